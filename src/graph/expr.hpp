@@ -1,0 +1,64 @@
+// Expressions as the user wrote them: immutable, shared, and already checked for types.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "graph/op.hpp"
+#include "minihalide/type.hpp"
+
+namespace mh::graph {
+
+struct Function;
+struct Node;
+struct Parameter;
+struct ReductionDomain;
+using Expr = std::shared_ptr<const Node>;
+using FunctionPtr = std::shared_ptr<Function>;
+using ParameterPtr = std::shared_ptr<Parameter>;
+
+enum class Field : uint8_t { Min, Extent, Stride };
+
+struct Node {
+    Op op = Op::Const;
+    Type type;
+    /// The longest path to a leaf, through the definitions of called functions too.
+    int depth = 1;
+    /// Const: the word. Call: the tuple element. Wrap: the Border. Field: 3 * dimension + Field.
+    int64_t value = 0;
+    std::vector<Expr> args;
+    /// Var: its name, which is its identity.
+    std::string name;
+    /// Var: the domain of a reduction variable; null for a pure one.
+    std::shared_ptr<ReductionDomain> domain;
+    /// Call: the callee; null where an update reads the function that it belongs to.
+    FunctionPtr function;
+    /// Param, Field and Read: the argument.
+    ParameterPtr parameter;
+};
+
+/// The integers min, ..., min + extent - 1. Both are int32, and depend on arguments alone.
+struct Range {
+    Expr min, extent;
+};
+
+/// Loops around an update, the first innermost.
+struct ReductionDomain {
+    std::vector<std::string> names;
+    std::vector<Range> ranges;
+};
+
+/// A scalar or a buffer that is passed in at run time.
+struct Parameter {
+    std::string name;
+    Type type;
+    bool is_buffer = false;
+    int dimensions = 0;
+    /// Every read of this buffer is inside it by construction, so no call has to check that.
+    bool reads_are_inside = false;
+    /// For an integer scalar: limits that whoever passes it guarantees, such as those of an image's width.
+    int64_t lowest = INT64_MIN, highest = INT64_MAX;
+};
+
+}  // namespace mh::graph

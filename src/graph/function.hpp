@@ -1,0 +1,63 @@
+// Functions over integer grids, and pipelines of them.
+#pragma once
+
+#include "graph/expr.hpp"
+#include "graph/schedule.hpp"
+
+namespace mh::graph {
+
+/// `f(args) = values`, for every point of its pure variables and, in order, of its reduction domain.
+struct Stage {
+    /// int32. A dimension is pure where its entry is the bare Var `Function::args[d]`; in the first stage all are.
+    /// A pure variable stands bare and in its own place in every read of the function by its own stage.
+    std::vector<Expr> args;
+    /// All are evaluated before any is stored.
+    std::vector<Expr> values;
+    std::shared_ptr<ReductionDomain> domain;
+    /// Null, or a bool: the points where it is false are skipped.
+    Expr predicate;
+    StageSchedule schedule;
+    SourceLocation where;
+};
+
+struct Function {
+    std::string name;
+    std::vector<std::string> args;
+    std::vector<Type> types;
+    /// The pure definition, then the updates.
+    std::vector<Stage> stages;
+    /// Empty, or one range per dimension outside which the function is never called. This is how an Image is made:
+    /// its dimensions are (channel, x, y), and each coordinate of each call is a constant inside the range, an Op::Wrap
+    /// into the range, or a bare pure variable of a caller whose own range lies inside it.
+    std::vector<Range> domain;
+    FunctionSchedule schedule;
+};
+
+/// A function that is stored in buffer arguments, one per tuple element, all over the same region.
+struct Output {
+    FunctionPtr function;
+    std::vector<ParameterPtr> buffers;
+};
+
+/// What gets compiled. At run time its arguments arrive as an array of 64-bit slots: first the thread count; then, for
+/// each of `arguments` in order, a scalar's word, or a buffer's address (of the element at its mins) followed by the
+/// min, extent and stride (in elements, of any sign) of each dimension.
+struct Pipeline {
+    std::vector<Output> outputs;
+    /// Every parameter that the functions or their schedules use, and the outputs' buffers.
+    std::vector<ParameterPtr> arguments;
+    /// Schedule each function that has no directives automatically.
+    bool auto_schedule = false;
+};
+
+constexpr int kThreadsSlot = 0;
+constexpr int kFirstArgumentSlot = 1;
+constexpr int kMaxDimensions = 16;
+/// Every coordinate lies within this distance of zero, and no extent exceeds it; calls check that.
+constexpr int64_t kMaxCoordinate = (int64_t{1} << 30) - 1;
+
+inline int slot_count(const Parameter& parameter) { return parameter.is_buffer ? 1 + 3 * parameter.dimensions : 1; }
+/// The place of a field, counted from its buffer's first slot.
+constexpr int field_offset(int dimension, Field field) { return 1 + 3 * dimension + static_cast<int>(field); }
+
+}  // namespace mh::graph

@@ -1,0 +1,56 @@
+// Schedules as plain data. schedule/directives.hpp edits them.
+#pragma once
+
+#include "graph/expr.hpp"
+
+namespace mh::graph {
+
+enum class LoopKind : uint8_t { Serial, Parallel, Vectorized, Unrolled };
+
+struct Loop {
+    std::string name;
+    LoopKind kind = LoopKind::Serial;
+    /// Made of reduction variables, at least in part: its iterations may depend on each other.
+    bool is_reduction = false;
+};
+
+/// One step from a stage's variables towards its loops. A name may be reused: `whole` may equal `outer` or `inner`.
+struct Transform {
+    enum Kind : uint8_t {
+        Split,   // `whole` becomes outer * factor + inner; the last piece is simply shorter
+        Fuse,    // `inner` and `outer` become `whole`
+        Rename,  // `whole` becomes `outer`
+    };
+    Kind kind = Split;
+    std::string whole, outer, inner;
+    /// int32, and depends on arguments alone. A run-time value below 1 counts as 1.
+    Expr factor;
+};
+
+struct StageSchedule {
+    std::vector<Transform> transforms;
+    /// Innermost first. Before any directive: the reduction variables, then the stage's pure variables.
+    std::vector<Loop> loops;
+    bool has_directives = false;
+};
+
+/// Where a function is computed or stored.
+struct Level {
+    enum Kind : uint8_t { Default, Inline, Root, At };
+    Kind kind = Default;
+    std::weak_ptr<Function> function;
+    /// A loop of that function, in the last of its stages that has one of this name, and around every use.
+    std::string loop;
+    SourceLocation where;
+};
+
+struct FunctionSchedule {
+    /// Default is Inline (Root for an output), unless the function is scheduled automatically.
+    Level compute;
+    /// Default is the compute level.
+    Level store;
+    /// The dimensions as laid out in memory, innermost first; empty for their own order.
+    std::vector<int> storage_order;
+};
+
+}  // namespace mh::graph

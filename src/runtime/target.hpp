@@ -1,0 +1,39 @@
+// What to generate code for.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace mh::runtime {
+
+enum class Backend : uint8_t {
+    Oracle,       // the definitions evaluated on demand, ignoring every schedule
+    Interpreter,  // the scheduled loop nest, interpreted
+    Avx2,         // with FMA, BMI1, BMI2, LZCNT, POPCNT and F16C
+    Avx512,       // those, and F, BW, DQ and VL
+};
+
+/// Optional instructions, and switches with which the tests make rare paths common.
+enum Feature : uint32_t {
+    kVbmi = 1U << 0,
+    kVnni = 1U << 1,
+    kFewRegisters = 1U << 8,    // allocate as few registers as an instruction can need
+    kNoOptionalRules = 1U << 9, // no narrowing, idioms or vectorizing beyond the schedule
+    kPoisonScratch = 1U << 10,  // scratch memory is filled with garbage and ends at a guard page
+};
+
+struct Target {
+    Backend backend = Backend::Interpreter;
+    uint32_t features = 0;
+
+    bool has(Feature feature) const { return (features & feature) != 0; }
+    bool operator==(const Target& other) const { return backend == other.backend && features == other.features; }
+};
+
+/// Reads a name such as "avx512" or "avx512-no_vbmi-few_registers". Throws if it is unknown or this CPU cannot run it.
+Target parse_target(const std::string& name);
+/// MH_TARGET if that is set, else the best that this CPU runs.
+Target default_target();
+std::string name_of(const Target& target);
+
+}  // namespace mh::runtime

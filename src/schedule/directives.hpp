@@ -1,0 +1,24 @@
+// The directives that shape one stage's loops, with their legality errors.
+#pragma once
+
+#include "graph/function.hpp"
+
+namespace mh::schedule {
+
+/// The stage that a directive edits, and the user's line that asked for it.
+struct StageRef {
+    graph::Function& function;
+    int stage;
+    SourceLocation where;
+};
+
+void split(const StageRef& stage, const std::string& whole, const std::string& outer, const std::string& inner,
+           const graph::Expr& factor);
+/// The fused loop takes the place of `inner`.
+void fuse(const StageRef& stage, const std::string& inner, const std::string& outer, const std::string& fused);
+void rename(const StageRef& stage, const std::string& from, const std::string& to);
+/// Innermost first; loops that are not named keep their places.
+void reorder(const StageRef& stage, const std::vector<std::string>& loops);
+void set_kind(const StageRef& stage, const std::string& loop, graph::LoopKind kind);
+
+}  // namespace mh::schedule
