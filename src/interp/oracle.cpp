@@ -1,0 +1,387 @@
+// A function's value at a point is what its last stage left there. Fixing the pure variables of a stage picks a slice
+// of the function that no other slice reads or writes, so a slice is run, over the whole reduction domain, when a point
+// in it is first asked for. No bounds are needed for that. Nothing recurses, so depth costs only heap.
+#include "interp/oracle.hpp"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <unordered_map>
+
+#include "interp/oracle_ops.hpp"
+#include "interp/point_table.hpp"
+#include "support/error.hpp"
+
+namespace mh::interp {
+namespace {
+
+using graph::Field;
+using Point = std::array<int64_t, graph::kMaxDimensions>;
+
+struct Interval {
+    int64_t min, extent;
+
+    bool holds(int64_t x) const { return x >= min && x - min < extent; }
+};
+
+/// Moves to the next point of a box, the first dimension fastest; false after the last.
+bool advance(const std::vector<Interval>& box, int64_t* point) {
+    for (size_t d = 0; d < box.size(); ++d) {
+        if (box[d].holds(++point[d])) return true;
+        point[d] = box[d].min;
+    }
+    return false;
+}
+
+/// Moves to the first point of a box; false if it has none.
+bool start(const std::vector<Interval>& box, int64_t* point) {
+    for (size_t d = 0; d < box.size(); ++d) point[d] = box[d].min;
+    return std::all_of(box.begin(), box.end(), [](const Interval& side) { return side.extent > 0; });
+}
+
+/// A buffer argument, seen through its slots.
+struct BufferView {
+    const graph::Parameter& parameter;
+    const int64_t* slots;
+
+    int64_t field(int dimension, Field which) const { return slots[graph::field_offset(dimension, which)]; }
+    Interval side(int dimension) const { return {field(dimension, Field::Min), field(dimension, Field::Extent)}; }
+
+    void* address(const int64_t* point) const {
+        int64_t offset = 0;
+        for (int d = 0; d < parameter.dimensions; ++d) {
+            const Interval range = side(d);
+            if (!range.holds(point[d])) {
+                fail({}, "'", parameter.name, "' is read at ", point[d], " in dimension ", d, ", but holds only ",
+                     range.min, " to ", range.min + range.extent - 1,
+                     ". Pass a larger buffer, or add a boundary condition.");
+            }
+            offset += (point[d] - range.min) * field(d, Field::Stride);
+        }
+        return bit_cast<char*>(slots[0]) + offset * parameter.type.bytes();
+    }
+};
+
+struct FunctionState;
+
+/// One distinct node of a stage, with its word at the stage's current point.
+struct Term {
+    const graph::Node* node = nullptr;
+    std::vector<Term*> operands;
+    /// Var: the variable. Param, Field, Threads and Read: the argument's first slot.
+    const int64_t* source = nullptr;
+    /// Call: set on first use.
+    FunctionState* callee = nullptr;
+    int64_t word = 0;
+    /// The word holds while this equals the stage's clock.
+    uint64_t time = 0;
+};
+
+/// The graph has no cycles, so a stage runs at most one slice at a time and can hold that slice's progress itself.
+struct StageState {
+    StageState(FunctionState& owner, size_t index, size_t dimensions, size_t width)
+        : owner(owner), index(index), started(dimensions, 1), stored(dimensions, width) {}
+
+    FunctionState& owner;
+    size_t index;
+    std::unordered_map<const graph::Node*, Term> terms;
+    std::vector<Term*> args, values;
+    Term* predicate = nullptr;
+    std::vector<bool> is_pure;
+    std::vector<Interval> reduction_box;
+
+    /// The slices that have begun, each named by a point that is zero wherever it is not pure.
+    PointTable started;
+    PointTable stored;
+
+    Point pure{};
+    std::vector<int64_t> reduction;
+    uint64_t clock = 1;
+    /// Terms that wait for the ones above them.
+    std::vector<Term*> pending;
+};
+
+struct FunctionState {
+    const graph::Function* function = nullptr;
+    std::vector<Interval> domain;
+    std::deque<StageState> stages;
+};
+
+/// The words of a tuple, or else the stage whose slice must run before they are known.
+struct Lookup {
+    const int64_t* words;
+    StageState* awaited;
+};
+
+/// Begins the slice of `stage` through a point and gives true, unless that has happened before.
+bool begin_slice(StageState& stage, const int64_t* point) {
+    Point slice;
+    for (size_t d = 0; d < stage.is_pure.size(); ++d) slice[d] = stage.is_pure[d] ? point[d] : 0;
+    if (stage.index > 0) {
+        if (stage.started.find(slice.data()) != nullptr) return false;
+        stage.started.insert(slice.data());
+    }
+    std::copy_n(slice.begin(), stage.is_pure.size(), stage.pure.begin());
+    return start(stage.reduction_box, stage.reduction.data());
+}
+
+/// What a function holds at a point after its stage `last`, or so far if that stage is running.
+Lookup look_up(FunctionState& state, size_t last, const int64_t* point) {
+    for (size_t index = last;; --index) {
+        StageState& stage = state.stages[index];
+        if (const int64_t* words = stage.stored.find(point)) return {words, nullptr};
+        if (begin_slice(stage, point)) return {nullptr, &stage};
+    }
+}
+
+void check_domain(const FunctionState& state, const int64_t* point) {
+    for (size_t d = 0; d < state.domain.size(); ++d) {
+        const Interval range = state.domain[d];
+        if (range.holds(point[d])) continue;
+        fail({}, "'", state.function->name, "' is called at ", point[d], " in dimension ", d,
+             ", but is defined only from ", range.min, " to ", range.min + range.extent - 1, ".");
+    }
+}
+
+Point words_of(const std::vector<Term*>& terms) {
+    Point point;
+    for (size_t d = 0; d < terms.size(); ++d) point[d] = terms[d]->word;
+    return point;
+}
+
+class Oracle {
+public:
+    Oracle(const std::vector<graph::ParameterPtr>& arguments, const int64_t* slots) : slots_(slots) {
+        const int64_t* next = slots + graph::kFirstArgumentSlot;
+        for (const graph::ParameterPtr& argument : arguments) {
+            first_slots_[argument.get()] = next;
+            next += graph::slot_count(*argument);
+        }
+    }
+
+    BufferView view(const graph::Parameter& buffer) const { return {buffer, first_slot(buffer)}; }
+
+    /// The tuple stays where it is until the next call.
+    const int64_t* tuple_at(FunctionState& state, const int64_t* point) {
+        check_domain(state, point);
+        for (;;) {
+            const Lookup found = look_up(state, state.stages.size() - 1, point);
+            if (found.words != nullptr) return found.words;
+            run(*found.awaited);
+        }
+    }
+
+    int64_t evaluate(const graph::Expr& expr) {
+        if (expr->op == Op::Const) return expr->value;
+        graph::Function scalar;
+        scalar.types = {expr->type};
+        scalar.stages.emplace_back().values = {expr};
+        FunctionState state;
+        prepare(scalar, state);
+        const Point origin{};
+        return *tuple_at(state, origin.data());
+    }
+
+    FunctionState& state_of(const graph::Function& function) {
+        FunctionState& state = functions_[&function];
+        if (state.function == nullptr) prepare(function, state);
+        return state;
+    }
+
+private:
+    const int64_t* first_slot(const graph::Parameter& parameter) const {
+        const auto found = first_slots_.find(&parameter);
+        MH_ASSERT(found != first_slots_.end());
+        return found->second;
+    }
+
+    std::vector<Interval> evaluate(const std::vector<graph::Range>& ranges) {
+        std::vector<Interval> box;
+        box.reserve(ranges.size());
+        for (const graph::Range& range : ranges) box.push_back({evaluate(range.min), evaluate(range.extent)});
+        return box;
+    }
+
+    void prepare(const graph::Function& function, FunctionState& state) {
+        MH_ASSERT(!function.stages.empty() && function.args.size() <= graph::kMaxDimensions);
+        state.function = &function;
+        state.domain = evaluate(function.domain);
+        for (const graph::Stage& definition : function.stages) {
+            StageState& stage =
+                state.stages.emplace_back(state, state.stages.size(), function.args.size(), function.types.size());
+            if (definition.domain) stage.reduction_box = evaluate(definition.domain->ranges);
+            stage.reduction.resize(stage.reduction_box.size());
+            for (size_t d = 0; d < function.args.size(); ++d) {
+                const graph::Node& arg = *definition.args[d];
+                stage.is_pure.push_back(arg.op == Op::Var && !arg.domain && arg.name == function.args[d]);
+                stage.args.push_back(add_terms(stage, arg));
+            }
+            for (const graph::Expr& value : definition.values) stage.values.push_back(add_terms(stage, *value));
+            if (definition.predicate) stage.predicate = add_terms(stage, *definition.predicate);
+        }
+    }
+
+    Term* add_terms(StageState& stage, const graph::Node& root) {
+        std::vector<Term*> unlinked;
+        const auto term_of = [&](const graph::Node& node) {
+            Term& term = stage.terms[&node];
+            if (term.node == nullptr) {
+                term.node = &node;
+                term.source = source_of(stage, node);
+                unlinked.push_back(&term);
+            }
+            return &term;
+        };
+        Term* const result = term_of(root);
+        while (!unlinked.empty()) {
+            Term* const term = unlinked.back();
+            unlinked.pop_back();
+            for (const graph::Expr& arg : term->node->args) term->operands.push_back(term_of(*arg));
+        }
+        return result;
+    }
+
+    const int64_t* source_of(const StageState& stage, const graph::Node& node) const {
+        if (node.op == Op::Threads) return slots_ + graph::kThreadsSlot;
+        if (node.parameter) return first_slot(*node.parameter);
+        if (node.op != Op::Var) return nullptr;
+        const graph::Function& function = *stage.owner.function;
+        const std::vector<std::string>& names = node.domain ? node.domain->names : function.args;
+        const size_t place = std::find(names.begin(), names.end(), node.name) - names.begin();
+        MH_ASSERT(place < (node.domain ? stage.reduction.size() : names.size()));
+        return node.domain ? &stage.reduction[place] : &stage.pure[place];
+    }
+
+    /// Runs a slice that has begun, and every slice that it needs.
+    void run(StageState& first) {
+        const size_t base = running_.size();
+        running_.push_back(&first);
+        while (running_.size() > base) {
+            if (StageState* awaited = resume(*running_.back())) {
+                running_.push_back(awaited);
+            } else {
+                running_.pop_back();
+            }
+        }
+    }
+
+    /// Continues a slice. Like the two functions below, it gives the stage that it must wait for, or null when done.
+    StageState* resume(StageState& stage) {
+        do {
+            if (stage.predicate != nullptr) {
+                if (StageState* awaited = settle(stage, *stage.predicate)) return awaited;
+            }
+            if (stage.predicate == nullptr || stage.predicate->word != 0) {
+                for (const std::vector<Term*>* roots : {&stage.args, &stage.values}) {
+                    for (Term* root : *roots) {
+                        if (StageState* awaited = settle(stage, *root)) return awaited;
+                    }
+                }
+                int64_t* words = stage.stored.insert(words_of(stage.args).data());
+                for (const Term* value : stage.values) *words++ = value->word;
+            }
+            ++stage.clock;
+        } while (advance(stage.reduction_box, stage.reduction.data()));
+        return nullptr;
+    }
+
+    StageState* settle(StageState& stage, Term& root) {
+        if (root.time == stage.clock) return nullptr;
+        if (stage.pending.empty()) stage.pending.push_back(&root);
+        while (!stage.pending.empty()) {
+            Term& term = *stage.pending.back();
+            if (Term* operand = missing_operand(term, stage.clock)) {
+                stage.pending.push_back(operand);
+                continue;
+            }
+            if (StageState* awaited = compute(stage, term)) return awaited;
+            term.time = stage.clock;
+            stage.pending.pop_back();
+        }
+        return nullptr;
+    }
+
+    static Term* chosen_arm(const Term& select) { return select.operands[select.operands[0]->word != 0 ? 1 : 2]; }
+
+    static Term* missing_operand(const Term& term, uint64_t clock) {
+        if (term.node->op == Op::Select && term.operands[0]->time == clock) {
+            Term* const arm = chosen_arm(term);
+            return arm->time == clock ? nullptr : arm;
+        }
+        for (Term* operand : term.operands) {
+            if (operand->time != clock) return operand;
+        }
+        return nullptr;
+    }
+
+    StageState* compute(StageState& stage, Term& term) {
+        const graph::Node& node = *term.node;
+        switch (node.op) {
+            case Op::Const: term.word = node.value; break;
+            case Op::Var:
+            case Op::Param:
+            case Op::Threads: term.word = *term.source; break;
+            case Op::Field: term.word = static_cast<int32_t>(term.source[1 + node.value]); break;
+            case Op::Select: term.word = chosen_arm(term)->word; break;
+            case Op::Read: {
+                const BufferView buffer{*node.parameter, term.source};
+                term.word = oracle_load(node.type, buffer.address(words_of(term.operands).data()));
+                break;
+            }
+            case Op::Call: {
+                if (term.callee == nullptr) term.callee = node.function ? &state_of(*node.function) : &stage.owner;
+                const Point point = words_of(term.operands);
+                check_domain(*term.callee, point.data());
+                const size_t last = node.function ? term.callee->stages.size() - 1 : stage.index;
+                const Lookup found = look_up(*term.callee, last, point.data());
+                if (found.words == nullptr) return found.awaited;
+                term.word = found.words[node.value];
+                break;
+            }
+            default: {
+                const auto operand = [&](size_t i) { return i < term.operands.size() ? term.operands[i]->word : 0; };
+                term.word = oracle_op(node, operand(0), operand(1), operand(2));
+            }
+        }
+        return nullptr;
+    }
+
+    const int64_t* slots_;
+    std::unordered_map<const graph::Parameter*, const int64_t*> first_slots_;
+    std::unordered_map<const graph::Function*, FunctionState> functions_;
+    /// Each waits for the next.
+    std::vector<StageState*> running_;
+};
+
+}  // namespace
+
+void run_oracle(const graph::Pipeline& pipeline, const int64_t* slots) {
+    struct Store {
+        void* address;
+        int64_t word;
+        Type type;
+    };
+    std::vector<Store> stores;
+    Oracle oracle(pipeline.arguments, slots);
+    for (const graph::Output& output : pipeline.outputs) {
+        FunctionState& state = oracle.state_of(*output.function);
+        for (size_t element = 0; element < output.buffers.size(); ++element) {
+            const BufferView buffer = oracle.view(*output.buffers[element]);
+            std::vector<Interval> box(buffer.parameter.dimensions);
+            for (int d = 0; d < buffer.parameter.dimensions; ++d) box[d] = buffer.side(d);
+            Point point{};
+            for (bool more = start(box, point.data()); more; more = advance(box, point.data())) {
+                const int64_t word = oracle.tuple_at(state, point.data())[element];
+                stores.push_back({buffer.address(point.data()), word, buffer.parameter.type});
+            }
+        }
+    }
+    for (const Store& store : stores) oracle_store(store.type, store.address, store.word);
+}
+
+int64_t evaluate_oracle(const graph::Expr& expr, const std::vector<graph::ParameterPtr>& arguments,
+                        const int64_t* slots) {
+    return Oracle(arguments, slots).evaluate(expr);
+}
+
+}  // namespace mh::interp
