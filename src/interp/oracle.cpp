@@ -25,7 +25,7 @@ struct Interval {
 };
 
 /// Moves to the next point of a box, the first dimension fastest; false after the last.
-bool advance(const std::vector<Interval>& box, int64_t* point) {
+bool next_point(const std::vector<Interval>& box, int64_t* point) {
     for (size_t d = 0; d < box.size(); ++d) {
         if (box[d].holds(++point[d])) return true;
         point[d] = box[d].min;
@@ -34,7 +34,7 @@ bool advance(const std::vector<Interval>& box, int64_t* point) {
 }
 
 /// Moves to the first point of a box; false if it has none.
-bool start(const std::vector<Interval>& box, int64_t* point) {
+bool first_point(const std::vector<Interval>& box, int64_t* point) {
     for (size_t d = 0; d < box.size(); ++d) point[d] = box[d].min;
     return std::all_of(box.begin(), box.end(), [](const Interval& side) { return side.extent > 0; });
 }
@@ -122,7 +122,7 @@ bool begin_slice(StageState& stage, const int64_t* point) {
         stage.started.insert(slice.data());
     }
     std::copy_n(slice.begin(), stage.is_pure.size(), stage.pure.begin());
-    return start(stage.reduction_box, stage.reduction.data());
+    return first_point(stage.reduction_box, stage.reduction.data());
 }
 
 /// What a function holds at a point after its stage `last`, or so far if that stage is running.
@@ -281,7 +281,7 @@ private:
                 for (const Term* value : stage.values) *words++ = value->word;
             }
             ++stage.clock;
-        } while (advance(stage.reduction_box, stage.reduction.data()));
+        } while (next_point(stage.reduction_box, stage.reduction.data()));
         return nullptr;
     }
 
@@ -370,7 +370,7 @@ void run_oracle(const graph::Pipeline& pipeline, const int64_t* slots) {
             std::vector<Interval> box(buffer.parameter.dimensions);
             for (int d = 0; d < buffer.parameter.dimensions; ++d) box[d] = buffer.side(d);
             Point point{};
-            for (bool more = start(box, point.data()); more; more = advance(box, point.data())) {
+            for (bool more = first_point(box, point.data()); more; more = next_point(box, point.data())) {
                 const int64_t word = oracle.tuple_at(state, point.data())[element];
                 stores.push_back({buffer.address(point.data()), word, buffer.parameter.type});
             }
