@@ -31,8 +31,9 @@ function(minihalide_add_library name)
             VERSION ${minihalide_VERSION}
             SOVERSION ${minihalide_VERSION_MAJOR}.${minihalide_VERSION_MINOR})
         if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+            # nodelete: the pool's workers outlive a dlclose.
             target_link_options(${target} PRIVATE
-                LINKER:--gc-sections LINKER:--version-script=${minihalide_SOURCE_DIR}/cmake/exports.map)
+                LINKER:-z,nodelete LINKER:--gc-sections LINKER:--version-script=${minihalide_SOURCE_DIR}/cmake/exports.map)
             set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN)
         endif()
     else()

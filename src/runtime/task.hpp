@@ -1,4 +1,4 @@
-// What generated code and the interpreter call at run time. None of these functions throws.
+// What generated code and the interpreter call at run time. None of that throws.
 #pragma once
 
 #include <cstdint>
@@ -34,7 +34,9 @@ void* allocate_scratch(Task* task, int64_t bytes);
 void free_scratch(Task* task, void* block);
 
 /// How many threads a call may use: MH_NUM_THREADS or set_thread_count, else what this process is allowed.
+/// Unlike the functions above, it throws: if MH_NUM_THREADS is not a count.
 int thread_count();
+/// Zero restores the default.
 void set_thread_count(int count);
 
 }  // namespace mh::runtime

@@ -1,0 +1,84 @@
+#include "runtime/target.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <string_view>
+
+#include "runtime/cpu.hpp"
+#include "support/error.hpp"
+
+namespace mh::runtime {
+namespace {
+
+struct BackendName {
+    const char* name;
+    Backend backend;
+};
+constexpr BackendName kBackends[] = {{"avx512", Backend::Avx512},
+                                     {"avx2", Backend::Avx2},
+                                     {"interpreter", Backend::Interpreter},
+                                     {"oracle", Backend::Oracle}};
+
+struct Modifier {
+    const char* name;
+    Feature feature;
+    bool turns_on;
+};
+constexpr Modifier kModifiers[] = {{"no_vbmi", kVbmi, false},
+                                   {"no_vnni", kVnni, false},
+                                   {"few_registers", kFewRegisters, true},
+                                   {"no_optional_rules", kNoOptionalRules, true},
+                                   {"poison_scratch", kPoisonScratch, true}};
+
+/// The row of a table that is called `word`. `problem` starts the error's message.
+template <typename Row, size_t Count>
+const Row& look_up(const Row (&rows)[Count], std::string_view word, const char* problem, const char* source) {
+    for (const Row& row : rows) {
+        if (word == row.name) return row;
+    }
+    std::string names;
+    for (const Row& row : rows) names += concat(names.empty() ? "" : ", ", row.name);
+    fail({}, problem, " '", std::string(word), "'", source, ". Use one of: ", names, ".");
+}
+
+Target parse(std::string_view text, const char* source) {
+    const auto next_word = [&text] {
+        const std::string_view word = text.substr(0, text.find('-'));
+        text.remove_prefix(word.size());
+        return word;
+    };
+    const BackendName& chosen = look_up(kBackends, next_word(), "unknown target", source);
+    const Target best = best_target();
+    if (chosen.backend > best.backend) {
+        fail({}, "this CPU cannot run the target '", chosen.name, "'", source, ". Its best is '", name_of(best), "'.");
+    }
+
+    Target target{chosen.backend, chosen.backend == best.backend ? best.features : 0};
+    while (!text.empty()) {
+        text.remove_prefix(1);
+        const Modifier& modifier = look_up(kModifiers, next_word(), "unknown target modifier", source);
+        target.features = modifier.turns_on ? target.features | modifier.feature : target.features & ~modifier.feature;
+    }
+    return target;
+}
+
+}  // namespace
+
+Target parse_target(const std::string& name) { return parse(name, ""); }
+
+Target default_target() {
+    const char* name = std::getenv("MH_TARGET");
+    return name && *name ? parse(name, " in MH_TARGET") : best_target();
+}
+
+std::string name_of(const Target& target) {
+    const auto is_chosen = [&](const BackendName& row) { return row.backend == target.backend; };
+    std::string name = std::find_if(std::begin(kBackends), std::end(kBackends), is_chosen)->name;
+    for (const Modifier& modifier : kModifiers) {
+        const bool applies = modifier.turns_on || target.backend == Backend::Avx512;
+        if (applies && target.has(modifier.feature) == modifier.turns_on) name += concat("-", modifier.name);
+    }
+    return name;
+}
+
+}  // namespace mh::runtime
