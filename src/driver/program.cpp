@@ -1,0 +1,326 @@
+#include "driver/program.hpp"
+
+#include "driver/oracle_executable.hpp"
+#include "driver/variant_cache.hpp"
+#include "runtime/scratch.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
+
+namespace mh::driver {
+namespace {
+
+using graph::Field;
+using graph::field_offset;
+using FixedSlots = std::vector<std::pair<int, int64_t>>;
+
+struct BufferArgument {
+    const graph::Parameter* parameter;
+    /// Its place among the pipeline's arguments.
+    int index;
+    int first_slot;
+    bool is_output;
+    bool channels_first;
+
+    BufferView view(const int64_t* slots) const { return {*parameter, slots + first_slot}; }
+    const std::string& name() const { return parameter->name; }
+};
+
+/// What one pass over the buffers of a call finds.
+struct Survey {
+    VariantKey key;
+    /// The first buffer that has elements but no address.
+    const BufferArgument* unallocated = nullptr;
+    bool has_empty_output = false;
+    /// False proves that no output shares memory with another buffer.
+    bool may_alias = false;
+};
+
+/// The first dimension in which a buffer lacks some of a region, or -1.
+int missing_dimension(const BufferView& buffer, const Region& needed) {
+    if (is_empty(needed)) return -1;
+    for (int d = 0; d < static_cast<int>(needed.size()); ++d) {
+        if (needed[d].min < buffer.span(d).min || needed[d].max > buffer.span(d).max) return d;
+    }
+    return -1;
+}
+
+[[noreturn]] void fail_too_small(const BufferView& input, int d, Span needed, SourceLocation where) {
+    const Span held = input.span(d);
+    fail(where, "'", input.parameter.name, "' is read from ", needed.min, " to ", needed.max, " in dimension ", d,
+         ", but ", held.max < held.min ? "is empty" : concat("holds only ", held.min, " to ", held.max),
+         ". Pass a larger buffer, ask for a smaller output, or read it through a boundary condition.");
+}
+
+[[noreturn]] void fail_out_of_memory(SourceLocation where) {
+    fail(where, "out of memory for an intermediate result. Use smaller images, or compute it in tiles.");
+}
+
+int64_t allocate(runtime::Task& memory, int64_t bytes, SourceLocation where) {
+    const void* block = runtime::allocate_scratch(&memory, bytes);
+    if (!block) fail_out_of_memory(where);
+    return bit_cast<int64_t>(block);
+}
+
+/// Points an output at dense temporary memory that also holds `needed`, with its dimensions in the same order.
+void enlarge(const BufferArgument& output, const Region& needed, int64_t* slots, runtime::Task& memory,
+             SourceLocation where) {
+    const BufferView view = output.view(slots);
+    const auto order = dimensions_by_stride(view);
+    int64_t* fields = slots + output.first_slot;
+    int64_t bytes = view.element_bytes();
+    for (int i = 0; i < view.dimensions(); ++i) {
+        const int d = order[i];
+        const Span span{std::min(view.span(d).min, needed[d].min), std::max(view.span(d).max, needed[d].max)};
+        fields[field_offset(d, Field::Min)] = span.min;
+        fields[field_offset(d, Field::Extent)] = span.max - span.min + 1;
+        fields[field_offset(d, Field::Stride)] = bytes / view.element_bytes();
+        if (__builtin_mul_overflow(bytes, view.extent(d), &bytes)) fail_out_of_memory(where);
+    }
+    fields[0] = allocate(memory, bytes, where);
+}
+
+/// Points an input at a copy of the part that is read. The copy keeps the shape and the strides, which the pipeline
+/// can see and the variant depends on; the pages of the rest are never touched.
+void snapshot(const BufferArgument& input, const Region& read, int64_t* slots, runtime::Task& memory,
+              SourceLocation where) {
+    int64_t* fields = slots + input.first_slot;
+    const std::vector<int64_t> original_fields(fields, fields + graph::slot_count(*input.parameter));
+    const BufferView original{*input.parameter, original_fields.data()};
+    const AddressRange range = checked_addresses(original, where);
+    fields[0] += allocate(memory, range.end - range.begin, where) - range.begin;
+    copy_region(original, input.view(slots), read);
+}
+
+}  // namespace
+
+struct Program::State {
+    State(graph::Pipeline, FixedSlots);
+
+    Survey survey(const runtime::Target& target, const int64_t* slots, SourceLocation where) const;
+    void execute(const Executable& executable, VariantKey& key, const int64_t* slots, SourceLocation where);
+    void run_nonempty_outputs(const runtime::Target& target, int64_t* slots, SourceLocation where) const;
+    void run_with_copies(const runtime::Target& target, const int64_t* caller_slots, SourceLocation where);
+    void require_separate_outputs(const int64_t* slots, SourceLocation where) const;
+    void make_fit(const runtime::Target& target, int64_t* slots, runtime::Task& memory, SourceLocation where);
+    bool protect_inputs(const Executable& executable, int64_t* slots, runtime::Task& memory,
+                        SourceLocation where) const;
+
+    graph::Pipeline pipeline;
+    FixedSlots fixed_slots;
+    std::vector<int> first_slots;
+    int slot_count = graph::kFirstArgumentSlot;
+    /// The outputs come first.
+    std::vector<BufferArgument> buffers;
+    VariantCache cache;
+};
+
+Program::State::State(graph::Pipeline source, FixedSlots fixed)
+    : pipeline(std::move(source)), fixed_slots(std::move(fixed)), cache([this](const VariantKey& key) {
+          const Variant variant = key.variant(fixed_slots);
+          return variant.target.backend == runtime::Backend::Oracle ? oracle_executable(pipeline)
+                                                                    : compile(pipeline, variant);
+      }) {
+    for (const graph::ParameterPtr& argument : pipeline.arguments) {
+        if (argument->is_buffer) {
+            MH_ASSERT(argument->dimensions <= graph::kMaxDimensions);
+            const auto stores_it = [&](const graph::Output& output) {
+                return std::find(output.buffers.begin(), output.buffers.end(), argument) != output.buffers.end();
+            };
+            const auto is_first_extent = [&](const auto& slot) {
+                return slot.first == slot_count + field_offset(0, Field::Extent);
+            };
+            const bool is_output = std::any_of(pipeline.outputs.begin(), pipeline.outputs.end(), stores_it);
+            const bool channels_first =
+                argument->dimensions >= 3 && std::any_of(fixed_slots.begin(), fixed_slots.end(), is_first_extent);
+            buffers.insert(
+                is_output ? buffers.begin() : buffers.end(),
+                {argument.get(), static_cast<int>(first_slots.size()), slot_count, is_output, channels_first});
+        }
+        first_slots.push_back(slot_count);
+        slot_count += graph::slot_count(*argument);
+    }
+}
+
+Survey Program::State::survey(const runtime::Target& target, const int64_t* slots, SourceLocation where) const {
+    Survey result{VariantKey(target)};
+    // Past this many outputs, the last range grows to cover the others.
+    constexpr int kMaxRanges = 4;
+    AddressRange written[kMaxRanges];
+    int ranges = 0;
+    for (const BufferArgument& buffer : buffers) {
+        const BufferView view = buffer.view(slots);
+        const AddressRange range = checked_addresses(view, where);
+        result.key.add_layout(view, buffer.first_slot, buffer.channels_first);
+        if (range.end - range.begin > INT32_MAX) result.key.set_wide_offsets();
+        if (range.empty()) {
+            result.has_empty_output |= buffer.is_output;
+            continue;
+        }
+        if (view.address() == 0 && !result.unallocated) result.unallocated = &buffer;
+        for (int i = 0; i < ranges; ++i) result.may_alias |= range.meets(written[i]);
+        if (!buffer.is_output) continue;
+        if (!has_distinct_elements(view)) {
+            fail(where, "the strides of the output '", buffer.name(),
+                 "' may put several elements in the same memory. Each stride must step over all the smaller ones.");
+        }
+        AddressRange& last = written[kMaxRanges - 1];
+        if (ranges < kMaxRanges) {
+            written[ranges++] = range;
+        } else {
+            last = {std::min(last.begin, range.begin), std::max(last.end, range.end)};
+        }
+    }
+    return result;
+}
+
+void Program::State::execute(const Executable& executable, VariantKey& key, const int64_t* slots,
+                             SourceLocation where) {
+    int status = executable.run(slots);
+    if (status == runtime::kNeedsWideOffsets && !key.wide_offsets()) {
+        key.set_wide_offsets();
+        status = cache.get(key)->run(slots);
+    }
+    if (status == runtime::kOutOfMemory) fail_out_of_memory(where);
+    MH_ASSERT(status == runtime::kOk);
+}
+
+void Program::State::run_nonempty_outputs(const runtime::Target& target, int64_t* slots, SourceLocation where) const {
+    std::vector<graph::Output> wanted;
+    for (const graph::Output& output : pipeline.outputs) {
+        const auto is_empty_part = [&](const BufferArgument& buffer) {
+            return buffer.parameter == output.buffers[0].get() && is_empty(buffer.view(slots).region());
+        };
+        if (std::none_of(buffers.begin(), buffers.end(), is_empty_part)) wanted.push_back(output);
+    }
+    if (wanted.empty()) return;
+    MH_ASSERT(wanted.size() < pipeline.outputs.size());
+    graph::Pipeline rest = pipeline;
+    rest.outputs = std::move(wanted);
+    Program(std::move(rest), fixed_slots).run(target, slots, where);
+}
+
+void Program::State::require_separate_outputs(const int64_t* slots, SourceLocation where) const {
+    for (size_t i = 1; i < buffers.size() && buffers[i].is_output; ++i) {
+        for (size_t j = 0; j < i; ++j) {
+            const BufferView a = buffers[i].view(slots), b = buffers[j].view(slots);
+            if (may_overlap(a, a.region(), b, b.region())) {
+                fail(where, "the outputs '", a.parameter.name, "' and '", b.parameter.name,
+                     "' overlap in memory. Give each its own buffer.");
+            }
+        }
+    }
+}
+
+/// Enlarges the outputs of which more is computed than they hold, and throws for an input that is too small.
+void Program::State::make_fit(const runtime::Target& target, int64_t* slots, runtime::Task& memory,
+                              SourceLocation where) {
+    // An enlarged output can need more of the outputs that it reads, but no chain is longer than their number.
+    for (size_t round = 0;; ++round) {
+        const VariantCache::Lease executable = cache.get(survey(target, slots, where).key);
+        if (executable->fits(slots)) return;
+        const std::vector<Region> regions = executable->required_regions(slots);
+        const BufferArgument* enlarged = nullptr;
+        for (const BufferArgument& buffer : buffers) {
+            const Region& needed = regions[buffer.index];
+            const int d = missing_dimension(buffer.view(slots), needed);
+            if (d < 0) continue;
+            if (!buffer.is_output) fail_too_small(buffer.view(slots), d, needed[d], where);
+            enlarge(buffer, needed, slots, memory, where);
+            enlarged = &buffer;
+        }
+        MH_ASSERT(enlarged);
+        if (round > pipeline.outputs.size()) {
+            fail(where, "the region computed of the output '", enlarged->name(),
+                 "' grows with its buffer, so none can hold it. Make the output a copy of that function.");
+        }
+        for (const auto& [slot, value] : fixed_slots) MH_ASSERT(slots[slot] == value);
+    }
+}
+
+/// Copies each input that an output would overwrite too early, and tells whether any other is overwritten in place.
+bool Program::State::protect_inputs(const Executable& executable, int64_t* slots, runtime::Task& memory,
+                                    SourceLocation where) const {
+    std::vector<Region> regions;
+    bool in_place = false;
+    for (const BufferArgument& input : buffers) {
+        if (input.is_output) continue;
+        const BufferView read = input.view(slots);
+        for (const BufferArgument& output : buffers) {
+            if (!output.is_output) break;
+            const BufferView written = output.view(slots);
+            if (!checked_addresses(read, where).meets(checked_addresses(written, where))) continue;
+            if (is_same_memory(read, written) && executable.can_run_in_place(input.index, output.index)) {
+                in_place = true;
+                break;
+            }
+            if (regions.empty()) regions = executable.required_regions(slots);
+            Region& part = regions[input.index];
+            if (static_cast<int>(part.size()) < read.dimensions()) break;  // never read
+            // Nothing checks a region that is inside its buffer by construction, and its bounds may be loose.
+            for (int d = 0; d < read.dimensions(); ++d) {
+                part[d] = {std::max(part[d].min, read.span(d).min), std::min(part[d].max, read.span(d).max)};
+            }
+            if (may_overlap(read, part, written, written.region())) {
+                snapshot(input, part, slots, memory, where);
+                break;
+            }
+        }
+    }
+    return in_place;
+}
+
+void Program::State::run_with_copies(const runtime::Target& target, const int64_t* caller_slots, SourceLocation where) {
+    require_separate_outputs(caller_slots, where);
+    std::vector<int64_t> own_slots(caller_slots, caller_slots + slot_count);
+    int64_t* slots = own_slots.data();
+    runtime::Task memory(target.has(runtime::kPoisonScratch));
+    make_fit(target, slots, memory, where);
+
+    VariantKey key = survey(target, slots, where).key;
+    if (protect_inputs(*cache.get(key), slots, memory, where)) {
+        key.set_in_place();
+        // There can be no second attempt with wide offsets once the input is partly overwritten.
+        key.set_wide_offsets();
+    }
+    execute(*cache.get(key), key, slots, where);
+
+    for (const BufferArgument& buffer : buffers) {
+        const BufferView computed = buffer.view(slots), wanted = buffer.view(caller_slots);
+        if (buffer.is_output && computed.address() != wanted.address()) copy_region(computed, wanted, wanted.region());
+    }
+}
+
+Program::Program(graph::Pipeline pipeline, FixedSlots fixed_slots)
+    : state_(std::make_unique<State>(std::move(pipeline), std::move(fixed_slots))) {}
+Program::~Program() = default;
+
+const graph::Pipeline& Program::pipeline() const { return state_->pipeline; }
+int Program::slot_count() const { return state_->slot_count; }
+int Program::compile_count() const { return state_->cache.compile_count(); }
+
+int Program::slot_of(const graph::Parameter& argument) const {
+    for (size_t i = 0; i < state_->first_slots.size(); ++i) {
+        if (state_->pipeline.arguments[i].get() == &argument) return state_->first_slots[i];
+    }
+    MH_UNREACHABLE();
+}
+
+std::shared_ptr<const Executable> Program::variant_for(const runtime::Target& target, const int64_t* slots) const {
+    return state_->cache.get(state_->survey(target, slots, {}).key).share();
+}
+
+void Program::run(const runtime::Target& target, int64_t* slots, SourceLocation where) const {
+    slots[graph::kThreadsSlot] = runtime::thread_count();
+    Survey found = state_->survey(target, slots, where);
+    if (found.has_empty_output) return state_->run_nonempty_outputs(target, slots, where);
+    if (found.unallocated) {
+        fail(where, "the buffer '", found.unallocated->name(), "' has a null address. Give it memory first.");
+    }
+    if (!found.may_alias) {
+        const VariantCache::Lease executable = state_->cache.get(found.key);
+        if (executable->fits(slots)) return state_->execute(*executable, found.key, slots, where);
+    }
+    state_->run_with_copies(target, slots, where);
+}
+
+}  // namespace mh::driver

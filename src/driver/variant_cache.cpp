@@ -1,0 +1,100 @@
+#include "driver/variant_cache.hpp"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <thread>
+
+namespace mh::driver {
+namespace {
+
+/// Added to an entry's count of users while it is rewritten, which turns readers away.
+constexpr int kClosed = INT32_MIN / 2;
+
+/// A mutex held by another thread at a fork would stay locked in the child for ever. This lock holds its owner's
+/// process id, so a child can tell that the owner is gone. It is held for milliseconds, so waiting can poll.
+class WriterLock {
+public:
+    explicit WriterLock(std::atomic<int>& owner) : owner_(owner) {
+        const int self = getpid();
+        while (owner_.exchange(self) == self) std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
+    ~WriterLock() { owner_ = 0; }
+    WriterLock(const WriterLock&) = delete;
+    WriterLock& operator=(const WriterLock&) = delete;
+
+private:
+    std::atomic<int>& owner_;
+};
+
+}  // namespace
+
+struct VariantCache::Entry {
+    std::atomic<uint64_t> hash;
+    std::atomic<int> users;
+    VariantKey key;
+    std::shared_ptr<const Executable> executable;
+    /// Made while every place was in use, so it belongs to its one lease.
+    bool is_loose;
+};
+
+VariantCache::Lease::Lease(Entry* entry) : entry_(entry), executable_(entry->executable.get()) {}
+
+VariantCache::Lease::~Lease() {
+    if (entry_->is_loose) {
+        delete entry_;
+    } else {
+        entry_->users.fetch_sub(1, std::memory_order_release);
+    }
+}
+
+std::shared_ptr<const Executable> VariantCache::Lease::share() const { return entry_->executable; }
+
+VariantCache::VariantCache(Compiler compiler) : compiler_(std::move(compiler)) {}
+
+VariantCache::~VariantCache() {
+    for (const auto& entry : entries_) delete entry.load();
+}
+
+VariantCache::Lease VariantCache::get(const VariantKey& key) {
+    const uint64_t hash = key.hash();
+    Entry* entry = find(key, hash);
+    return Lease(entry ? entry : insert(key, hash));
+}
+
+VariantCache::Entry* VariantCache::find(const VariantKey& key, uint64_t hash) {
+    for (const auto& place : entries_) {
+        Entry* entry = place.load(std::memory_order_acquire);
+        if (!entry) break;
+        if (entry->hash.load(std::memory_order_relaxed) != hash) continue;
+        if (entry->users.fetch_add(1, std::memory_order_acquire) >= 0 && entry->key == key) return entry;
+        entry->users.fetch_sub(1, std::memory_order_release);
+    }
+    return nullptr;
+}
+
+VariantCache::Entry* VariantCache::insert(const VariantKey& key, uint64_t hash) {
+    const WriterLock lock(writer_);
+    if (Entry* entry = find(key, hash)) return entry;
+    std::unique_ptr<Entry> fresh(new Entry{{hash}, {1}, key, compiler_(key), false});
+    ++compile_count_;
+
+    for (int tries = 0; tries < kCapacity; ++tries) {
+        auto& place = entries_[next_victim_];
+        Entry* victim = place;
+        if (!victim) place = fresh.get();
+        next_victim_ = (next_victim_ + 1) % kCapacity;
+        if (!victim) return fresh.release();
+        if (int idle = 0; victim->users.compare_exchange_strong(idle, kClosed)) {
+            victim->key = std::move(fresh->key);
+            victim->executable = std::move(fresh->executable);
+            victim->hash = hash;
+            victim->users += 1 - kClosed;
+            return victim;
+        }
+    }
+    fresh->is_loose = true;
+    return fresh.release();
+}
+
+}  // namespace mh::driver
