@@ -8,6 +8,10 @@
 #include "graph/op.hpp"
 #include "minihalide/type.hpp"
 
+namespace mh::detail {
+struct BufferContents;
+}
+
 namespace mh::graph {
 
 struct Function;
@@ -23,6 +27,8 @@ enum class Field : uint8_t { Min, Extent, Stride };
 struct Node {
     Op op = Op::Const;
     Type type;
+    /// Add, Sub and Mul of floats: a definition never makes it part of an Fma. The compiler need not look at it.
+    bool is_strict = false;
     /// The longest path to a leaf, through the definitions of called functions too.
     int depth = 1;
     /// Const: the word. Call: the tuple element. Wrap: the Border. Field: 3 * dimension + Field.
@@ -47,6 +53,10 @@ struct Range {
 struct ReductionDomain {
     std::vector<std::string> names;
     std::vector<Range> ranges;
+    /// An RDom's own state, which is empty in a Stage's domain: its `where` conditions (in which its variables have no
+    /// domain, or it would own itself), and whether an update has used it.
+    Expr condition;
+    bool is_used = false;
 };
 
 /// A scalar or a buffer that is passed in at run time.
@@ -59,6 +69,9 @@ struct Parameter {
     bool reads_are_inside = false;
     /// For an integer scalar: limits that whoever passes it guarantees, such as those of an image's width.
     int64_t lowest = INT64_MIN, highest = INT64_MAX;
+    /// What a Param, a Buffer or an ImageParam holds at present. Compilation never reads these.
+    int64_t word = 0;
+    std::shared_ptr<detail::BufferContents> buffer;
 };
 
 }  // namespace mh::graph

@@ -31,6 +31,10 @@ struct Function {
     /// into the range, or a bare pure variable of a caller whose own range lies inside it.
     std::vector<Range> domain;
     FunctionSchedule schedule;
+    /// It has been called by another function or compiled, so it takes no more updates.
+    bool is_frozen = false;
+    /// Grows with every directive, so that whoever compiled it can tell that the code is out of date.
+    uint32_t revision = 0;
 };
 
 /// A function that is stored in buffer arguments, one per tuple element, all over the same region.

@@ -34,6 +34,9 @@ struct StageSchedule {
     bool has_directives = false;
 };
 
+/// Var::outermost(), which is in no list of loops. `snapshot` resolves the levels that name it.
+constexpr const char* kOutermost = "__outermost";
+
 /// Where a function is computed or stored.
 struct Level {
     enum Kind : uint8_t { Default, Inline, Root, At };

@@ -1,0 +1,142 @@
+// Symbolic values.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "minihalide/error.hpp"
+#include "minihalide/type.hpp"
+
+namespace mh {
+
+namespace graph {
+struct Function;
+struct Node;
+struct Parameter;
+struct ReductionDomain;
+}  // namespace graph
+
+/// A typed scalar formula. It is immutable, and copies share it.
+class MH_API Expr {
+public:
+    /// An undefined Expr.
+    Expr() = default;
+    /// A constant of the argument's own type. Only int and float convert silently.
+    Expr(int32_t value);
+    Expr(float value);
+    explicit Expr(double value);
+    template <typename T, typename = std::enable_if_t<std::is_integral_v<T>>>
+    explicit Expr(T value) : Expr(type_of<T>(), static_cast<int64_t>(value)) {}
+    /// Wraps the compiler's own form.
+    explicit Expr(std::shared_ptr<const graph::Node> node) : node_(std::move(node)) {}
+
+    /// Whether it holds a formula.
+    bool defined() const { return node_ != nullptr; }
+    /// The type of its value. Throws if it is undefined.
+    Type type(SourceLocation where = SourceLocation::here()) const;
+    /// Whether both are copies of one Expr.
+    bool same_as(const Expr& other) const { return node_ == other.node_; }
+    /// The compiler's own form.
+    const std::shared_ptr<const graph::Node>& node() const { return node_; }
+
+private:
+    Expr(Type type, int64_t word);
+
+    std::shared_ptr<const graph::Node> node_;
+};
+
+/// An argument that remembers the caller's line, and whether it was a bare C++ integer. It is never named by users.
+struct MH_API Operand {
+    template <typename T,
+              std::enable_if_t<std::is_integral_v<T> || (std::is_enum_v<T> && std::is_convertible_v<T, int>), int> = 0>
+    Operand(T value, SourceLocation where = SourceLocation::here())
+        : Operand(static_cast<int64_t>(value), std::is_unsigned_v<T>, where) {}
+    template <typename T, std::enable_if_t<std::is_class_v<T> && std::is_convertible_v<const T&, Expr>, int> = 0>
+    Operand(const T& value, SourceLocation where = SourceLocation::here()) : expr(converted(value)), where(where) {}
+    Operand(float value, SourceLocation where = SourceLocation::here()) : expr(value), where(where) {}
+    /// A double would silently make the whole formula float64: write 0.5f, or Expr(0.5) if that is meant.
+    Operand(double value) = delete;
+
+    Expr expr;
+    SourceLocation where;
+    bool is_literal = false;
+
+private:
+    Operand(int64_t word, bool is_unsigned, SourceLocation where);
+    static Expr converted(Expr value) { return value; }
+};
+
+/// The integers min, ..., min + extent - 1.
+struct Range {
+    Range() = default;
+    Range(Expr min, Expr extent) : min(std::move(min)), extent(std::move(extent)) {}
+
+    Expr min, extent;
+};
+
+/// One Range per dimension.
+using Region = std::vector<Range>;
+
+class FuncRef;
+
+/// Several values, of any types, that one Func computes together.
+class MH_API Tuple {
+public:
+    explicit Tuple(const Expr& value) : values_{value} {}
+    template <typename... Rest>
+    Tuple(const Expr& first, const Expr& second, const Rest&... rest) : values_{first, second, rest...} {}
+    explicit Tuple(std::vector<Expr> values, SourceLocation where = SourceLocation::here());
+    /// All the elements of a call.
+    Tuple(const FuncRef& call);
+
+    /// How many elements it has.
+    size_t size() const { return values_.size(); }
+    /// One element. Throws if there is none at that index.
+    Expr& operator[](size_t index) { return values_[checked(index)]; }
+    const Expr& operator[](size_t index) const { return values_[checked(index)]; }
+    /// The elements in order.
+    const std::vector<Expr>& as_vector() const { return values_; }
+
+private:
+    size_t checked(size_t index) const;
+
+    std::vector<Expr> values_;
+};
+
+namespace detail {
+MH_API Expr integer_constant(Type type, int64_t word, bool is_unsigned);
+MH_API Expr float_constant(Type type, double value);
+}  // namespace detail
+
+/// A constant of any type, converted as `cast` would.
+template <typename T>
+Expr make_const(Type type, T value) {
+    if constexpr (std::is_floating_point_v<T>) {
+        return detail::float_constant(type, value);
+    } else {
+        return detail::integer_constant(type, static_cast<int64_t>(value), std::is_unsigned_v<T>);
+    }
+}
+
+/// The bool constants.
+inline Expr const_true() { return Expr(true); }
+inline Expr const_false() { return Expr(false); }
+
+/// The formula as text, cut short if it is very long.
+MH_API std::string to_string(const Expr& value);
+
+/// Prints a formula, a type, or anything that converts to an Expr.
+template <typename Char, typename Traits>
+std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& stream, const Expr& value) {
+    return stream << to_string(value);
+}
+template <typename Char, typename Traits>
+std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& stream, Type type) {
+    return stream << type.name();
+}
+
+}  // namespace mh

@@ -1,0 +1,30 @@
+// Integer arithmetic that never overflows on the way. Operands are matched as for +.
+#pragma once
+
+#include "minihalide/expr.hpp"
+
+namespace mh {
+
+/// The exact result, in twice the width (so of at most 32 bits). A difference is signed, and so is a mixed product.
+MH_API Expr widening_add(const Operand& a, const Operand& b);
+MH_API Expr widening_sub(const Operand& a, const Operand& b);
+MH_API Expr widening_mul(const Operand& a, const Operand& b);
+
+/// The exact result, clamped to the operands' type.
+MH_API Expr saturating_add(const Operand& a, const Operand& b);
+MH_API Expr saturating_sub(const Operand& a, const Operand& b);
+
+/// (a + b) / 2 and (a - b) / 2, rounded down.
+MH_API Expr halving_add(const Operand& a, const Operand& b);
+MH_API Expr halving_sub(const Operand& a, const Operand& b);
+/// (a + b + 1) / 2, rounded down.
+MH_API Expr rounding_halving_add(const Operand& a, const Operand& b);
+
+/// a / 2^count to the nearest integer, ties upwards. A negative count shifts left.
+MH_API Expr rounding_shift_right(const Operand& a, const Operand& count);
+
+/// a * b / 2^count, rounded down or to nearest, and clamped to the operands' type (of at most 32 bits).
+MH_API Expr mul_shift_right(const Operand& a, const Operand& b, const Operand& count);
+MH_API Expr rounding_mul_shift_right(const Operand& a, const Operand& b, const Operand& count);
+
+}  // namespace mh
