@@ -10,8 +10,8 @@ namespace mh::driver {
 /// Every method may be called from many threads at once.
 class Program {
 public:
-    /// `fixed_slots` hold on every call. Beyond them, variants differ in the strides that show a dense or an interleaved
-    /// layout, and never in a size or a scalar.
+    /// `fixed_slots` hold on every call. Beyond them, variants differ in the strides that show a dense or an
+    /// interleaved layout, and never in a size or a scalar.
     explicit Program(graph::Pipeline pipeline, std::vector<std::pair<int, int64_t>> fixed_slots = {});
     ~Program();
 

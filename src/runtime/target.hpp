@@ -17,9 +17,9 @@ enum class Backend : uint8_t {
 enum Feature : uint32_t {
     kVbmi = 1U << 0,
     kVnni = 1U << 1,
-    kFewRegisters = 1U << 8,    // allocate as few registers as an instruction can need
-    kNoOptionalRules = 1U << 9, // no narrowing, idioms or vectorizing beyond the schedule
-    kPoisonScratch = 1U << 10,  // scratch memory is filled with garbage and ends at a guard page
+    kFewRegisters = 1U << 8,     // allocate as few registers as an instruction can need
+    kNoOptionalRules = 1U << 9,  // no narrowing, idioms or vectorizing beyond the schedule
+    kPoisonScratch = 1U << 10,   // scratch memory is filled with garbage and ends at a guard page
 };
 
 struct Target {
