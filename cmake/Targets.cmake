@@ -12,7 +12,7 @@ endif()
 # The flags of everything compiled here. Contracting to FMA would make float results depend on the C++ compiler.
 function(minihalide_set_options target)
     target_compile_features(${target} PUBLIC cxx_std_17)
-    target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra)
+    target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers)
     set_target_properties(${target} PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 endfunction()
 
@@ -26,6 +26,7 @@ function(minihalide_add_library name)
         target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
         set_target_properties(${target} PROPERTIES
             POSITION_INDEPENDENT_CODE ON
+            DEFINE_SYMBOL ""
             CXX_VISIBILITY_PRESET hidden
             VISIBILITY_INLINES_HIDDEN ON
             VERSION ${minihalide_VERSION}
@@ -45,4 +46,17 @@ function(minihalide_add_library name)
         $<BUILD_INTERFACE:${minihalide_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
     install(TARGETS ${target} EXPORT minihalide)
     set_property(GLOBAL APPEND PROPERTY MINIHALIDE_LIBRARIES minihalide::${name})
+endfunction()
+
+# Adds a program for each source in this folder, named after it, that uses the public interface and OpenCV.
+function(minihalide_add_programs prefix)
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+    foreach(source IN LISTS sources)
+        cmake_path(GET source STEM name)
+        add_executable(${prefix}${name} ${source})
+        minihalide_set_options(${prefix}${name})
+        target_include_directories(${prefix}${name} PRIVATE ${minihalide_SOURCE_DIR})
+        target_compile_definitions(${prefix}${name} PRIVATE MH_PHOTO="${minihalide_SOURCE_DIR}/examples/photo.png")
+        target_link_libraries(${prefix}${name} PRIVATE minihalide::opencv ${OpenCV_LIBS})
+    endforeach()
 endfunction()

@@ -1,0 +1,73 @@
+// What the benchmarks and the demo share. A machine's speed drifts, so only times from one interleaved run compare.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <fstream>
+#include <functional>
+#include <opencv2/imgcodecs.hpp>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+using Work = std::function<void()>;
+
+/// The mean time of one call, over `calls` in a row.
+inline double seconds(const Work& work, int calls = 1) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < calls; ++i) work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
+}
+
+/// The median time of a call of each contender, with warm caches. They take turns, in batches of a few milliseconds.
+inline std::vector<double> median_seconds(const std::vector<Work>& contenders) {
+    constexpr int kRounds = 51;
+    constexpr double kBatchSeconds = 4e-3;
+    std::vector<int> batch(contenders.size(), 1);
+    for (size_t i = 0; i < contenders.size(); ++i) {
+        contenders[i]();
+        while (seconds(contenders[i], batch[i]) * batch[i] < kBatchSeconds) batch[i] *= 2;
+    }
+
+    std::vector<std::vector<double>> samples(contenders.size());
+    for (int round = 0; round < kRounds; ++round) {
+        for (size_t i = 0; i < contenders.size(); ++i) {
+            contenders[i]();  // takes the caches back from the previous contender
+            samples[i].push_back(seconds(contenders[i], batch[i]));
+        }
+    }
+
+    std::vector<double> medians;
+    for (std::vector<double>& times : samples) {
+        std::sort(times.begin(), times.end());
+        medians.push_back(times[kRounds / 2]);
+    }
+    return medians;
+}
+
+/// An 8-bit BGR image. Throws, saying why, if there is none at that path.
+inline cv::Mat read_photo(const std::string& path) {
+    if (!std::ifstream(path)) throw std::runtime_error("cannot open the photo '" + path + "'.");
+    cv::Mat photo = cv::imread(path, cv::IMREAD_COLOR);
+    if (photo.empty()) throw std::runtime_error("'" + path + "' is not an image that OpenCV can read.");
+    return photo;
+}
+
+inline bool same_pixels(const cv::Mat& a, const cv::Mat& b) {
+    return a.size() == b.size() && a.type() == b.type() && cv::norm(a, b, cv::NORM_INF) == 0;
+}
+
+/// Runs a program's body, which tells whether it succeeded, and prints what it throws.
+inline int exit_status(const std::function<bool()>& body) {
+    try {
+        return body() ? 0 : 1;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "error: %s\n", error.what());
+        return 1;
+    }
+}
+
+}  // namespace bench

@@ -1,0 +1,17 @@
+# The size of the stripped shared libraries. It fails if the core is over its limit.
+need_compiler
+out=$root/build/size
+cmake -S "$root" -B "$out" -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DBUILD_SHARED_LIBS=ON -DBUILD_TESTING=OFF \
+    -DCMAKE_INSTALL_LIBDIR=lib --log-level=WARNING >/dev/null
+cmake --build "$out" -j "$jobs"
+cmake --install "$out" --strip --prefix "$out/prefix" >/dev/null
+
+for library in "$out"/prefix/lib/*.so; do
+    printf '%-28s %9d bytes, needs %s\n' "${library##*/}" "$(stat -L -c %s "$library")" \
+        "$(objdump -p "$library" | awk '$1 == "NEEDED" { print $2 }' | xargs)"
+done
+core_limit=1500000
+if (($(stat -L -c %s "$out/prefix/lib/libminihalide_core.so") > core_limit)); then
+    echo "The core is over its limit of $core_limit bytes." >&2
+    exit 1
+fi

@@ -1,0 +1,1 @@
+minihalide_add_programs("")
