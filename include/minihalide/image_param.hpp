@@ -47,6 +47,8 @@ public:
 
     /// The shape of one dimension.
     Dimension dim(int d, SourceLocation where = SourceLocation::here()) const;
+    /// The min and extent of each dimension.
+    Region region() const;
     /// The extents of dimensions 0, 1 and 2.
     Expr width(SourceLocation where = SourceLocation::here()) const { return dim(0, where).extent(); }
     Expr height(SourceLocation where = SourceLocation::here()) const { return dim(1, where).extent(); }

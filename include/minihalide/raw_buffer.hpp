@@ -89,6 +89,8 @@ public:
     int right() const { return dim(0, {}).max(); }
     int top() const { return min(1); }
     int bottom() const { return dim(1, {}).max(); }
+    /// The min and extent of each dimension, as constants.
+    Region region() const;
     /// The product of the extents.
     size_t number_of_elements() const;
     /// The distance from its lowest address to just past its highest.
@@ -117,6 +119,7 @@ public:
     Expr operator()(const std::vector<Expr>& coordinates, SourceLocation where = SourceLocation::here()) const;
 
     /// What its copies share.
+    explicit BufferBase(std::shared_ptr<BufferContents> contents) : contents_(std::move(contents)) {}
     const std::shared_ptr<BufferContents>& shared_contents() const { return contents_; }
 
     /// Whether new memory is cleared.

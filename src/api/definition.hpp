@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/function.hpp"
+#include "minihalide/expr.hpp"
 
 namespace mh::api {
 
@@ -21,5 +22,8 @@ void freeze(graph::Function& function);
 
 /// Throws unless it has a definition. `use` completes "so it cannot be ...".
 void require_defined(const graph::Function& function, const char* use, SourceLocation where);
+
+/// The Vars _0, _1 and so on, over which a Func that only reads an array is defined.
+std::vector<Expr> numbered_variables(int count);
 
 }  // namespace mh::api

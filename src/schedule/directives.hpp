@@ -21,4 +21,10 @@ void rename(const StageRef& stage, const std::string& from, const std::string& t
 void reorder(const StageRef& stage, const std::vector<std::string>& loops);
 void set_kind(const StageRef& stage, const std::string& loop, graph::LoopKind kind);
 
+/// `stem`, with a number after it if the stage has a loop of that name.
+std::string unused_name(const StageRef& stage, const std::string& stem);
+
+/// Innermost first; dimensions that are not named keep their places.
+void reorder_storage(graph::Function& function, const std::vector<std::string>& dimensions, SourceLocation where);
+
 }  // namespace mh::schedule

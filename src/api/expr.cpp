@@ -1,0 +1,44 @@
+#include "minihalide/expr.hpp"
+
+#include "api/types.hpp"
+#include "graph/build.hpp"
+#include "graph/print.hpp"
+#include "support/error.hpp"
+
+namespace mh {
+
+Expr::Expr(int32_t value) : Expr(Int(32), value) {}
+Expr::Expr(float value) : node_(graph::float_constant(Float(32), value)) {}
+Expr::Expr(double value) : node_(graph::float_constant(Float(64), value)) {}
+Expr::Expr(Type type, int64_t word) : node_(graph::integer_constant(type, word)) {}
+
+Type Expr::type(SourceLocation where) const { return api::node_of(*this, "type()", where)->type; }
+
+Operand::Operand(int64_t word, bool is_unsigned, SourceLocation where) : where(where), is_literal(true) {
+    const bool is_huge = is_unsigned && word < 0;
+    const bool is_small = word >= INT32_MIN && word <= INT32_MAX;
+    expr = Expr(graph::integer_constant(is_huge ? UInt(64) : is_small ? Int(32) : Int(64), word));
+}
+
+Tuple::Tuple(std::vector<Expr> values, SourceLocation where) : values_(std::move(values)) {
+    if (values_.empty()) fail(where, "a Tuple needs at least one element, but the vector is empty.");
+}
+
+size_t Tuple::checked(size_t index) const {
+    if (index >= size()) fail({}, "a Tuple of ", size(), " elements has no element ", index, ". They count from 0.");
+    return index;
+}
+
+Expr detail::integer_constant(Type type, int64_t word, bool is_unsigned) {
+    api::require_valid(type, {});
+    return Expr(api::convert(type, graph::integer_constant(is_unsigned ? UInt(64) : Int(64), word)));
+}
+
+Expr detail::float_constant(Type type, double value) {
+    api::require_valid(type, {});
+    return Expr(api::convert(type, graph::float_constant(Float(64), value)));
+}
+
+std::string to_string(const Expr& value) { return graph::to_string(value.node(), 2000); }
+
+}  // namespace mh

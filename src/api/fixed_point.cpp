@@ -1,0 +1,118 @@
+// Each formula is the plain one in twice the width: the compiler narrows the lanes and picks the instruction from the
+// ranges of the values. Only 64 bits, which cannot widen, need another.
+#include "minihalide/fixed_point.hpp"
+
+#include <algorithm>
+
+#include "api/types.hpp"
+#include "graph/build.hpp"
+#include "minihalide/operators.hpp"
+#include "support/error.hpp"
+
+namespace mh {
+namespace {
+
+struct Pair {
+    Expr a, b;
+    Type type;
+
+    bool can_widen() const { return type.bits() < 64; }
+    Type wide() const { return type.with_bits(std::max(2 * type.bits(), 8)); }
+    Expr wide_sum() const { return cast(wide(), a) + cast(wide(), b); }
+    Expr wide_difference() const { return cast(Int(wide().bits()), a) - cast(Int(wide().bits()), b); }
+    Expr lowest() const { return make_const(type, api::lowest_of(type)); }
+    Expr highest() const { return make_const(type, api::highest_of(type)); }
+};
+
+Pair matched(const Operand& a, const Operand& b, const char* operation) {
+    const auto [left, right] = api::match_types(a, b, operation);
+    return {Expr(left), Expr(right), left->type};
+}
+
+Pair integers(const Operand& a, const Operand& b, const char* operation) {
+    Pair pair = matched(a, b, operation);
+    api::require_integer(pair.a.node(), operation, a.where);
+    return pair;
+}
+
+Pair widenable(Pair pair, const char* operation, SourceLocation where) {
+    if (pair.can_widen()) return pair;
+    fail(where, operation, " needs operands of at most 32 bits, but ", api::describe(pair.a.node()),
+         ". Cast them to a narrower type.");
+}
+
+}  // namespace
+
+Expr widening_add(const Operand& a, const Operand& b) {
+    return widenable(matched(a, b, "widening_add"), "widening_add", a.where).wide_sum();
+}
+
+Expr widening_sub(const Operand& a, const Operand& b) {
+    const Pair pair = widenable(matched(a, b, "widening_sub"), "widening_sub", a.where);
+    return pair.type.is_float() ? cast(pair.wide(), pair.a) - cast(pair.wide(), pair.b) : pair.wide_difference();
+}
+
+Expr widening_mul(const Operand& a, const Operand& b) {
+    const Type wide = widenable(matched(a, b, "widening_mul"), "widening_mul", a.where).wide();
+    // Each side widens from its own type, so that an unsigned one keeps its value beside a signed one.
+    const auto [left, right] = api::adopt_literals(a, b, "widening_mul");
+    return cast(wide, Expr(left)) * cast(wide, Expr(right));
+}
+
+Expr saturating_add(const Operand& a, const Operand& b) {
+    const Pair p = integers(a, b, "saturating_add");
+    if (p.can_widen()) return saturating_cast(p.type, p.wide_sum());
+    if (p.type.is_uint()) return p.a + min(p.b, ~p.a);
+    return clamp(p.a, p.lowest() - min(p.b, 0), p.highest() - max(p.b, 0)) + p.b;
+}
+
+Expr saturating_sub(const Operand& a, const Operand& b) {
+    const Pair p = integers(a, b, "saturating_sub");
+    if (p.can_widen()) return saturating_cast(p.type, p.wide_difference());
+    if (p.type.is_uint()) return p.a - min(p.a, p.b);
+    return clamp(p.a, p.lowest() + max(p.b, 0), p.highest() + min(p.b, 0)) - p.b;
+}
+
+Expr halving_add(const Operand& a, const Operand& b) {
+    const Pair p = integers(a, b, "halving_add");
+    return p.can_widen() ? cast(p.type, p.wide_sum() >> 1) : (p.a & p.b) + ((p.a ^ p.b) >> 1);
+}
+
+Expr halving_sub(const Operand& a, const Operand& b) {
+    const Pair p = integers(a, b, "halving_sub");
+    return p.can_widen() ? cast(p.type, p.wide_difference() >> 1) : (p.a >> 1) - (p.b >> 1) - (~p.a & p.b & 1);
+}
+
+Expr rounding_halving_add(const Operand& a, const Operand& b) {
+    const Pair p = integers(a, b, "rounding_halving_add");
+    return p.can_widen() ? cast(p.type, (p.wide_sum() + 1) >> 1) : (p.a | p.b) - ((p.a ^ p.b) >> 1);
+}
+
+Expr rounding_shift_right(const Operand& a, const Operand& count) {
+    const Expr floored = a >> count;
+    const Type type = floored.type();
+    const std::optional<int64_t> bits = graph::as_integer(count.expr.node());
+    if (bits && *bits <= 0) return floored;
+    if (bits && *bits < type.bits() && type.bits() < 64) {
+        return cast(type, (cast(type.with_bits(2 * type.bits()), a.expr) + (int64_t{1} << (*bits - 1))) >> *bits);
+    }
+    const Expr last_lost_bit = (cast(type, a.expr) >> cast(UInt(type.bits()), count.expr - 1)) & 1;
+    return floored + select(count.expr > 0, last_lost_bit, 0);
+}
+
+Expr mul_shift_right(const Operand& a, const Operand& b, const Operand& count) {
+    const Pair p = widenable(integers(a, b, "mul_shift_right"), "mul_shift_right", a.where);
+    return saturating_cast(p.type, widening_mul(p.a, p.b) >> count);
+}
+
+Expr rounding_mul_shift_right(const Operand& a, const Operand& b, const Operand& count) {
+    const Pair p = widenable(integers(a, b, "rounding_mul_shift_right"), "rounding_mul_shift_right", a.where);
+    const Expr product = widening_mul(p.a, p.b);
+    const int64_t bits = graph::as_integer(api::node_of(count.expr, ">>", count.where)).value_or(0);
+    // A product leaves this much room at the top of its type, so it need not widen again.
+    const bool has_room = bits > 0 && bits <= p.type.bits();
+    return saturating_cast(
+        p.type, has_room ? (product + (int64_t{1} << (bits - 1))) >> bits : rounding_shift_right(product, count));
+}
+
+}  // namespace mh

@@ -1,0 +1,54 @@
+#include "minihalide/param.hpp"
+
+#include <cstring>
+
+#include "api/names.hpp"
+#include "api/types.hpp"
+#include "graph/build.hpp"
+#include "graph/print.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
+
+// A value's bytes are the low bytes of its word.
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+
+namespace mh::detail {
+
+ParamBase::ParamBase(Type type, const std::string& name, SourceLocation where) {
+    api::require_valid(type, where);
+    const auto parameter = std::make_shared<graph::Parameter>();
+    parameter->name = name.empty() ? api::fresh_name("p") : name;
+    parameter->type = type;
+    value_ = Expr(graph::scalar(parameter));
+}
+
+const std::shared_ptr<graph::Parameter>& ParamBase::parameter() const { return value_.node()->parameter; }
+const std::string& ParamBase::name() const { return parameter()->name; }
+
+void ParamBase::read(Type type, void* value, SourceLocation where) const {
+    if (type != parameter()->type) {
+        fail(where, "the Param '", name(), "' is ", parameter()->type, ", but is read as ", type,
+             ". Ask for its own type.");
+    }
+    std::memcpy(value, &parameter()->word, type.bytes());
+}
+
+void ParamBase::write(Type type, const void* value, SourceLocation where) {
+    graph::Parameter& target = *parameter();
+    int64_t word = 0;
+    std::memcpy(&word, value, type.bytes());
+    word = extend(word, type.bits(), type.is_int());
+    if (type != target.type) {
+        const graph::Expr given = graph::make(Op::Const, type, {}, word);
+        const graph::Expr held =
+            target.type.is_float() ? api::convert(target.type, given) : api::convert_exactly(target.type, given);
+        if (!held) {
+            fail(where, "the Param '", name(), "' is ", target.type, ", which cannot hold ", graph::to_string(given),
+                 ". Give a value in its range, or use a wider Param.");
+        }
+        word = held->value;
+    }
+    target.word = word;
+}
+
+}  // namespace mh::detail

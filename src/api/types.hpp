@@ -1,0 +1,53 @@
+// The rules by which the types of operands are checked, matched and converted.
+#pragma once
+
+#include <utility>
+
+#include "graph/function.hpp"
+#include "minihalide/expr.hpp"
+
+namespace mh::api {
+
+/// The node of an argument of `operation`. Throws if it is undefined.
+const graph::Expr& node_of(const Expr& value, const char* operation, SourceLocation where);
+
+/// Throws unless values can have this type.
+void require_valid(Type type, SourceLocation where);
+
+/// "<formula> is <type>", for messages.
+std::string describe(const graph::Expr& value);
+
+/// The limits of an integer type.
+constexpr int64_t lowest_of(Type type) { return type.is_int() ? INT64_MIN >> (64 - type.bits()) : 0; }
+constexpr uint64_t highest_of(Type type) { return UINT64_MAX >> (64 - type.bits() + (type.is_int() ? 1 : 0)); }
+
+/// Op::Cast, left out where the type is right already and folded on constants.
+graph::Expr convert(Type type, const graph::Expr& value);
+
+/// The value as that type, or null unless that provably loses nothing.
+graph::Expr convert_exactly(Type type, const graph::Expr& value);
+
+/// A float64 as it is, and anything else as float32.
+graph::Expr to_float(const Expr& value, const char* operation, SourceLocation where);
+
+/// An integer that int32 can hold, as int32. `role` says what it is for.
+graph::Expr to_index(const Expr& value, const char* role, SourceLocation where);
+/// The same for a value that must be known before any loop starts.
+graph::Expr to_bound(const Expr& value, const char* role, SourceLocation where);
+/// The coordinates of a call of `callee`.
+std::vector<graph::Expr> to_coordinates(const std::vector<Expr>& coordinates, const std::string& callee, int rank,
+                                        SourceLocation where);
+
+using Operands = std::pair<graph::Expr, graph::Expr>;
+
+/// Both nodes, after a bare C++ integer has taken the other side's type.
+Operands adopt_literals(const Operand& a, const Operand& b, const char* operation);
+/// Both nodes, converted to their common type.
+Operands match_types(const Operand& a, const Operand& b, const char* operation);
+
+/// Throws unless it is an integer (or a bool), a float, or a bool.
+void require_integer(const graph::Expr& value, const char* operation, SourceLocation where);
+void require_float(const graph::Expr& value, const char* operation, SourceLocation where);
+void require_bool(const graph::Expr& value, const char* operation, SourceLocation where);
+
+}  // namespace mh::api

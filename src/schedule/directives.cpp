@@ -1,0 +1,221 @@
+// Each directive checks everything before it changes anything.
+#include "schedule/directives.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "graph/build.hpp"
+#include "graph/print.hpp"
+#include "schedule/dependence.hpp"
+#include "support/error.hpp"
+
+namespace mh::schedule {
+namespace {
+
+using graph::Loop;
+using graph::LoopKind;
+using graph::Transform;
+using Names = std::vector<std::string>;
+
+const graph::Stage& stage_of(const StageRef& stage) { return stage.function.stages[stage.stage]; }
+const std::vector<Loop>& loops_of(const StageRef& stage) { return stage_of(stage).schedule.loops; }
+std::string title(const StageRef& stage) { return "'" + graph::stage_name(stage.function, stage.stage) + "'"; }
+
+/// The schedule, about to change.
+graph::StageSchedule& edit(const StageRef& stage) {
+    ++stage.function.revision;
+    graph::StageSchedule& schedule = stage.function.stages[stage.stage].schedule;
+    schedule.has_directives = true;
+    return schedule;
+}
+
+Names names_of(const std::vector<Loop>& loops) {
+    Names names;
+    names.reserve(loops.size());
+    for (const Loop& loop : loops) names.push_back(loop.name);
+    return names;
+}
+
+int place_in(const Names& names, const std::string& name) {
+    const auto found = std::find(names.begin(), names.end(), name);
+    return found == names.end() ? -1 : static_cast<int>(found - names.begin());
+}
+
+bool has(const Names& names, const std::string& name) { return place_in(names, name) >= 0; }
+
+int find_loop(const StageRef& stage, const std::string& name, const char* directive) {
+    const Names names = names_of(loops_of(stage));
+    const int place = place_in(names, name);
+    if (place >= 0) return place;
+    if (name == graph::kOutermost) {
+        fail(stage.where, "cannot ", directive, " Var::outermost() of ", title(stage),
+             ": it has one iteration and stays outside the other loops. Name one of those.");
+    }
+    fail(stage.where, "cannot ", directive, " '", name, "': ", title(stage), " has ",
+         names.empty() ? "no loops" : "only the loops " + graph::join(names),
+         ". A loop that was split, fused or renamed goes by its new name.");
+}
+
+/// A directive may reuse the names of the loops that it removes.
+void require_free(const StageRef& stage, const std::string& name, const Names& removed) {
+    if (name != graph::kOutermost && (has(removed, name) || !has(names_of(loops_of(stage)), name))) return;
+    fail(stage.where, title(stage), " already has a loop '", name, "'. Give the new loop another name.");
+}
+
+void require_distinct(const Names& names, const char* directive, SourceLocation where) {
+    for (size_t i = 0; i < names.size(); ++i) {
+        if (place_in(names, names[i]) == static_cast<int>(i)) continue;
+        fail(where, directive, " is given '", names[i], "' twice. Its names must differ.");
+    }
+}
+
+/// The present loops whose iterations may depend on each other.
+Names racing_loops(const StageRef& stage) {
+    Names racing = racing_variables(stage_of(stage));
+    const auto take = [&](const std::string& name) {
+        const int place = place_in(racing, name);
+        if (place >= 0) racing.erase(racing.begin() + place);
+        return place >= 0;
+    };
+    for (const Transform& step : stage_of(stage).schedule.transforms) {
+        if (step.kind == Transform::Fuse) {
+            const bool inner = take(step.inner), outer = take(step.outer);
+            if (inner || outer) racing.push_back(step.whole);
+        } else if (take(step.whole)) {
+            racing.push_back(step.outer);
+            if (step.kind == Transform::Split) racing.push_back(step.inner);
+        }
+    }
+    return racing;
+}
+
+void require_no_race(const StageRef& stage, const std::string& loop, LoopKind kind) {
+    if ((kind != LoopKind::Parallel && kind != LoopKind::Vectorized) || !has(racing_loops(stage), loop)) return;
+    fail(stage.where, "the loop '", loop, "' of ", title(stage), " cannot be ",
+         kind == LoopKind::Parallel ? "parallel" : "vectorized",
+         ", since one iteration may store where another stores or reads. Use a loop over a Var, or reduce in two ",
+         "steps: partial results along a new Var, and then their total.");
+}
+
+void require_harmless_order(const StageRef& stage, const Names& order) {
+    const Names racing = racing_loops(stage);
+    const auto only_racing = [&](Names names) {
+        const auto is_free = [&](const std::string& name) { return !has(racing, name); };
+        names.erase(std::remove_if(names.begin(), names.end(), is_free), names.end());
+        return names;
+    };
+    const Names before = only_racing(names_of(loops_of(stage)));
+    if (before == only_racing(order) || accumulates_in_any_order(stage_of(stage))) return;
+    fail(stage.where, "the reduction loops ", graph::join(before), " of ", title(stage),
+         " must keep their order, since its result may depend on it. Only a plain sum, product, min, max, and, or ",
+         "or xor can be reordered. To change the meaning, swap the dimensions of the RDom.");
+}
+
+/// Puts the items at `places` into those same places, but from the lowest up.
+template <typename T>
+std::vector<T> permuted(const std::vector<T>& items, const std::vector<int>& places) {
+    std::vector<T> result = items;
+    size_t next = 0;
+    for (size_t place = 0; place < items.size(); ++place) {
+        if (std::count(places.begin(), places.end(), static_cast<int>(place)) > 0)
+            result[place] = items[places[next++]];
+    }
+    return result;
+}
+
+}  // namespace
+
+void split(const StageRef& stage, const std::string& whole, const std::string& outer, const std::string& inner,
+           const graph::Expr& factor) {
+    const int place = find_loop(stage, whole, "split");
+    require_distinct({outer, inner}, "split", stage.where);
+    require_free(stage, outer, {whole});
+    require_free(stage, inner, {whole});
+    const int64_t size = graph::as_integer(factor).value_or(1);
+    if (size < 1 || size > graph::kMaxCoordinate) {
+        fail(stage.where, "cannot split '", whole, "' of ", title(stage), " by ", size, ". Use a factor from 1 to ",
+             graph::kMaxCoordinate, ".");
+    }
+    graph::StageSchedule& schedule = edit(stage);
+    schedule.transforms.push_back({Transform::Split, whole, outer, inner, factor});
+    // The arguments may refer to the names that change here.
+    const Transform& step = schedule.transforms.back();
+    schedule.loops.insert(schedule.loops.begin() + place, Loop(schedule.loops[place]));
+    schedule.loops[place].name = step.inner;
+    schedule.loops[place + 1].name = step.outer;
+}
+
+void fuse(const StageRef& stage, const std::string& inner, const std::string& outer, const std::string& fused) {
+    const int inner_place = find_loop(stage, inner, "fuse"), outer_place = find_loop(stage, outer, "fuse");
+    require_distinct({inner, outer}, "fuse", stage.where);
+    require_free(stage, fused, {inner, outer});
+    Names order = names_of(loops_of(stage));
+    order.erase(order.begin() + outer_place);
+    order.insert(order.begin() + place_in(order, inner) + 1, outer);
+    require_harmless_order(stage, order);
+    require_no_race(stage, outer, loops_of(stage)[inner_place].kind);
+
+    graph::StageSchedule& schedule = edit(stage);
+    schedule.transforms.push_back({Transform::Fuse, fused, outer, inner, nullptr});
+    schedule.loops[inner_place].name = schedule.transforms.back().whole;
+    schedule.loops[inner_place].is_reduction |= schedule.loops[outer_place].is_reduction;
+    schedule.loops.erase(schedule.loops.begin() + outer_place);
+}
+
+void rename(const StageRef& stage, const std::string& from, const std::string& to) {
+    const int place = find_loop(stage, from, "rename");
+    require_free(stage, to, {from});
+    graph::StageSchedule& schedule = edit(stage);
+    schedule.transforms.push_back({Transform::Rename, from, to, {}, nullptr});
+    schedule.loops[place].name = schedule.transforms.back().outer;
+}
+
+void reorder(const StageRef& stage, const std::vector<std::string>& loops) {
+    require_distinct(loops, "reorder", stage.where);
+    std::vector<int> places;
+    for (const std::string& name : loops) {
+        const bool stays_outermost = name == graph::kOutermost && &name == &loops.back();
+        if (!stays_outermost) places.push_back(find_loop(stage, name, "reorder"));
+    }
+    std::vector<Loop> reordered = permuted(loops_of(stage), places);
+    require_harmless_order(stage, names_of(reordered));
+    edit(stage).loops = std::move(reordered);
+}
+
+void set_kind(const StageRef& stage, const std::string& loop, LoopKind kind) {
+    static constexpr const char* kVerbs[] = {"serialize", "parallelize", "vectorize", "unroll"};
+    // A single iteration runs the same way under every kind.
+    if (loop == graph::kOutermost) return;
+    const int place = find_loop(stage, loop, kVerbs[static_cast<int>(kind)]);
+    require_no_race(stage, loop, kind);
+    edit(stage).loops[place].kind = kind;
+}
+
+std::string unused_name(const StageRef& stage, const std::string& stem) {
+    const Names names = names_of(loops_of(stage));
+    std::string name = stem;
+    for (int suffix = 2; has(names, name); ++suffix) name = concat(stem, suffix);
+    return name;
+}
+
+void reorder_storage(graph::Function& function, const std::vector<std::string>& dimensions, SourceLocation where) {
+    require_distinct(dimensions, "reorder_storage", where);
+    std::vector<int> order = function.schedule.storage_order;
+    if (order.empty()) {
+        order.resize(function.args.size());
+        std::iota(order.begin(), order.end(), 0);
+    }
+    std::vector<int> places;
+    for (const std::string& name : dimensions) {
+        const int d = place_in(function.args, name);
+        if (d < 0) {
+            fail(where, "cannot reorder the storage of '", function.name, "' by '", name, "': its dimensions are ",
+                 graph::join(function.args), ". Name the Vars of its first definition.");
+        }
+        places.push_back(static_cast<int>(std::find(order.begin(), order.end(), d) - order.begin()));
+    }
+    function.schedule.storage_order = permuted(order, places);
+    ++function.revision;
+}
+
+}  // namespace mh::schedule
