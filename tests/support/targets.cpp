@@ -1,0 +1,53 @@
+#include "support/targets.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+#include <sstream>
+
+#include "minihalide/error.hpp"
+#include "runtime/target.hpp"
+
+namespace mh::test {
+namespace {
+
+bool cpu_runs(const std::string& backend) {
+    try {
+        runtime::parse_target(backend);
+        return true;
+    } catch (const Error& error) {
+        std::printf("Skipping %s: %s\n", backend.c_str(), error.what());
+        std::fflush(stdout);
+        return false;
+    }
+}
+
+std::vector<std::string> find_targets() {
+    std::vector<std::string> names;
+    const char* chosen = std::getenv("MH_TEST_TARGETS");
+    if (chosen != nullptr && *chosen != '\0') {
+        std::istringstream list(chosen);
+        for (std::string name; std::getline(list, name, ',');) names.push_back(name);
+        return names;
+    }
+    // The simplest first: the first one to fail tells which part of the compiler is at fault.
+    names = {"interpreter-no_optional_rules-poison_scratch", "interpreter"};
+    for (const std::string backend : {"avx2", "avx512"}) {
+        if (!cpu_runs(backend)) continue;
+        names.insert(names.end(), {backend + "-no_optional_rules", backend, backend + "-few_registers-poison_scratch"});
+        if (backend == "avx512") names.emplace_back("avx512-no_vbmi-no_vnni");
+    }
+    return names;
+}
+
+}  // namespace
+
+const std::vector<std::string>& targets() {
+    static const std::vector<std::string> names = find_targets();
+    return names;
+}
+
+std::string poisoned(const std::string& target) {
+    return target.find("poison_scratch") == std::string::npos ? target + "-poison_scratch" : target;
+}
+
+}  // namespace mh::test

@@ -1,0 +1,16 @@
+// The targets that the tests run on.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace mh::test {
+
+/// The names in MH_TEST_TARGETS, separated by commas, if that is set. Otherwise each back end that this CPU runs, plain
+/// and with the switches that make rare paths common; the ones that it cannot run are reported once.
+const std::vector<std::string>& targets();
+
+/// The same target with scratch memory that is filled with garbage and ends at a guard page.
+std::string poisoned(const std::string& target);
+
+}  // namespace mh::test
