@@ -1,0 +1,260 @@
+// Random legal places to compute and store each Func. Consumers go first, so that their loops are known.
+#include <algorithm>
+
+#include "random/func_model.hpp"
+#include "random/loop_directives.hpp"
+#include "support/error.hpp"
+
+namespace mh::test {
+namespace {
+
+using graph::LoopKind;
+
+/// Past these a function is computed at the root, so that no choice makes a test slow.
+constexpr double kMostEvaluations = 60000;
+constexpr double kMostInlinedReads = 250;
+
+struct Site {
+    int function;
+    int stage;
+    graph::Loop loop;
+    int extent;
+
+    bool operator==(const Site& other) const {
+        return function == other.function && stage == other.stage && loop.name == other.loop.name;
+    }
+};
+/// Loops around something, outermost first.
+using Path = std::vector<Site>;
+
+/// How a function is called, by the functions scheduled so far.
+struct Uses {
+    /// The loops around every call.
+    std::optional<Path> around;
+    double calls = 0;
+    /// How many times a call stands in the code.
+    double copies = 0;
+
+    void add(const Path& path, double more_calls, double more_copies) {
+        if (!around) around = path;
+        around->erase(std::mismatch(around->begin(), around->end(), path.begin(), path.end()).first, around->end());
+        calls += more_calls;
+        copies += more_copies;
+    }
+};
+
+double product_of(const Path& path, bool only_unrolled) {
+    double product = 1;
+    for (const Site& site : path) product *= !only_unrolled || site.loop.kind == LoopKind::Unrolled ? site.extent : 1;
+    return product;
+}
+
+bool is_vectorized(const Site& site) { return site.loop.kind == LoopKind::Vectorized; }
+
+class ScheduleGenerator {
+public:
+    ScheduleGenerator(Choices& choices, ProgramModel& program, const Regions& regions, bool is_partial)
+        : choices_(choices),
+          program_(program),
+          functions_(program.functions),
+          regions_(regions),
+          is_partial_(is_partial) {}
+
+    void schedule(int index) {
+        FunctionModel& function = functions_[index];
+        Uses& uses = uses_[index];
+        const bool is_output = program_.outputs.count(index) != 0;
+        if (is_partial_ && choices_.percent(50)) return pass_on(index, {}, volume_of(regions_.at(index)), 1);
+        if (is_output) return compute_in(index, {}, volume_of(regions_.at(index)));
+
+        const bool nests_in_vectors = choices_.percent(10);
+        const std::vector<int> depths = affordable_depths(index, nests_in_vectors);
+        const double inlined_points = uses.calls * footprint(index, index);
+        const bool can_inline = evaluations(index, inlined_points) <= kMostEvaluations &&
+                                uses.copies * reads_of(function) <= kMostInlinedReads;
+        choices_.one_of<void>({
+            {can_inline ? 25 : 0,
+             [&] {
+                 if (is_partial_) {
+                     function.func.compute_inline();
+                     note(function, ".compute_inline()");
+                 }
+                 pass_on(index, *uses.around, inlined_points, uses.copies);
+             }},
+            {20,
+             [&] {
+                 function.func.compute_root();
+                 note(function, ".compute_root()");
+                 compute_in(index, {}, volume_of(regions_.at(index)));
+             }},
+            {depths.empty() ? 0 : 70, [&] { compute_at(index, first(*uses.around, choices_.among(depths))); }},
+        });
+    }
+
+private:
+    static Path first(const Path& path, int count) { return {path.begin(), path.begin() + count}; }
+
+    static void note(FunctionModel& function, const std::string& directive) {
+        function.text += function.name + directive + ";\n";
+    }
+
+    static double reads_of(const FunctionModel& function) {
+        double reads = 0;
+        for (const StageModel& stage : function.stages) reads += static_cast<double>(stage.accesses.size());
+        return reads;
+    }
+
+    double evaluations(int index, double points) const {
+        double count = 0;
+        for (const StageModel& stage : functions_[index].stages) count += points * stage.reduction_size();
+        return count;
+    }
+
+    /// How many points of `producer` one point of `consumer` needs. The corner is where a transpose needs most.
+    double footprint(int consumer, int producer) const {
+        Box point = regions_.at(consumer);
+        for (size_t d = 0; d < point.size(); ++d)
+            point[d] = d == 0 ? Interval{point[d].max, point[d].max} : Interval{point[d].min, point[d].min};
+        return volume_of(regions_for(functions_, {{consumer, point}}).at(producer));
+    }
+
+    double points_at(int index, const Path& path) const {
+        const int host = path.back().function;
+        return std::min(product_of(path, false) * volume_of(regions_.at(index)),
+                        points_.at(host) * footprint(host, index));
+    }
+
+    /// A level means the loop of that name in the last stage that has one.
+    bool can_be_named(const Site& site) const {
+        const std::vector<graph::Stage>& stages = functions_[site.function].func.function()->stages;
+        return std::none_of(stages.begin() + site.stage + 1, stages.end(), [&](const graph::Stage& stage) {
+            const std::vector<graph::Loop>& loops = stage.schedule.loops;
+            return std::any_of(loops.begin(), loops.end(),
+                               [&](const graph::Loop& loop) { return loop.name == site.loop.name; });
+        });
+    }
+
+    /// How many of the loops around its uses a function may be computed inside.
+    std::vector<int> affordable_depths(int index, bool nests_in_vectors) const {
+        const Path& around = *uses_.at(index).around;
+        std::vector<int> depths;
+        for (int depth = 1; depth <= static_cast<int>(around.size()); ++depth) {
+            const Path path = first(around, depth);
+            if (is_vectorized(path.back()) && !nests_in_vectors) break;
+            if (can_be_named(path.back()) && evaluations(index, points_at(index, path)) <= kMostEvaluations) {
+                depths.push_back(depth);
+            }
+        }
+        return depths;
+    }
+
+    void compute_at(int index, const Path& path) {
+        FunctionModel& function = functions_[index];
+        const auto level = [&](Func& (Func::*directive)(const Func&, const VarOrRVar&), const char* name,
+                               const Site& site) {
+            const FunctionModel& host = functions_[site.function];
+            (function.func.*directive)(host.func, {site.loop.name, site.loop.is_reduction});
+            note(function, concat(".", name, "(", host.name, ", ", site.loop.name, ")"));
+        };
+        level(&Func::compute_at, "compute_at", path.back());
+
+        // Iterations that run at once cannot share storage.
+        std::vector<int> depths;
+        for (int depth = static_cast<int>(path.size()) - 1; depth >= 0; --depth) {
+            if (path[depth].loop.kind == LoopKind::Parallel || is_vectorized(path[depth])) break;
+            if (depth == 0 || can_be_named(path[depth - 1])) depths.push_back(depth);
+        }
+        if (!depths.empty() && choices_.percent(55)) {
+            const int depth = choices_.among(depths);
+            if (depth > 0) {
+                level(&Func::store_at, "store_at", path[depth - 1]);
+            } else {
+                function.func.store_root();
+                note(function, ".store_root()");
+            }
+        }
+        compute_in(index, path, points_at(index, path));
+    }
+
+    void reorder_storage(FunctionModel& function) {
+        const std::vector<Var> args = function.func.args();
+        std::vector<Var> order;
+        std::string names;
+        for (int d : choices_.shuffled(function.dimensions)) {
+            order.push_back(args[d]);
+            names += (names.empty() ? "" : ", ") + args[d].name();
+        }
+        function.func.reorder_storage(order);
+        note(function, ".reorder_storage(" + names + ")");
+    }
+
+    /// Shapes the loops of a function that is stored, and tells its producers where they are called.
+    void compute_in(int index, const Path& path, double points) {
+        FunctionModel& function = functions_[index];
+        points_[index] = points;
+        if (function.dimensions > 1 && program_.outputs.count(index) == 0 && choices_.percent(15))
+            reorder_storage(function);
+        const std::vector<Var> args = function.func.args();
+        for (int stage = 0; stage < static_cast<int>(function.stages.size()); ++stage) {
+            const StageModel& model = function.stages[stage];
+            LoopExtents extents;
+            for (int d = 0; d < function.dimensions; ++d)
+                extents[args[d].name()] = {regions_.at(index)[d].extent(), false};
+            for (const auto& [name, range] : model.reduction)
+                extents[name] = {range.extent(), model.has_constant_reduction};
+
+            const LoopLimits limits{static_cast<int>(16 / product_of(path, true)), choices_.percent(6)};
+            const std::string directives = apply_random_directives(choices_, function.func, stage, extents, limits);
+            const std::string update = stage == 0 ? "" : concat(".update(", stage - 1, ")");
+            if (!directives.empty()) note(function, update + directives);
+
+            Path inside = path;
+            const std::vector<graph::Loop>& loops = function.func.function()->stages[stage].schedule.loops;
+            for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
+                inside.push_back({index, stage, *loop, extents.at(loop->name).count});
+            }
+            add_uses(index, model, inside, points, product_of(inside, true));
+        }
+    }
+
+    /// For a function with no loops that can be named: its producers are called wherever it is.
+    void pass_on(int index, const Path& path, double points, double copies) {
+        for (const StageModel& stage : functions_[index].stages) add_uses(index, stage, path, points, copies);
+    }
+
+    void add_uses(int index, const StageModel& stage, const Path& path, double points, double copies) {
+        // Nothing is known of the loops around a Func that is scheduled automatically.
+        const bool is_unknown = is_partial_ && functions_[index].is_opaque;
+        for (const Access& access : stage.accesses) {
+            if (access.function == index) continue;
+            uses_[access.function].add(is_unknown ? Path() : path, points * stage.reduction_size(), copies);
+        }
+    }
+
+    Choices& choices_;
+    const ProgramModel& program_;
+    std::vector<FunctionModel>& functions_;
+    const Regions& regions_;
+    bool is_partial_;
+    std::map<int, Uses> uses_;
+    /// How many points of each stored function are computed in all, roughly.
+    std::map<int, double> points_;
+};
+
+}  // namespace
+
+bool apply_random_schedule(Choices& choices, ProgramModel& program, const Regions& regions) {
+    const Choices::Scope scope(choices, 'S');
+    enum Mode : uint8_t { kByHand, kAutomatic, kPartial };
+    const int mode = choices.weighted({66, 20, 14});
+    if (mode == kAutomatic) return true;
+    ScheduleGenerator generator(choices, program, regions, mode == kPartial);
+    for (auto region = regions.rbegin(); region != regions.rend(); ++region) {
+        if (program.functions[region->first].input.defined()) continue;
+        const Choices::Scope function_scope(choices, 's');
+        generator.schedule(region->first);
+    }
+    return mode == kPartial;
+}
+
+}  // namespace mh::test

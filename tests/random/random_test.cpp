@@ -1,0 +1,11 @@
+#include <gtest/gtest.h>
+
+#include "random/runner.hpp"
+
+namespace mh::test {
+namespace {
+
+TEST(Random, FuncsMatchTheOracle) { run_random_programs(random_func_trial); }
+
+}  // namespace
+}  // namespace mh::test

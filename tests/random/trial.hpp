@@ -1,0 +1,33 @@
+// One random program with its data, ready to run on any target.
+#pragma once
+
+#include "random/choices.hpp"
+#include "support/guarded_array.hpp"
+
+namespace mh::test {
+
+struct Trial {
+    /// The program, its schedule and its arguments.
+    std::string text;
+    int threads = 1;
+    /// Runs it on a target, into fresh memory, and gives the outputs.
+    std::function<std::vector<GuardedArray>(const std::string& target)> run;
+    std::function<std::string(const std::string& target)> explain;
+};
+
+/// Gives nothing for a program that would take too long.
+using Generator = std::optional<Trial> (*)(Choices& choices);
+
+/// Funcs under a schedule.
+std::optional<Trial> random_func_trial(Choices& choices);
+
+/// From 1 to several vectors of bytes.
+int random_width(Choices& choices);
+/// From 1 to a few tiles, but less where a row has many elements.
+int random_height(Choices& choices, int row_size);
+int random_thread_count(Choices& choices);
+/// Dense in half of the cases; otherwise padded, interleaved, transposed, spread out or reversed.
+Layout random_layout(Choices& choices, int dimensions);
+Guard random_guard(Choices& choices);
+
+}  // namespace mh::test
