@@ -47,13 +47,16 @@ MH_API Expr operator~(const Operand& a);
 MH_API Expr operator<<(const Operand& a, const Operand& count);
 MH_API Expr operator>>(const Operand& a, const Operand& count);
 
+class Pixel;
+
 namespace detail {
 MH_API Expr min(const Operand& a, const Operand& b);
 MH_API Expr max(const Operand& a, const Operand& b);
 template <typename A, typename B>
 using IfOneIsNumber =
     std::enable_if_t<std::is_arithmetic_v<A> != std::is_arithmetic_v<B> && std::is_convertible_v<const A&, Operand> &&
-                     std::is_convertible_v<const B&, Operand>>;
+                     std::is_convertible_v<const B&, Operand> && !std::is_base_of_v<Pixel, A> &&
+                     !std::is_base_of_v<Pixel, B>>;
 }  // namespace detail
 
 /// The least of its arguments: a < b ? a : b, so `b` if either is NaN.

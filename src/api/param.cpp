@@ -26,6 +26,9 @@ const std::shared_ptr<graph::Parameter>& ParamBase::parameter() const { return v
 const std::string& ParamBase::name() const { return parameter()->name; }
 
 void ParamBase::read(Type type, void* value, SourceLocation where) const {
+    if (parameter()->is_kernel_argument) {
+        fail(where, "this Param is a Kernel's argument, whose value differs from call to call. Use it as an Expr.");
+    }
     if (type != parameter()->type) {
         fail(where, "the Param '", name(), "' is ", parameter()->type, ", but is read as ", type,
              ". Ask for its own type.");

@@ -31,6 +31,12 @@ int Target::natural_vector_size(Type type) const {
 
 bool Target::operator==(const Target& other) const { return resolved() == other.resolved(); }
 
-Target get_jit_target_from_environment(SourceLocation where) { return Target(Target().to_string(), where); }
+Target get_jit_target_from_environment(SourceLocation where) {
+    try {
+        return Target(Target().to_string(), {});
+    } catch (const Error& error) {
+        fail(where, error.what());
+    }
+}
 
 }  // namespace mh

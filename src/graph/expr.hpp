@@ -67,6 +67,8 @@ struct Parameter {
     int dimensions = 0;
     /// Every read of this buffer is inside it by construction, so no call has to check that.
     bool reads_are_inside = false;
+    /// It belongs to a Kernel, each of whose calls brings its own value.
+    bool is_kernel_argument = false;
     /// For an integer scalar: limits that whoever passes it guarantees, such as those of an image's width.
     int64_t lowest = INT64_MIN, highest = INT64_MAX;
     /// What a Param, a Buffer or an ImageParam holds at present. Compilation never reads these.

@@ -1,0 +1,162 @@
+// The channels of one place in an Image, and arithmetic on all of them at once.
+//
+// Types combine as in C++: integers narrower than int become int, and a double makes the result double. Each float
+// operation is rounded on its own. A Pixel of one channel, an Expr or a number applies to every channel of the other
+// operand.
+#pragma once
+
+#include <initializer_list>
+
+#include "minihalide/depth.hpp"
+#include "minihalide/expr.hpp"
+
+namespace mh {
+
+class Pixel;
+
+namespace detail {
+
+// clang-format off
+enum class Operator : uint8_t {
+    Add, Subtract, Multiply, Divide, Modulo, ShiftLeft, ShiftRight, And, Or, Xor, LogicalAnd, LogicalOr,
+    Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, Min, Max, Absd, Pow, Atan2,
+};
+// clang-format on
+
+struct PixelAccess;
+MH_API Pixel combine(Operator op, const Pixel& a, const Pixel& b, SourceLocation where);
+
+template <typename T>
+constexpr bool is_pixel = std::is_base_of_v<Pixel, T>;
+/// A number, or a class other than Pixel that converts to an Expr.
+template <typename T>
+constexpr bool is_one_value =
+    std::conjunction_v<std::negation<std::is_base_of<Pixel, T>>,
+                       std::disjunction<std::is_arithmetic<T>, std::is_enum<T>, std::is_convertible<const T&, Expr>>>;
+
+}  // namespace detail
+
+/// One symbolic value per channel, all of one type.
+class MH_API Pixel {
+    struct Left;
+    struct Right;
+
+public:
+    /// An undefined Pixel.
+    Pixel() = default;
+    /// One channel: a number of any C++ type, or an Expr, a Var, a Param or a Func's value.
+    template <typename T, std::enable_if_t<detail::is_one_value<T>, int> = 0>
+    Pixel(const T& value) : value_(to_expr(value)) {}
+    /// All the channels of these, in order, in their common type: `Pixel{b, g, r}`, `Pixel{bgr, alpha}`.
+    Pixel(std::initializer_list<Pixel> parts, SourceLocation where = SourceLocation::here())
+        : Pixel(std::vector<Pixel>(parts), where) {}
+    explicit Pixel(const std::vector<Pixel>& parts, SourceLocation where = SourceLocation::here());
+
+    Pixel(const Pixel&) = default;
+    Pixel(Pixel&&) = default;
+    ~Pixel() = default;
+    /// Only a variable can be assigned to: assigning to `p[0]` or `image(x, y)` would change nothing.
+    Pixel& operator=(const Pixel&) & = default;
+    Pixel& operator=(Pixel&&) & = default;
+
+    /// Whether it holds a formula.
+    bool defined() const { return value_.defined(); }
+    /// How many channels it has.
+    int channels() const { return channels_; }
+    /// The type of each channel.
+    Type type(SourceLocation where = SourceLocation::here()) const { return value_.type(where); }
+    /// One channel. A constant index must exist; any other is clamped to those that do.
+    Pixel operator[](const Operand& index) const;
+    /// The value of its only channel. Throws if it has several.
+    operator Expr() const;
+    /// Applies a function from Expr to Expr to each channel.
+    template <typename F>
+    Pixel map(const F& function) const {
+        Pixel result = *this;
+        result.value_ = function(value_);
+        return result;
+    }
+
+    // Friends, so that they never compete with the operators of Expr where no Pixel is involved.
+#define MH_PIXEL_OPERATOR(symbol, name)                                                                               \
+    friend Pixel operator symbol(const Pixel& a, const Right& b) { return with_right(detail::Operator::name, a, b); } \
+    friend Pixel operator symbol(const Left& a, const Pixel& b) { return with_left(detail::Operator::name, a, b); }
+#define MH_PIXEL_ARITHMETIC(symbol, name) \
+    MH_PIXEL_OPERATOR(symbol, name)       \
+    Pixel& operator symbol##=(const Right& b)& { return *this = with_right(detail::Operator::name, *this, b); }
+
+    /// `p += q` is `p = p + q`, so the type may widen. Integer / and % are Euclidean, and 0 for a zero divisor.
+    MH_PIXEL_ARITHMETIC(+, Add)
+    MH_PIXEL_ARITHMETIC(-, Subtract)
+    MH_PIXEL_ARITHMETIC(*, Multiply)
+    MH_PIXEL_ARITHMETIC(/, Divide)
+    MH_PIXEL_ARITHMETIC(%, Modulo)
+    /// On integers. Counts are taken modulo the width; two bools give a bool.
+    MH_PIXEL_ARITHMETIC(<<, ShiftLeft)
+    MH_PIXEL_ARITHMETIC(>>, ShiftRight)
+    MH_PIXEL_ARITHMETIC(&, And)
+    MH_PIXEL_ARITHMETIC(|, Or)
+    MH_PIXEL_ARITHMETIC(^, Xor)
+    /// These give a bool per channel. In && and ||, any value but zero is true, and both sides are evaluated.
+    MH_PIXEL_OPERATOR(&&, LogicalAnd)
+    MH_PIXEL_OPERATOR(||, LogicalOr)
+    MH_PIXEL_OPERATOR(==, Equal)
+    MH_PIXEL_OPERATOR(!=, NotEqual)
+    MH_PIXEL_OPERATOR(<, Less)
+    MH_PIXEL_OPERATOR(<=, LessEqual)
+    MH_PIXEL_OPERATOR(>, Greater)
+    MH_PIXEL_OPERATOR(>=, GreaterEqual)
+#undef MH_PIXEL_ARITHMETIC
+#undef MH_PIXEL_OPERATOR
+
+    /// As in C++, on each channel.
+    Pixel operator-() const;
+    Pixel operator~() const;
+    Pixel operator!() const;
+
+private:
+    friend struct detail::PixelAccess;
+
+    template <typename T>
+    static Expr to_expr(const T& value) {
+        if constexpr (std::is_enum_v<T>) {
+            return static_cast<int>(value);
+        } else if constexpr (std::is_arithmetic_v<T>) {
+            return Expr(value);
+        } else {
+            return value;
+        }
+    }
+    static Pixel with_right(detail::Operator op, const Pixel& a, const Right& b);
+    static Pixel with_left(detail::Operator op, const Left& a, const Pixel& b);
+
+    // One formula for all channels, which may mention the channel's index. Code that treats them alike thus shows it.
+    Expr value_;
+    int channels_ = 1;
+};
+
+// An operator cannot have a default argument, so one of its operands remembers the line.
+struct Pixel::Left {
+    template <typename T, std::enable_if_t<detail::is_one_value<T>, int> = 0>
+    Left(const T& value, SourceLocation place = SourceLocation::here()) : pixel(value), where(place) {}
+
+    Pixel pixel;
+    SourceLocation where;
+};
+
+struct Pixel::Right {
+    template <typename T, std::enable_if_t<detail::is_one_value<T> || detail::is_pixel<T>, int> = 0>
+    Right(const T& value, SourceLocation place = SourceLocation::here()) : pixel(value), where(place) {}
+
+    Pixel pixel;
+    SourceLocation where;
+};
+
+inline Pixel Pixel::with_right(detail::Operator op, const Pixel& a, const Right& b) {
+    return detail::combine(op, a, b.pixel, b.where);
+}
+inline Pixel Pixel::with_left(detail::Operator op, const Left& a, const Pixel& b) {
+    return detail::combine(op, a.pixel, b, a.where);
+}
+
+}  // namespace mh

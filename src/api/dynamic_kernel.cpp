@@ -1,0 +1,139 @@
+// A kernel's traces, and finding the one for a call without a lock.
+#include <atomic>
+#include <mutex>
+
+#include "api/traced_kernel.hpp"
+#include "support/error.hpp"
+
+namespace mh {
+namespace api {
+
+class KernelState {
+public:
+    KernelState(std::unique_ptr<KernelBody> body, SourceLocation where) : body_(std::move(body)), definition_(where) {
+        if (!body_) fail(where, "a Kernel needs a body.");
+        for (const Expr& parameter : body_->parameters()) {
+            if (parameter.defined() && parameter.node()->op != Op::Param) {
+                fail(where, "a Kernel's scalar parameter must be a Param, but is ", to_string(parameter), ".");
+            }
+            scalars_.push_back(parameter.defined() ? parameter.node()->parameter : nullptr);
+            if (scalars_.back()) scalars_.back()->is_kernel_argument = true;
+        }
+    }
+
+    ~KernelState() { delete newest_.load(); }
+    KernelState(const KernelState&) = delete;
+    KernelState& operator=(const KernelState&) = delete;
+
+    const TracedKernel& traced_for(const Argument* const* arguments, int count, SourceLocation where) {
+        check_arguments(arguments, count, where);
+        const TracedKernel* found = find(arguments);
+        return found ? *found : trace(arguments, where);
+    }
+
+    // Reading the environment would take longer than a small call, so it is read once.
+    runtime::Target default_target(SourceLocation where) {
+        if (!has_default_target_.load(std::memory_order_acquire)) read_default_target(where);
+        return default_target_;
+    }
+
+    int compile_count() const {
+        int count = 0;
+        for (const Entry* entry = newest_.load(); entry; entry = entry->older.get()) {
+            count += entry->kernel.compile_count();
+        }
+        return count;
+    }
+
+private:
+    struct Entry {
+        TracedKernel kernel;
+        std::unique_ptr<const Entry> older;
+    };
+
+    void check_arguments(const Argument* const* arguments, int count, SourceLocation where) const {
+        if (count != static_cast<int>(scalars_.size())) {
+            fail(where, "the kernel takes ", scalars_.size(), " argument(s), but was given ", count, ".");
+        }
+        for (int i = 0; i < count; ++i) {
+            const bool is_image = arguments[i]->kind == Argument::Kind::Image;
+            if (is_image == (scalars_[i] != nullptr)) {
+                fail(where, "argument ", i + 1, " must be ",
+                     is_image ? "a number, but is an image." : "an image, but is a number.");
+            }
+            if (is_image) check_image(arguments[i]->view, i, where);
+        }
+    }
+
+    static void check_image(const ImageView& view, int index, SourceLocation where) {
+        if (view.wrong_rank >= 0) {
+            fail(where, "argument ", index + 1, " has ", view.wrong_rank,
+                 " dimension(s), but an image has rows, columns and perhaps channels. Reshape or slice it.");
+        }
+        if (!view.data || view.shape.width < 1 || view.shape.height < 1 || view.shape.channels < 1) {
+            fail(where, "argument ", index + 1, " is an empty image. Check that it was loaded or allocated.");
+        }
+    }
+
+    const TracedKernel* find(const Argument* const* arguments) const {
+        for (const Entry* entry = newest_.load(std::memory_order_acquire); entry; entry = entry->older.get()) {
+            if (entry->kernel.matches(arguments)) return &entry->kernel;
+        }
+        return nullptr;
+    }
+
+    [[gnu::noinline]] const TracedKernel& trace(const Argument* const* arguments, SourceLocation where) {
+        const std::lock_guard lock(mutex_);
+        if (const TracedKernel* found = find(arguments)) return *found;
+        auto* entry = new Entry{TracedKernel(*body_, scalars_, arguments, definition_, where), nullptr};
+        entry->older.reset(newest_.load());
+        newest_.store(entry, std::memory_order_release);
+        return entry->kernel;
+    }
+
+    [[gnu::noinline]] void read_default_target(SourceLocation where) {
+        const std::lock_guard lock(mutex_);
+        if (has_default_target_) return;
+        default_target_ = get_jit_target_from_environment(where).resolved();
+        has_default_target_ = true;
+    }
+
+    std::unique_ptr<KernelBody> body_;
+    SourceLocation definition_;
+    /// One per parameter; null for an image.
+    std::vector<graph::ParameterPtr> scalars_;
+    std::mutex mutex_;
+    /// It owns the list, which only grows.
+    std::atomic<const Entry*> newest_{nullptr};
+    std::atomic<bool> has_default_target_{false};
+    runtime::Target default_target_;
+};
+
+}  // namespace api
+
+KernelBody::~KernelBody() = default;
+
+DynamicKernel::DynamicKernel(std::unique_ptr<KernelBody> body, SourceLocation where)
+    : state_(std::make_shared<api::KernelState>(std::move(body), where)) {}
+
+DynamicKernel DynamicKernel::on(const Target& target) const {
+    DynamicKernel copy = *this;
+    copy.target_ = target;
+    copy.has_target_ = true;
+    return copy;
+}
+
+void DynamicKernel::call(const Argument* const* arguments, int argument_count, Destination* const* results,
+                         int result_count, SourceLocation where) const {
+    const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);
+    state_->traced_for(arguments, argument_count, where).call(target, arguments, results, result_count, where);
+}
+
+std::string DynamicKernel::explain(const Argument* const* arguments, int argument_count, SourceLocation where) const {
+    const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);
+    return state_->traced_for(arguments, argument_count, where).explain(target, arguments, where);
+}
+
+int DynamicKernel::compile_count() const { return state_->compile_count(); }
+
+}  // namespace mh

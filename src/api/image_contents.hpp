@@ -1,0 +1,53 @@
+// The inside of an Image: a function over (channel, x, y) with a domain.
+#pragma once
+
+#include <array>
+
+#include "graph/function.hpp"
+#include "minihalide/image.hpp"
+
+namespace mh::api {
+
+/// The dimensions of an image's function and of its buffer.
+enum ImageDimension : uint8_t { kChannel, kX, kY };
+
+struct ImageContents {
+    Size size;
+    int channels;
+    Type type;
+    /// Where there are pixels, in x and in y. With a parent that is more than the size.
+    graph::Range columns, rows;
+    bool has_parent;
+    /// For a kernel's argument, its buffer; null for an image that is computed.
+    graph::ParameterPtr buffer = nullptr;
+    /// A computed image has one function. An argument has one for each Border that it is read under, since the
+    /// compiler may stage it beside an apron, and an apron serves one Border.
+    std::array<graph::FunctionPtr, 4> functions = {};
+    /// The same pixels without the parent, once they have been asked for.
+    std::shared_ptr<ImageContents> isolated = nullptr;
+
+    /// What to call for reads under a Border.
+    const graph::FunctionPtr& function(Border border);
+
+    /// Throws if the Image is undefined.
+    static ImageContents& of(const Image& image, SourceLocation where);
+    static Image to_image(ImageContents contents);
+};
+
+/// A kernel's argument, in the current trace. Its buffer describes the whole parent, around a region of that size.
+Image argument_image(const graph::ParameterPtr& buffer, int channels, const Size& size);
+
+/// A function of the image's pixels that can be a pipeline's output: over its size, and new if `must_be_new`.
+graph::FunctionPtr output_function(const Image& image, bool must_be_new, SourceLocation where);
+
+/// The range from zero.
+graph::Range range_of(const Expr& extent);
+
+/// Whether a coordinate lies in a range, in the form that per_pixel drops where it is known to hold.
+Expr is_inside(const Expr& coordinate, const graph::Range& range);
+
+/// Defines a function over (channel, x, y) within these ranges.
+graph::FunctionPtr define_pixels(const std::string& name, const graph::Range& columns, const graph::Range& rows,
+                                 PixelFormula formula, SourceLocation where);
+
+}  // namespace mh::api

@@ -1,0 +1,141 @@
+// Running a kernel's body, and making a pipeline of what it returns.
+#include <algorithm>
+
+#include "api/image_contents.hpp"
+#include "api/traced_kernel.hpp"
+#include "graph/build.hpp"
+#include "graph/collect.hpp"
+#include "graph/traverse.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
+
+namespace mh::api {
+
+using graph::Field;
+
+class TracedKernel::Builder {
+public:
+    Builder(TracedKernel& kernel, SourceLocation definition) : kernel_(kernel), definition_(definition) {}
+
+    void add_scalar(const graph::ParameterPtr& parameter, int argument) {
+        kernel_.scalars_.push_back({add_parameter(parameter), argument, parameter.get()});
+    }
+
+    Image add_input(const ImageShape& shape, int argument, SourceLocation where) {
+        const std::string name = concat("argument", argument + 1);
+        kernel_.inputs_.push_back({add_buffer(name, shape.depth, shape.channels, where), argument});
+        const graph::ParameterPtr buffer = pipeline_.arguments.back();
+        buffer->reads_are_inside = true;
+        const Expr width = add_extent(name + ".width"), height = add_extent(name + ".height");
+        return argument_image(buffer, shape.channels, {width, height});
+    }
+
+    void add_output(const Image& image) {
+        graph::FunctionPtr function = output_function(image, false, definition_);
+        const auto stores_it = [&](const graph::Output& output) { return output.function == function; };
+        if (std::any_of(pipeline_.outputs.begin(), pipeline_.outputs.end(), stores_it)) {
+            function = output_function(image, true, definition_);
+        }
+        const ImageSlots slots =
+            add_buffer(concat("result", pipeline_.outputs.size() + 1), image.depth(), image.channels(), definition_);
+        fix(slots, kX, Field::Min, 0);
+        fix(slots, kY, Field::Min, 0);
+        kernel_.outputs_.push_back(slots);
+        pipeline_.outputs.push_back({function, {pipeline_.arguments.back()}});
+        host_expressions_.push_back(image.cols().node());
+        host_expressions_.push_back(image.rows().node());
+    }
+
+    void finish(std::vector<Requirement> requirements) {
+        std::vector<graph::Expr> printed;
+        for (const Requirement& requirement : requirements) {
+            host_expressions_.push_back(requirement.condition);
+            for (const graph::Expr& value : requirement.values()) printed.push_back(value);
+        }
+        for (const graph::ParameterPtr& parameter : graph::parameters_of(graph::functions_in_order(pipeline_))) {
+            capture(parameter);
+        }
+        printed.insert(printed.end(), host_expressions_.begin(), host_expressions_.end());
+        for (const graph::Node* node : graph::post_order(printed)) {
+            if (node->parameter) capture(node->parameter);
+        }
+        pipeline_.auto_schedule = true;
+        kernel_.requirements_ = std::move(requirements);
+        kernel_.host_expressions_ = std::make_unique<driver::HostExpressions>(host_expressions_, pipeline_.arguments);
+        kernel_.program_ = std::make_unique<driver::Program>(graph::snapshot(pipeline_), std::move(fixed_slots_));
+    }
+
+private:
+    int add_parameter(const graph::ParameterPtr& parameter) {
+        pipeline_.arguments.push_back(parameter);
+        return std::exchange(kernel_.slot_count_, kernel_.slot_count_ + graph::slot_count(*parameter));
+    }
+
+    static graph::ParameterPtr new_parameter(const std::string& name, Type type) {
+        auto parameter = std::make_shared<graph::Parameter>();
+        parameter->name = name;
+        parameter->type = type;
+        parameter->is_kernel_argument = true;
+        return parameter;
+    }
+
+    Expr add_extent(const std::string& name) {
+        const graph::ParameterPtr extent = new_parameter(name, Int(32));
+        extent->lowest = 1;
+        extent->highest = graph::kMaxCoordinate;
+        add_parameter(extent);
+        return Expr(graph::scalar(extent));
+    }
+
+    // The strides are left to the Program, which compiles a variant for each layout that it meets.
+    ImageSlots add_buffer(const std::string& name, int depth, int channels, SourceLocation where) {
+        const graph::ParameterPtr buffer = new_parameter(name, type_of_depth(depth, where));
+        buffer->is_buffer = true;
+        buffer->dimensions = 3;
+        const ImageSlots slots{add_parameter(buffer), depth, channels, floor_log2(buffer->type.bytes())};
+        fix(slots, kChannel, Field::Min, 0);
+        fix(slots, kChannel, Field::Extent, channels);
+        return slots;
+    }
+
+    void fix(const ImageSlots& slots, ImageDimension dimension, Field field, int value) {
+        fixed_slots_.emplace_back(slots.first_slot + graph::field_offset(dimension, field), value);
+    }
+
+    void capture(const graph::ParameterPtr& parameter) {
+        const std::vector<graph::ParameterPtr>& known = pipeline_.arguments;
+        if (std::find(known.begin(), known.end(), parameter) != known.end()) return;
+        if (parameter->is_kernel_argument) {
+            fail(definition_, "this Kernel uses an argument that was kept from another run of a Kernel's body. ",
+                 "Compute its results from its own parameters.");
+        }
+        kernel_.captured_.push_back({add_parameter(parameter), -1, parameter.get()});
+    }
+
+    TracedKernel& kernel_;
+    SourceLocation definition_;
+    graph::Pipeline pipeline_;
+    std::vector<std::pair<int, int64_t>> fixed_slots_;
+    std::vector<graph::Expr> host_expressions_;
+};
+
+TracedKernel::TracedKernel(KernelBody& body, const std::vector<graph::ParameterPtr>& scalars,
+                           const Argument* const* arguments, SourceLocation definition, SourceLocation where) {
+    Trace trace;
+    const ScopedLocation location(definition);
+    Builder builder(*this, definition);
+    std::vector<Image> images(scalars.size());
+    for (int i = 0; i < static_cast<int>(scalars.size()); ++i) {
+        if (scalars[i]) {
+            builder.add_scalar(scalars[i], i);
+        } else {
+            images[i] = builder.add_input(arguments[i]->view.shape, i, where);
+        }
+    }
+    const std::vector<Image> results = body.trace(images);
+    if (results.empty()) fail(definition, "a Kernel must return at least one Image.");
+    for (const Image& result : results) builder.add_output(result);
+    builder.finish(std::move(trace.requirements));
+}
+
+}  // namespace mh::api

@@ -1,0 +1,61 @@
+// A kernel's body, traced for one combination of depths and channel counts, and the binding of calls to it.
+#pragma once
+
+#include "api/trace.hpp"
+#include "driver/program.hpp"
+#include "minihalide/dynamic_kernel.hpp"
+
+namespace mh::api {
+
+/// It never changes once made, so any number of threads may use it. A call that succeeds allocates nothing here.
+class TracedKernel {
+public:
+    /// `scalars` has an entry per argument, null for an image. The arguments are already known to be of those kinds.
+    TracedKernel(KernelBody& body, const std::vector<graph::ParameterPtr>& scalars, const Argument* const* arguments,
+                 SourceLocation definition, SourceLocation where);
+
+    /// Whether the images among these arguments have the depths and channel counts that it was traced for.
+    bool matches(const Argument* const* arguments) const {
+        for (const Input& input : inputs_) {
+            const ImageShape& shape = arguments[input.argument]->view.shape;
+            if (shape.depth != input.depth || shape.channels != input.channels) return false;
+        }
+        return true;
+    }
+
+    void call(const runtime::Target& target, const Argument* const* arguments, Destination* const* results,
+              int result_count, SourceLocation where) const;
+    std::string explain(const runtime::Target& target, const Argument* const* arguments, SourceLocation where) const;
+    int compile_count() const { return program_->compile_count(); }
+
+private:
+    /// An image's buffer. The slots of an input are followed by those of its own width and height.
+    struct ImageSlots {
+        int first_slot, depth, channels, element_shift;
+    };
+    struct Input : ImageSlots {
+        int argument;
+    };
+    /// A scalar argument, or else (with no argument) a Param or a Buffer that the body captured.
+    struct Value {
+        int first_slot, argument;
+        const graph::Parameter* parameter;
+    };
+    class Builder;
+
+    /// Writes every slot but the outputs', and the host expressions' words. Throws if a requirement is broken.
+    void bind_inputs(const Argument* const* arguments, int64_t* slots, int64_t* words, SourceLocation where) const;
+    ImageShape result_shape(size_t result, const int64_t* words) const;
+    [[noreturn]] void fail_requirement(const Requirement& requirement, const int64_t* slots) const;
+
+    std::vector<Input> inputs_;
+    std::vector<Value> scalars_, captured_;
+    std::vector<ImageSlots> outputs_;
+    std::vector<Requirement> requirements_;
+    int slot_count_ = graph::kFirstArgumentSlot;
+    /// Each output's width and height, then each requirement's condition.
+    std::unique_ptr<driver::HostExpressions> host_expressions_;
+    std::unique_ptr<driver::Program> program_;
+};
+
+}  // namespace mh::api
