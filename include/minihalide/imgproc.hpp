@@ -1,0 +1,12 @@
+// OpenCV's functions over Image, with OpenCV's names, arguments, defaults and numbers. It needs no OpenCV.
+//
+// Each function returns what OpenCV writes to `dst`, and throws mh::Error for an argument that OpenCV refuses.
+#pragma once
+
+#include "minihalide/imgproc/arithmetic.hpp"
+#include "minihalide/imgproc/color.hpp"
+#include "minihalide/imgproc/convert.hpp"
+#include "minihalide/imgproc/derivatives.hpp"
+#include "minihalide/imgproc/gaussian.hpp"
+#include "minihalide/imgproc/threshold.hpp"
+#include "minihalide/minihalide.hpp"

@@ -1,0 +1,123 @@
+#include "opencv/harness.hpp"
+
+#include <cmath>
+#include <opencv2/core/utils/logger.hpp>
+
+namespace mh::test {
+namespace {
+
+class Body final : public KernelBody {
+public:
+    explicit Body(const Differential& operation) : operation_(operation) {}
+    std::vector<Expr> parameters() const override { return std::vector<Expr>(operation_.types.size()); }
+    Images trace(const Images& images) override { return {operation_.ours(images)}; }
+
+private:
+    const Differential& operation_;
+};
+
+void run(const DynamicKernel& kernel, const Mats& inputs, cv::Mat& output) {
+    const std::vector<Argument> arguments(inputs.begin(), inputs.end());
+    std::vector<const Argument*> pointers;
+    pointers.reserve(arguments.size());
+    for (const Argument& argument : arguments) pointers.push_back(&argument);
+    detail::ArrayDestination<cv::Mat&> destination(output);
+    Destination* const results[] = {&destination};
+    kernel.call(pointers.data(), static_cast<int>(pointers.size()), results, 1);
+    destination.commit();
+}
+
+struct Placement {
+    cv::Size parent;
+    cv::Rect region;
+    bool in_place = false;
+};
+
+// The widths straddle one and two vectors of bytes; the regions touch no edge, two edges, and nearly all.
+const Placement kPlacements[] = {
+    {{33, 9}, {0, 0, 33, 9}}, {{1, 1}, {0, 0, 1, 1}},         {{1, 6}, {0, 0, 1, 6}},    {{7, 1}, {0, 0, 7, 1}},
+    {{2, 3}, {0, 0, 2, 3}},   {{131, 2}, {0, 0, 131, 2}},     {{40, 15}, {9, 6, 19, 3}}, {{20, 8}, {0, 4, 13, 4}},
+    {{9, 7}, {1, 1, 7, 5}},   {{18, 7}, {0, 0, 18, 7}, true},
+};
+
+testing::AssertionResult compare(const Differential& operation, const DynamicKernel& kernel, const Placement& place,
+                                 bool& both_refuse) {
+    Mats inputs;
+    for (const int type : operation.types) {
+        inputs.push_back(
+            noise(place.parent, type, static_cast<int>(inputs.size()) + place.parent.area())(place.region));
+    }
+    cv::Mat expected, actual;
+    std::string refusal;
+    try {
+        operation.theirs(inputs, expected);
+    } catch (const cv::Exception& exception) {
+        refusal = exception.what();
+    }
+    try {
+        if (place.in_place) actual = inputs[0];
+        run(kernel, inputs, actual);
+    } catch (const Error& error) {
+        both_refuse = !refusal.empty();
+        if (both_refuse) return testing::AssertionSuccess();
+        return testing::AssertionFailure() << "OpenCV accepts this, but: " << error.what();
+    }
+    if (!refusal.empty()) return testing::AssertionFailure() << "accepted, but OpenCV refuses: " << refusal;
+    const bool is_roi = place.region.size() != place.parent;
+    return same_pixels(actual, expected, std::max(operation.tolerance, is_roi ? operation.roi_tolerance : 0));
+}
+
+}  // namespace
+
+cv::Mat noise(cv::Size size, int type, int seed) {
+    cv::RNG random(seed);
+    const Type element = type_of_depth(CV_MAT_DEPTH(type));
+    // A little past the limits, so that some values saturate. OpenCV's own 32-bit sums wrap, so those stay clear.
+    const double span = element.is_float() ? 600 : element.bits() == 32 ? 0x1p30 : std::ldexp(1.1, element.bits());
+    const double middle = element.is_uint() ? std::ldexp(0.5, element.bits()) : 0;
+    cv::Mat values(size.height, size.width * CV_MAT_CN(type), CV_64F), result;
+    random.fill(values, cv::RNG::UNIFORM, middle - span / 2, middle + span / 2);
+    values.reshape(CV_MAT_CN(type)).convertTo(result, CV_MAT_DEPTH(type));
+    return result;
+}
+
+testing::AssertionResult same_pixels(const cv::Mat& actual, const cv::Mat& expected, double tolerance) {
+    if (actual.size() != expected.size() || actual.type() != expected.type()) {
+        return testing::AssertionFailure()
+               << "got " << actual.size() << " " << cv::typeToString(actual.type()) << ", expected " << expected.size()
+               << " " << cv::typeToString(expected.type());
+    }
+    cv::Mat_<double> got, wanted;
+    actual.reshape(1).convertTo(got, CV_64F);
+    expected.reshape(1).convertTo(wanted, CV_64F);
+    for (int y = 0; y < got.rows; ++y) {
+        for (int i = 0; i < got.cols; ++i) {
+            const double a = got(y, i), b = wanted(y, i);
+            if (a == b || std::abs(a - b) <= tolerance || (std::isnan(a) && std::isnan(b))) continue;
+            return testing::AssertionFailure()
+                   << "got " << a << ", expected " << b << " (" << a - b << " apart) at x " << i / actual.channels()
+                   << ", y " << y << ", channel " << i % actual.channels() << " of " << actual.size();
+        }
+    }
+    return testing::AssertionSuccess();
+}
+
+testing::AssertionResult matches_opencv(const Differential& operation) {
+    // Refusals are expected, and a build with IPP would answer with other numbers than OpenCV's own.
+    cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+    cv::ipp::setUseIPP(false);
+    const DynamicKernel kernel(std::make_unique<Body>(operation));
+    for (const Placement& place : kPlacements) {
+        bool both_refuse = false;
+        testing::AssertionResult result = compare(operation, kernel, place, both_refuse);
+        // The first placement is an ordinary one. On a single pixel, OpenCV skips some of its checks.
+        if (both_refuse && &place == kPlacements) break;
+        if (result) continue;
+        result << ", for " << place.region << " of " << place.parent << (place.in_place ? " in place" : "");
+        for (const int type : operation.types) result << ", " << cv::typeToString(type);
+        return result;
+    }
+    return testing::AssertionSuccess();
+}
+
+}  // namespace mh::test
