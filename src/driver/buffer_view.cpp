@@ -12,7 +12,35 @@ namespace {
 using graph::kMaxCoordinate;
 
 // Beyond any address space, and small enough that sums over every dimension stay far from overflow.
-constexpr int64_t kMaxReach = int64_t{1} << 56;
+constexpr int64_t kMaxReach = int64_t{1} << 52;
+
+constexpr bool is_within(int64_t value, int64_t low, int64_t high) {
+    return static_cast<uint64_t>(value) - low <= static_cast<uint64_t>(high - low);
+}
+
+// These two are kept out of the loop that every call runs.
+[[noreturn, gnu::noinline]] void fail_coordinates(const BufferView& buffer, int d, SourceLocation where) {
+    fail(where, "dimension ", d, " of '", buffer.parameter.name, "' has min ", buffer.min(d), " and extent ",
+         buffer.extent(d), ", but extents must be from 0 to ", kMaxCoordinate,
+         ", and coordinates within that distance of zero.");
+}
+
+[[noreturn, gnu::noinline]] void fail_stride(const BufferView& buffer, int d, SourceLocation where) {
+    fail(where, "dimension ", d, " of '", buffer.parameter.name, "' has the stride ", buffer.stride(d),
+         ", which reaches past any memory. Strides are counted in elements.");
+}
+
+/// Whether each dimension, taken in the order that `dimension_at` gives, steps over all those before it.
+template <typename Order>
+bool strides_nest(const BufferView& buffer, Order dimension_at) {
+    int64_t reach = 0;
+    for (int i = 0; i < buffer.dimensions(); ++i) {
+        const int64_t steps = buffer.extent(dimension_at(i)) - 1, stride = std::abs(buffer.stride(dimension_at(i)));
+        if (steps > 0 && stride <= reach) return false;
+        reach += steps * stride;
+    }
+    return true;
+}
 
 /// `step` bytes, taken from 0 to `count` times.
 struct Term {
@@ -89,25 +117,22 @@ int64_t BufferView::address_of(const Region& part) const {
 }
 
 AddressRange checked_addresses(const BufferView& buffer, SourceLocation where) {
-    const int64_t element_bytes = buffer.element_bytes();
-    AddressRange range{buffer.address(), buffer.address() + element_bytes};
+    int64_t below = 0, above = 0;
     bool empty = false;
     for (int d = 0; d < buffer.dimensions(); ++d) {
-        const int64_t min = buffer.min(d), extent = buffer.extent(d), stride = buffer.stride(d);
-        if (extent < 0 || extent > kMaxCoordinate || min < -kMaxCoordinate || min > kMaxCoordinate + 1 - extent) {
-            fail(where, "dimension ", d, " of '", buffer.parameter.name, "' has min ", min, " and extent ", extent,
-                 ", but extents must be from 0 to ", kMaxCoordinate, ", and coordinates within that distance of zero.");
+        const int64_t min = buffer.min(d), extent = buffer.extent(d);
+        if (!is_within(extent, 0, kMaxCoordinate) || !is_within(min, -kMaxCoordinate, kMaxCoordinate + 1 - extent)) {
+            fail_coordinates(buffer, d, where);
         }
         int64_t reach = 0;
-        if (__builtin_mul_overflow(stride, std::max<int64_t>(extent - 1, 1) * element_bytes, &reach) ||
-            reach < -kMaxReach || reach > kMaxReach) {
-            fail(where, "dimension ", d, " of '", buffer.parameter.name, "' has the stride ", stride,
-                 ", which reaches past any memory. Strides are counted in elements.");
+        if (__builtin_mul_overflow(buffer.stride(d), extent - 1, &reach) || !is_within(reach, -kMaxReach, kMaxReach)) {
+            fail_stride(buffer, d, where);
         }
-        if (extent > 1) (reach < 0 ? range.begin : range.end) += reach;
+        (reach < 0 ? below : above) += reach;
         empty |= extent == 0;
     }
-    return empty ? AddressRange{} : range;
+    if (empty) return {};
+    return {buffer.address() + below * buffer.element_bytes(), buffer.address() + (above + 1) * buffer.element_bytes()};
 }
 
 std::array<int, graph::kMaxDimensions> dimensions_by_stride(const BufferView& buffer) {
@@ -123,14 +148,8 @@ std::array<int, graph::kMaxDimensions> dimensions_by_stride(const BufferView& bu
 }
 
 bool has_distinct_elements(const BufferView& buffer) {
-    const auto order = dimensions_by_stride(buffer);
-    int64_t reach = 0;
-    for (int i = 0; i < buffer.dimensions(); ++i) {
-        const int64_t steps = buffer.extent(order[i]) - 1, stride = std::abs(buffer.stride(order[i]));
-        if (steps > 0 && stride <= reach) return false;
-        reach += steps * stride;
-    }
-    return true;
+    return strides_nest(buffer, [](int i) { return i; }) ||
+           strides_nest(buffer, [order = dimensions_by_stride(buffer)](int i) { return order[i]; });
 }
 
 bool is_same_memory(const BufferView& a, const BufferView& b) {

@@ -99,9 +99,9 @@ struct Program::State {
     Survey survey(const runtime::Target& target, const int64_t* slots, SourceLocation where) const;
     void execute(const Executable& executable, VariantKey& key, const int64_t* slots, SourceLocation where);
     void run_nonempty_outputs(const runtime::Target& target, int64_t* slots, SourceLocation where) const;
-    void run_with_copies(const runtime::Target& target, const int64_t* caller_slots, SourceLocation where);
+    void run_with_copies(VariantKey& key, const int64_t* caller_slots, SourceLocation where);
     void require_separate_outputs(const int64_t* slots, SourceLocation where) const;
-    void make_fit(const runtime::Target& target, int64_t* slots, runtime::Task& memory, SourceLocation where);
+    void make_fit(VariantKey& key, int64_t* slots, runtime::Task& memory, SourceLocation where);
     bool protect_inputs(const Executable& executable, int64_t* slots, runtime::Task& memory,
                         SourceLocation where) const;
 
@@ -212,11 +212,10 @@ void Program::State::require_separate_outputs(const int64_t* slots, SourceLocati
 }
 
 /// Enlarges the outputs of which more is computed than they hold, and throws for an input that is too small.
-void Program::State::make_fit(const runtime::Target& target, int64_t* slots, runtime::Task& memory,
-                              SourceLocation where) {
+void Program::State::make_fit(VariantKey& key, int64_t* slots, runtime::Task& memory, SourceLocation where) {
     // An enlarged output can need more of the outputs that it reads, but no chain is longer than their number.
     for (size_t round = 0;; ++round) {
-        const VariantCache::Lease executable = cache.get(survey(target, slots, where).key);
+        const VariantCache::Lease executable = cache.get(key);
         if (executable->fits(slots)) return;
         const std::vector<Region> regions = executable->required_regions(slots);
         const BufferArgument* enlarged = nullptr;
@@ -234,6 +233,7 @@ void Program::State::make_fit(const runtime::Target& target, int64_t* slots, run
                  "' grows with its buffer, so none can hold it. Make the output a copy of that function.");
         }
         for (const auto& [slot, value] : fixed_slots) MH_ASSERT(slots[slot] == value);
+        key = survey(key.target(), slots, where).key;
     }
 }
 
@@ -269,14 +269,12 @@ bool Program::State::protect_inputs(const Executable& executable, int64_t* slots
     return in_place;
 }
 
-void Program::State::run_with_copies(const runtime::Target& target, const int64_t* caller_slots, SourceLocation where) {
+void Program::State::run_with_copies(VariantKey& key, const int64_t* caller_slots, SourceLocation where) {
     require_separate_outputs(caller_slots, where);
     std::vector<int64_t> own_slots(caller_slots, caller_slots + slot_count);
     int64_t* slots = own_slots.data();
-    runtime::Task memory(target.has(runtime::kPoisonScratch));
-    make_fit(target, slots, memory, where);
-
-    VariantKey key = survey(target, slots, where).key;
+    runtime::Task memory(key.target().has(runtime::kPoisonScratch));
+    make_fit(key, slots, memory, where);
     if (protect_inputs(*cache.get(key), slots, memory, where)) {
         key.set_in_place();
         // There can be no second attempt with wide offsets once the input is partly overwritten.
@@ -320,7 +318,7 @@ void Program::run(const runtime::Target& target, int64_t* slots, SourceLocation 
         const VariantCache::Lease executable = state_->cache.get(found.key);
         if (executable->fits(slots)) return state_->execute(*executable, found.key, slots, where);
     }
-    state_->run_with_copies(target, slots, where);
+    state_->run_with_copies(found.key, slots, where);
 }
 
 }  // namespace mh::driver

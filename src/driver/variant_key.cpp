@@ -9,56 +9,56 @@ namespace {
 
 /// Pixels up to this many elements apart are worth a variant that shuffles them.
 constexpr int64_t kMaxPixelStride = 4;
+/// Pixels with no gaps, of up to this many channels, are worth one that treats a row as flat.
+constexpr int64_t kMaxChannels = 1024;
 
-}  // namespace
-
-void VariantKey::add(int slot, int64_t value) {
-    const Known entry{slot, static_cast<int32_t>(value)};
-    if (count_ < kInlineCount) {
-        first_[count_] = entry;
-    } else {
-        rest_.push_back(entry);
-    }
-    ++count_;
-}
+/// What a variant knows of one buffer. Zero stands for unknown, except in the fields that number something.
+struct Layout {
+    int64_t first_slot : 32;
+    int64_t x_dimension : 4;
+    int64_t x_stride : 12;
+    /// Another dimension, whose stride is 1; or -1.
+    int64_t unit_dimension : 8;
+    /// Its extent, and whether its min is 0.
+    int64_t channels : 4;
+    int64_t channels_from_zero : 4;
+};
 
 // A dense image three pixels wide has the strides of an interleaved one with its channels first. So strides alone
 // never make dimension 0 a channel, and the stride of a row is never looked at.
-void VariantKey::add_layout(const BufferView& buffer, int first_slot, bool channels_first) {
-    using graph::Field;
-    const auto know = [&](int d, Field field) {
-        const int offset = graph::field_offset(d, field);
-        add(first_slot + offset, buffer.slots[offset]);
-    };
-    if (buffer.dimensions() == 0) return;
-
-    const int x = channels_first ? 1 : 0, channel = channels_first ? 0 : 2;
-    const int64_t pixel_stride = buffer.stride(x);
-    if (channel < buffer.dimensions() && buffer.stride(channel) == 1 && (channels_first || pixel_stride > 1)) {
-        const int64_t channels = buffer.extent(channel);
-        if (channels <= pixel_stride && pixel_stride <= std::max(kMaxPixelStride, channels_first ? channels : 0)) {
-            know(x, Field::Stride);
-            know(channel, Field::Stride);
-            if (channels_first) return;
-            know(channel, Field::Extent);
-            if (buffer.min(channel) == 0) know(channel, Field::Min);
-            return;
+Layout layout_of(const BufferView& buffer, int first_slot, bool channels_first) {
+    const int x = channels_first ? 1 : 0;
+    const int64_t stride = buffer.dimensions() > 0 ? buffer.stride(x) : 0;
+    const bool is_small = std::abs(stride) <= kMaxPixelStride;
+    if (channels_first) {
+        const bool is_interleaved = buffer.stride(0) == 1 && buffer.extent(0) <= stride;
+        if (is_interleaved && (is_small || (stride == buffer.extent(0) && stride <= kMaxChannels))) {
+            return {first_slot, x, stride, 0, 0, 0};
+        }
+    } else if (is_small && stride > 1 && buffer.dimensions() > 2 && buffer.stride(2) == 1 &&
+               buffer.extent(2) <= stride) {
+        return {first_slot, x, stride, 2, buffer.extent(2), buffer.min(2) == 0};
+    }
+    if (stride != 1) {
+        for (int d = 0; d < buffer.dimensions(); ++d) {
+            if (buffer.stride(d) == 1) return {first_slot, x, 0, d, 0, 0};
         }
     }
-
-    if (pixel_stride == 1) return know(x, Field::Stride);
-    for (int d = 0; d < buffer.dimensions(); ++d) {
-        if (buffer.stride(d) == 1) return know(d, Field::Stride);
-    }
-    // One channel of an interleaved image, or a mirrored one.
-    if (pixel_stride != 0 && std::abs(pixel_stride) <= kMaxPixelStride) know(x, Field::Stride);
+    // Dense rows, mirrored rows, or one channel of an interleaved image.
+    return {first_slot, x, is_small ? stride : 0, -1, 0, 0};
 }
 
-uint64_t VariantKey::hash() const {
-    uint64_t sum = uint64_t{target_.features} << 16 | static_cast<uint64_t>(target_.backend) << 8 |
-                   uint64_t{wide_offsets_} << 1 | uint64_t{in_place_};
-    for (int i = 0; i < count_; ++i) sum = sum * 8191 + bit_cast<uint64_t>(known(i));
-    return sum;
+}  // namespace
+
+void VariantKey::add_layout(const BufferView& buffer, int first_slot, bool channels_first) {
+    const auto word = bit_cast<uint64_t>(layout_of(buffer, first_slot, channels_first));
+    hash_of_layouts_ = hash_combine(hash_of_layouts_, word);
+    if (count_ < kInlineCount) {
+        first_[count_] = word;
+    } else {
+        rest_.push_back(word);
+    }
+    ++count_;
 }
 
 bool VariantKey::operator==(const VariantKey& other) const {
@@ -67,12 +67,21 @@ bool VariantKey::operator==(const VariantKey& other) const {
 }
 
 Variant VariantKey::variant(const std::vector<std::pair<int, int64_t>>& fixed_slots) const {
+    using graph::Field;
     Variant result{target_, fixed_slots, wide_offsets_, in_place_};
     for (int i = 0; i < count_; ++i) {
-        const auto is_this_slot = [&](const auto& fixed) { return fixed.first == known(i).slot; };
-        if (std::none_of(fixed_slots.begin(), fixed_slots.end(), is_this_slot)) {
-            result.known_slots.emplace_back(known(i).slot, known(i).value);
-        }
+        const auto layout = bit_cast<Layout>(i < kInlineCount ? first_[i] : rest_[i - kInlineCount]);
+        const auto know = [&](int dimension, Field field, int64_t value) {
+            const int slot = layout.first_slot + graph::field_offset(dimension, field);
+            const auto is_this_slot = [slot](const auto& fixed) { return fixed.first == slot; };
+            if (std::none_of(fixed_slots.begin(), fixed_slots.end(), is_this_slot)) {
+                result.known_slots.emplace_back(slot, value);
+            }
+        };
+        if (layout.x_stride != 0) know(layout.x_dimension, Field::Stride, layout.x_stride);
+        if (layout.unit_dimension >= 0) know(layout.unit_dimension, Field::Stride, 1);
+        if (layout.channels != 0) know(layout.unit_dimension, Field::Extent, layout.channels);
+        if (layout.channels_from_zero != 0) know(layout.unit_dimension, Field::Min, 0);
     }
     return result;
 }

@@ -20,27 +20,26 @@ public:
     void set_wide_offsets() { wide_offsets_ = true; }
     void set_in_place() { in_place_ = true; }
 
+    const runtime::Target& target() const { return target_; }
     bool wide_offsets() const { return wide_offsets_; }
-    uint64_t hash() const;
+    uint64_t hash() const {
+        return hash_of_layouts_ ^ uint64_t { target_.features } << 16 ^ static_cast<uint64_t>(target_.backend) << 8 ^
+               uint64_t { wide_offsets_ } << 1 ^ uint64_t { in_place_ };
+    }
     bool operator==(const VariantKey& other) const;
     /// The variant that also knows `fixed_slots`.
     Variant variant(const std::vector<std::pair<int, int64_t>>& fixed_slots) const;
 
 private:
-    struct Known {
-        int32_t slot, value;
-        bool operator==(const Known& other) const { return slot == other.slot && value == other.value; }
-    };
-    static constexpr int kInlineCount = 12;
-
-    void add(int slot, int64_t value);
-    const Known& known(int i) const { return i < kInlineCount ? first_[i] : rest_[i - kInlineCount]; }
+    static constexpr int kInlineCount = 6;
 
     runtime::Target target_;
     bool wide_offsets_ = false, in_place_ = false;
+    /// One packed word per buffer. Most pipelines have few, and their keys allocate nothing.
     int count_ = 0;
-    std::array<Known, kInlineCount> first_{};
-    std::vector<Known> rest_;
+    std::array<uint64_t, kInlineCount> first_{};
+    std::vector<uint64_t> rest_;
+    uint64_t hash_of_layouts_ = 0;
 };
 
 }  // namespace mh::driver
