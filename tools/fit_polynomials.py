@@ -5,8 +5,8 @@
 """
 import mpmath as mp
 
-mp.mp.prec = 200
-GRID = 600
+mp.mp.prec = 160
+GRID = 300
 
 
 def remez(points, values, weights, powers):
@@ -14,11 +14,9 @@ def remez(points, values, weights, powers):
     count = len(powers) + 1
     nodes = [(len(points) - 1) * (2 * i + 1) // (2 * count) for i in range(count)]
     for _ in range(12):
-        rows = [[points[n] ** p for p in powers] + [(-1) ** i * (mp.sign(points[n]) ** powers[0]) / weights[n]]
-                for i, n in enumerate(nodes)]
+        rows = [[points[n] ** p for p in powers] + [(-1) ** i / weights[n]] for i, n in enumerate(nodes)]
         fit = list(mp.lu_solve(mp.matrix(rows), mp.matrix([values[n] for n in nodes])))[:-1]
-        errors = [w * (x ** powers[0] * mp.polyval(fit[::-1], x) - v) * mp.sign(x) ** powers[0]
-                  for x, v, w in zip(points, values, weights)]
+        errors = [w * (x ** powers[0] * mp.polyval(fit[::-1], x) - v) for x, v, w in zip(points, values, weights)]
         peaks = [0]
         for n, error in enumerate(errors):
             if error * errors[peaks[-1]] < 0:
@@ -34,15 +32,19 @@ def remez(points, values, weights, powers):
 
 
 def rounded_fit(function, weight, low, high, terms, bits):
-    """Rounds one coefficient at a time, so that the later ones make up for it."""
+    """Rounds one coefficient at a time, and refits the later ones to make up for it.
+
+    The higher powers alone cannot be fitted by exchange across zero, so there the first fit stands.
+    """
     points = [(low + high) / 2 - (high - low) / 2 * mp.cos(mp.pi * (i + 0.5) / GRID) for i in range(GRID)]
     values = [function(x) for x in points]
     weights = [abs(weight(x)) for x in points]
     result = []
     for power in range(terms):
-        exact = remez(points, values, weights, range(power, terms))[0]
+        if power == 0 or low >= 0:
+            fit = remez(points, values, weights, range(power, terms))
         with mp.workprec(bits):
-            result.append(+exact)
+            result.append(+fit.pop(0))
         values = [v - result[-1] * x**power for x, v in zip(points, values)]
     return result, max(abs(v * w) for v, w in zip(values, weights))
 
