@@ -28,8 +28,11 @@ Shape shape_for(int width, const std::function<int(int)>& index) {
 
 class EachElementSize : public testing::TestWithParam<Type> {
 protected:
-    /// One register of each size, part of one, an odd count, and several registers.
-    static std::vector<int> lane_counts() { return {32 / GetParam().bytes(), 64 / GetParam().bytes(), 4, 19, 64}; }
+    /// One register of each size, and by turns part of one, an odd count, or several registers.
+    std::vector<int> lane_counts() {
+        const int others[] = {4, 19, 128 / GetParam().bytes()};
+        return {32 / GetParam().bytes(), 64 / GetParam().bytes(), others[turn_++ % std::size(others)]};
+    }
 
     /// Binds the input to new random memory, which lives until the next call.
     const GuardedArray& bind(ImageParam& input, const Shape& shape, Guard guard) {
@@ -49,6 +52,7 @@ protected:
 
 private:
     std::optional<GuardedArray> bound_;
+    size_t turn_ = 0;
 };
 
 #define MH_INDEX(formula)                                                                    \

@@ -66,6 +66,7 @@ TEST_P(EachOperation, WithOneOperandUniform) {
     const int arity = operation().arity();
     Rng rng(GetParam());
     for (Type type : types()) {
+        // Two columns of bytes would be exhaustive, which is too much to repeat for each uniform value.
         const Columns columns = arity == 3 && type.bits() == 8
                                     ? Columns({type, type, type, type})
                                     : Columns(std::vector<Type>(std::max(arity - 1, 1), type));

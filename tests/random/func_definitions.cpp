@@ -18,13 +18,21 @@ std::vector<Value> values_of(const std::vector<Index>& indices) {
     return values;
 }
 
+/// What the functions of one program have in common.
+struct Style {
+    int rank = 1;
+    /// The usual extent of each dimension.
+    std::vector<int> sizes;
+    bool is_wild = false;
+};
+
 /// Makes one definition of the last function in the list.
 class StageGenerator {
 public:
-    StageGenerator(Choices& choices, std::vector<FunctionModel>& functions, const std::vector<int>& sizes)
+    StageGenerator(Choices& choices, std::vector<FunctionModel>& functions, const Style& style)
         : choices_(choices),
           functions_(functions),
-          sizes_(sizes),
+          style_(style),
           self_(static_cast<int>(functions.size()) - 1),
           function_(functions.back()),
           is_pure_(function_.dimensions, true) {}
@@ -86,8 +94,8 @@ private:
             // A scan or a histogram runs along a whole side.
             const bool is_long = ranges.empty() && impure != is_pure_.end() && choices_.percent(50);
             const int min = choices_.around_zero(2);
-            const int extent =
-                is_long ? std::min(sizes_[impure - is_pure_.begin()], 70) : choices_.among({1, 2, 3, 3, 3, 4, 5, 9, 0});
+            const int extent = is_long ? std::min(style_.sizes[impure - is_pure_.begin()], 70)
+                                       : choices_.among({1, 2, 3, 3, 3, 4, 5, 9, 0});
             const bool is_constant = !choices_.percent(25);
             bounds.push_back(int_argument(choices_, min, is_constant ? 0 : 30));
             bounds.push_back(int_argument(choices_, extent, is_constant ? 0 : 100));
@@ -128,7 +136,7 @@ private:
         std::vector<Index> indices;
         for (int d = 0; d < function_.dimensions; ++d) {
             indices.push_back(is_pure_[d] ? variable_index(variable(d), d)
-                                          : random_index(choices_, {{}, reduction_variables_, data()}));
+                                          : random_index(choices_, {{}, reduction_variables_, data(), true}));
         }
         return indices;
     }
@@ -146,7 +154,7 @@ private:
         if (is_update_ && choices_.percent(8)) return {self_, own_indices()};
         const int distance = choices_.percent(30) ? choices_.below(self_) : 0;
         Access access{self_ - 1 - distance, {}};
-        const bool transposes = choices_.percent(6);
+        const bool transposes = choices_.percent(style_.is_wild ? 6 : 1);
         const int rank = functions_[access.function].dimensions;
         for (int d = 0; d < rank; ++d) {
             const int own = transposes && d < 2 ? 1 - d : d;
@@ -155,7 +163,7 @@ private:
             const bool has_variables = is_matched || choices_.percent(20);
             access.indices.push_back(random_index(
                 choices_, {has_variables ? pure_variables(own) : std::vector<Index>(), reduction_variables_,
-                           has_variables || choices_.percent(25) ? data() : nullptr}));
+                           has_variables || choices_.percent(25) ? data() : nullptr, style_.is_wild}));
         }
         return access;
     }
@@ -218,7 +226,7 @@ private:
 
     Choices& choices_;
     const std::vector<FunctionModel>& functions_;
-    const std::vector<int>& sizes_;
+    const Style& style_;
     int self_;
     FunctionModel& function_;
     StageModel stage_;
@@ -234,7 +242,7 @@ public:
     explicit ProgramGenerator(Choices& choices) : choices_(choices) {}
 
     ProgramModel generate() {
-        choose_sizes();
+        choose_style();
         choices_.repeat('I', 1, 2, [&] { add_input(); });
         std::vector<int> computed;
         choices_.repeat('F', 1, choices_.percent(35) ? 8 : 3, [&] {
@@ -253,16 +261,20 @@ public:
 private:
     int last() const { return static_cast<int>(functions_.size()) - 1; }
 
-    void choose_sizes() {
+    void choose_style() {
         const Choices::Scope scope(choices_, 'Z');
-        rank_ = 1 + choices_.weighted({20, 50, 23, 7});
+        style_.is_wild = choices_.percent(40);
+        style_.rank = 1 + choices_.weighted({20, 50, 23, 7});
         const int width = random_width(choices_);
-        const int height = random_height(choices_, rank_ > 2 ? 3 * rank_ * width : width);
-        sizes_ = {width, height, choices_.between(1, 4), choices_.between(1, 3)};
-        if (rank_ > 2 && choices_.percent(30)) std::rotate(sizes_.begin(), sizes_.begin() + 2, sizes_.begin() + 3);
+        const int height = random_height(choices_, style_.rank > 2 ? 3 * style_.rank * width : width);
+        style_.sizes = {width, height, choices_.between(1, 4), choices_.between(1, 3)};
+        if (style_.rank > 2 && choices_.percent(30))
+            std::rotate(style_.sizes.begin(), style_.sizes.begin() + 2, style_.sizes.begin() + 3);
     }
 
-    int random_rank() { return choices_.percent(12) ? choices_.weighted({1, 6, 6, 3, 1}) : rank_; }
+    int random_rank() {
+        return choices_.percent(style_.is_wild ? 15 : 5) ? choices_.weighted({1, 6, 6, 3, 1}) : style_.rank;
+    }
 
     /// A box of the program's sizes, or with `varies` of sizes near those or tiny.
     Box random_box(int dimensions, bool varies) {
@@ -272,7 +284,7 @@ private:
         for (int d = 0; d < dimensions; ++d) {
             const int min = is_moved ? choices_.around_zero(9) : 0;
             const int change = varies && choices_.percent(40) ? choices_.around_zero(3) : 0;
-            const int size = varies && choices_.percent(12) ? 2 : sizes_[d];
+            const int size = varies && choices_.percent(12) ? 2 : style_.sizes[d];
             box.push_back({min, min + std::max(1, size + change) - 1});
         }
         return box;
@@ -349,18 +361,16 @@ private:
         function.func = Func(function.name);
         {
             const Choices::Scope scope(choices_, 'D');
-            StageGenerator(choices_, functions_, sizes_).define_pure();
+            StageGenerator(choices_, functions_, style_).define_pure();
         }
         choices_.repeat('U', 0, choices_.percent(40) ? 2 : 0,
-                        [&] { StageGenerator(choices_, functions_, sizes_).define_update(); });
+                        [&] { StageGenerator(choices_, functions_, style_).define_update(); });
     }
 
     Choices& choices_;
     ProgramModel program_;
     std::vector<FunctionModel>& functions_ = program_.functions;
-    int rank_ = 1;
-    /// The usual extent of each dimension.
-    std::vector<int> sizes_;
+    Style style_;
 };
 
 }  // namespace

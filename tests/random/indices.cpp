@@ -50,15 +50,16 @@ public:
         const int nests = depth > 0 && !(parts_.variables.empty() && parts_.reduction_variables.empty()) ? 1 : 0;
         const int reduces = parts_.reduction_variables.empty() ? 0 : 1;
         const int has_data = parts_.data ? 1 : 0;
+        const int plain = parts_.is_wild ? 1 : 8;
         return choices_.one_of<Index>({
-            {parts_.variables.empty() ? 0 : (depth == 2 ? 70 : 200), [&] { return variable(); }},
-            {reduces * (parts_.variables.empty() ? 100 : 15),
+            {parts_.variables.empty() ? 0 : plain * (depth == 2 ? 90 : 250), [&] { return variable(); }},
+            {plain * reduces * (parts_.variables.empty() ? 100 : 15),
              [&] { return choices_.among(parts_.reduction_variables); }},
             {5, [&] { return uniform(choices_.around_zero(3), 20); }},
-            {nests * 50, [&] { return added(inner(), [&] { return uniform(choices_.around_zero(3), 10); }); }},
-            {nests * reduces * 70, [&] { return added(inner(), [&] { return reduction_offset(); }); }},
-            {nests * 9, [&] { return resampled(inner(), scaled); }},
-            {nests * 9, [&] { return resampled(inner(), divided); }},
+            {plain * nests * 40, [&] { return added(inner(), [&] { return uniform(choices_.around_zero(3), 10); }); }},
+            {plain * nests * reduces * 70, [&] { return added(inner(), [&] { return reduction_offset(); }); }},
+            {nests * (plain + 8), [&] { return resampled(inner(), scaled); }},
+            {nests * (plain + 8), [&] { return resampled(inner(), divided); }},
             {nests * 3, [&] { return reversed(inner()); }},
             {nests * 3, [&] { return periodic(inner().value); }},
             {nests * 6, [&] { return clamped(inner()); }},
@@ -78,7 +79,9 @@ private:
         return int_argument(choices_, value, percent_scalar, parts_.make_scalar);
     }
 
-    Index variable() { return choices_.percent(7) ? choices_.among(parts_.variables) : parts_.variables[0]; }
+    Index variable() {
+        return choices_.percent(parts_.is_wild ? 7 : 1) ? choices_.among(parts_.variables) : parts_.variables[0];
+    }
 
     Index uniform(int value, int percent_scalar) {
         return fixed_index(argument(value, percent_scalar), {value, value});

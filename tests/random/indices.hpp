@@ -34,6 +34,8 @@ struct IndexParts {
     std::vector<Index> reduction_variables;
     /// Gives an int32 that depends on data. It may be null.
     std::function<Value()> data;
+    /// Makes stencils rare and everything else common. Sliding and border loops are mostly met without it.
+    bool is_wild = false;
     MakeScalar make_scalar = scalar;
 };
 
