@@ -7,5 +7,7 @@ namespace {
 
 TEST(Random, FuncsMatchTheOracle) { run_random_programs(random_func_trial); }
 
+TEST(Random, KernelsMatchTheOracle) { run_random_programs(random_kernel_trial); }
+
 }  // namespace
 }  // namespace mh::test

@@ -20,6 +20,8 @@ using Generator = std::optional<Trial> (*)(Choices& choices);
 
 /// Funcs under a schedule.
 std::optional<Trial> random_func_trial(Choices& choices);
+/// A Kernel over Images.
+std::optional<Trial> random_kernel_trial(Choices& choices);
 
 /// From 1 to several vectors of bytes.
 int random_width(Choices& choices);

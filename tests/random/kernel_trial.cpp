@@ -1,0 +1,230 @@
+// Gives a random Kernel its arguments and its destinations.
+#include <deque>
+#include <utility>
+
+#include "minihalide/dynamic_kernel.hpp"
+#include "random/kernel_body.hpp"
+#include "random/trial.hpp"
+#include "support/error.hpp"
+
+namespace mh::test {
+namespace {
+
+/// An image in memory over (x, y, channel). It is a region of interest if it has margins.
+struct Picture {
+    GuardedArray array;
+    int left = 0, top = 0, right = 0, bottom = 0;
+
+    ImageView view() const {
+        const Shape& shape = array.shape();
+        const int64_t bytes = array.type().bytes();
+        const int64_t pixel_step = shape[0].stride * bytes;
+        const int64_t row_step = shape[1].stride * bytes;
+        return {
+            static_cast<const char*>(array.data()) + left * pixel_step + top * row_step,
+            {shape[0].extent - left - right, shape[1].extent - top - bottom, shape[2].extent, depth_of(array.type())},
+            shape[2].stride * bytes,
+            pixel_step,
+            row_step,
+            left,
+            top,
+            right,
+            bottom};
+    }
+
+    std::string text() const {
+        const bool has_margins = left + top + right + bottom > 0;
+        return concat(array.type(), " ", show(array.shape()),
+                      has_margins ? concat(" less the margins ", left, ", ", top, ", ", right, ", ", bottom) : "",
+                      "\n");
+    }
+};
+
+Shape random_shape(Choices& choices, int width, int height, int channels) {
+    if (choices.percent(15)) return with_layout(dense({width, height, channels}), random_layout(choices, 3));
+    const int padding = choices.percent(40) ? choices.between(1, 9) : 0;
+    return {{0, width, channels}, {0, height, width * channels + padding}, {0, channels, 1}};
+}
+
+Picture random_input(Choices& choices, int width, int height, int channels, uint64_t seed) {
+    const Type type = choices.percent(65) ? random_type(choices) : UInt(8);
+    int margins[4] = {};
+    if (choices.percent(20)) {
+        for (int& margin : margins) margin = choices.below(4);
+    }
+    const auto [left, top, right, bottom] = margins;
+    const Shape shape = random_shape(choices, left + width + right, top + height + bottom, channels);
+    return {GuardedArray::random(type, shape, seed, random_guard(choices)), left, top, right, bottom};
+}
+
+/// The scalar parameters that follow the images. A body takes as many as it likes, and gets constants after that.
+const std::vector<Type>& scalar_types() {
+    static const std::vector<Type> types = [] {
+        std::vector<Type> list = all_types();
+        list.insert(list.end(), {Int(32), Int(32), Int(32), Float(32)});
+        return list;
+    }();
+    return types;
+}
+
+/// What the body and the calls share.
+struct Plan {
+    std::vector<Picture> inputs;
+    bool in_place = false;
+    /// Set only for the first trace, which decides the rest of this. Later ones replay `drawn`.
+    Choices* choices = nullptr;
+    ChoiceTree drawn;
+    Words scalars = Words(scalar_types().size());
+    std::vector<ImageShape> results;
+    std::string text;
+};
+
+/// Ends the first call once the body is known, so that nothing is compiled or run outside a child process.
+struct Planned {};
+
+class Body final : public KernelBody {
+public:
+    explicit Body(std::shared_ptr<Plan> plan) : plan_(std::move(plan)), parameters_(plan_->inputs.size()) {
+        for (Type type : scalar_types()) parameters_.push_back(Param<>(type));
+    }
+
+    std::vector<Expr> parameters() const override { return parameters_; }
+
+    std::vector<Image> trace(const std::vector<Image>& images) override {
+        Choices* const first = std::exchange(plan_->choices, nullptr);
+        Choices replay(plan_->drawn);
+        const RandomBody body = generate(first ? *first : replay, images);
+        std::vector<Image> results;
+        for (const auto& [name, image, width, height] : body.results) {
+            results.push_back(image);
+            if (first) plan_->results.push_back({width, height, image.channels(), image.depth()});
+        }
+        if (!first) return results;
+        plan_->drawn = first->recorded();
+        plan_->text = body.text;
+        throw Planned();
+    }
+
+private:
+    RandomBody generate(Choices& choices, const std::vector<Image>& images) {
+        std::vector<KnownImage> inputs;
+        for (const Picture& input : plan_->inputs) {
+            const ImageShape shape = input.view().shape;
+            inputs.push_back({concat("in", inputs.size()), images[inputs.size()], shape.width, shape.height});
+        }
+        std::vector<bool> is_taken(scalar_types().size());
+        const MakeScalar make_scalar = [&](Type type, int64_t word) {
+            for (size_t i = 0; i < is_taken.size(); ++i) {
+                if (is_taken[i] || scalar_types()[i] != type) continue;
+                is_taken[i] = true;
+                plan_->scalars[i] = word;
+                return parameters_[inputs.size() + i];
+            }
+            return constant(type, word);
+        };
+        const Choices::Scope scope(choices, 'K');
+        return random_body(choices, inputs, make_scalar, plan_->in_place);
+    }
+
+    std::shared_ptr<Plan> plan_;
+    std::vector<Expr> parameters_;
+};
+
+class Arguments {
+public:
+    Arguments(const std::vector<Picture>& inputs, const Words& scalars) {
+        for (const Picture& input : inputs) values_.emplace_back(input.view());
+        for (size_t i = 0; i < scalars.size(); ++i) {
+            const Type type = scalar_types()[i];
+            values_.push_back(type.is_float() ? Argument(real_of(type, scalars[i]))
+                              : type.is_int() ? Argument(scalars[i])
+                                              : Argument(static_cast<uint64_t>(scalars[i])));
+        }
+        for (const Argument& value : values_) pointers_.push_back(&value);
+    }
+    Arguments(const Arguments&) = delete;
+    Arguments& operator=(const Arguments&) = delete;
+
+    const Argument* const* data() const { return pointers_.data(); }
+    int size() const { return static_cast<int>(pointers_.size()); }
+
+private:
+    std::vector<Argument> values_;
+    std::vector<const Argument*> pointers_;
+};
+
+struct FixedDestination final : Destination {
+    explicit FixedDestination(const Picture& picture) { view = picture.view(); }
+    bool replace(const ImageShape& /*shape*/, SourceLocation /*where*/) override { return false; }
+};
+
+std::vector<GuardedArray> run(const DynamicKernel& kernel, const Plan& plan, std::vector<Picture> outputs,
+                              uint64_t seed) {
+    std::vector<Picture> inputs = plan.inputs;
+    for (Picture& output : outputs) output.array = output.array.blank();
+    if (plan.in_place) {
+        outputs[0].array.fill_random(seed);
+        inputs[0] = outputs[0];
+    }
+    std::deque<FixedDestination> destinations;
+    std::vector<Destination*> pointers;
+    std::vector<GuardedArray> results;
+    for (const Picture& output : outputs) {
+        pointers.push_back(&destinations.emplace_back(output));
+        results.push_back(output.array);
+    }
+    const Arguments arguments(inputs, plan.scalars);
+    kernel.call(arguments.data(), arguments.size(), pointers.data(), static_cast<int>(pointers.size()));
+    return results;
+}
+
+}  // namespace
+
+std::optional<Trial> random_kernel_trial(Choices& choices) {
+    Trial trial;
+    trial.threads = random_thread_count(choices);
+    const auto plan = std::make_shared<Plan>();
+    plan->in_place = choices.percent(20);
+    const int seed = choices.below(1000);
+    const int channels = choices.among({1, 1, 1, 2, 3, 3, 3, 4});
+    const int width = random_width(choices);
+    // A few are large enough to be shared among threads.
+    const int height = choices.percent(3) ? choices.between(100, 300) : random_height(choices, width * channels);
+    choices.repeat('I', 1, choices.percent(30) ? 3 : 1, [&] {
+        const bool differs = !plan->inputs.empty() && choices.percent(25);
+        const int own_width = differs ? choices.between(1, 20) : width;
+        const int own_channels = differs ? choices.between(1, 4) : channels;
+        plan->inputs.push_back(random_input(choices, own_width, height, own_channels, seed + plan->inputs.size()));
+        trial.text += concat("// input in", plan->inputs.size() - 1, ": ", plan->inputs.back().text());
+    });
+
+    const DynamicKernel kernel(std::make_unique<Body>(plan));
+    trial.explain = [=](const std::string& target) {
+        const Arguments arguments(plan->inputs, plan->scalars);
+        return kernel.on(Target(target)).explain(arguments.data(), arguments.size());
+    };
+    plan->choices = &choices;
+    try {
+        trial.explain("oracle");
+        MH_UNREACHABLE();
+    } catch (const Planned&) {
+        trial.text += plan->text;
+    }
+
+    std::vector<Picture> outputs;
+    for (const ImageShape& shape : plan->results) {
+        const Choices::Scope scope(choices, 'o');
+        if (plan->in_place && outputs.empty()) {
+            outputs.push_back(plan->inputs[0]);
+            trial.text += "// output: over in0\n";
+            continue;
+        }
+        const Shape layout = random_shape(choices, shape.width, shape.height, shape.channels);
+        outputs.push_back({{type_of_depth(shape.depth), layout, random_guard(choices)}});
+        trial.text += "// output: " + outputs.back().text();
+    }
+    trial.run = [=](const std::string& target) { return run(kernel.on(Target(target)), *plan, outputs, seed); };
+    return trial;
+}
+
+}  // namespace mh::test
