@@ -86,7 +86,9 @@ private:
             place.at.push_back(is_pointwise ? variables_[d] : random_index(choices_, parts));
         }
         const int channels = place.source->image.channels();
-        if (channels == 1 || (channels == symmetric_channels_ && !choices_.percent(8))) return place;
+        // A coordinate is one value, so it cannot differ between channels.
+        const bool can_match = channels == symmetric_channels_ && !in_coordinate_;
+        if (channels == 1 || (can_match && !choices_.percent(8))) return place;
         place.channel = !in_coordinate_ && choices_.percent(4) ? data() : int_constant(choices_.below(channels));
         return place;
     }
