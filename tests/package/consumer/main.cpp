@@ -1,0 +1,3 @@
+bool blurs_a_row();
+
+int main() { return blurs_a_row() ? 0 : 1; }
