@@ -24,8 +24,8 @@ inline double seconds(const Work& work, int calls = 1) {
 
 /// The median time of a call of each contender, with warm caches. They take turns, in batches of a few milliseconds.
 inline std::vector<double> median_seconds(const std::vector<Work>& contenders) {
-    constexpr int kRounds = 51;
-    constexpr double kBatchSeconds = 4e-3;
+    constexpr int kFewestRounds = 5, kMostRounds = 101;
+    constexpr double kBatchSeconds = 4e-3, kBudgetSeconds = 3;
     std::vector<int> batch(contenders.size(), 1);
     for (size_t i = 0; i < contenders.size(); ++i) {
         contenders[i]();
@@ -33,9 +33,11 @@ inline std::vector<double> median_seconds(const std::vector<Work>& contenders) {
     }
 
     std::vector<std::vector<double>> samples(contenders.size());
-    for (int round = 0; round < kRounds; ++round) {
+    double spent = 0;
+    for (int round = 0; round < kFewestRounds || (round < kMostRounds && spent < kBudgetSeconds); ++round) {
         for (size_t i = 0; i < contenders.size(); ++i) {
-            contenders[i]();  // takes the caches back from the previous contender
+            // This first call takes the caches back from the previous contender.
+            spent += seconds(contenders[i]) * (1 + batch[i]);
             samples[i].push_back(seconds(contenders[i], batch[i]));
         }
     }
@@ -43,7 +45,7 @@ inline std::vector<double> median_seconds(const std::vector<Work>& contenders) {
     std::vector<double> medians;
     for (std::vector<double>& times : samples) {
         std::sort(times.begin(), times.end());
-        medians.push_back(times[kRounds / 2]);
+        medians.push_back(times[times.size() / 2]);
     }
     return medians;
 }

@@ -18,5 +18,6 @@
 #include "minihalide/rdom.hpp"
 #include "minihalide/stage.hpp"
 #include "minihalide/target.hpp"
+#include "minihalide/threads.hpp"
 #include "minihalide/type.hpp"
 #include "minihalide/var.hpp"

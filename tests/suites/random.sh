@@ -1,4 +1,4 @@
-# Random pipelines under random schedules against the oracle: 10,000 on each target, or MH_RANDOM_PIPELINES.
+# Random programs under random schedules against the oracle: 10,000 of each kind on each target.
 need_test_tools
 build release random_test
-MH_RANDOM_PIPELINES=${MH_RANDOM_PIPELINES:-10000} run_tests -R '^random\.' --timeout 86400
+MH_RANDOM_PIPELINES=${MH_RANDOM_PIPELINES:-10000} run_tests -R '^random\.Random\.' --verbose "${@:2}"
