@@ -1,22 +1,30 @@
-#!/usr/bin/env python3
 """Derives the polynomials of src/api/transcendental.cpp by the Remez exchange. Needs mpmath.
 
-    python3 tools/fit_polynomials.py | clang-format --assume-filename=x.hpp > src/api/math_polynomials.hpp
+python3 tools/fit_polynomials.py | clang-format --assume-filename=x.hpp > src/api/math_polynomials.hpp
 """
-import mpmath as mp
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import mpmath as mp  # type: ignore
+
+Real: TypeAlias = Any
+Function: TypeAlias = Callable[[Real], Real]
 
 mp.mp.prec = 160
 GRID = 300
 
 
-def remez(points, values, weights, powers):
+def remez(points: list[Real], values: list[Real], weights: list[Real], powers: range) -> list[Real]:
     """The coefficients of these powers that minimise the greatest weighted error over the points."""
     count = len(powers) + 1
     nodes = [(len(points) - 1) * (2 * i + 1) // (2 * count) for i in range(count)]
     for _ in range(12):
         rows = [[points[n] ** p for p in powers] + [(-1) ** i / weights[n]] for i, n in enumerate(nodes)]
         fit = list(mp.lu_solve(mp.matrix(rows), mp.matrix([values[n] for n in nodes])))[:-1]
-        errors = [w * (x ** powers[0] * mp.polyval(fit[::-1], x) - v) for x, v, w in zip(points, values, weights)]
+        errors = [
+            w * (x ** powers[0] * mp.polyval(fit[::-1], x) - v) for x, v, w in zip(points, values, weights, strict=True)
+        ]
         peaks = [0]
         for n, error in enumerate(errors):
             if error * errors[peaks[-1]] < 0:
@@ -31,7 +39,9 @@ def remez(points, values, weights, powers):
     return fit
 
 
-def rounded_fit(function, weight, low, high, terms, bits):
+def rounded_fit(
+    function: Function, weight: Function, low: Real, high: Real, terms: int, bits: int
+) -> tuple[list[Real], Real]:
     """Rounds one coefficient at a time, and refits the later ones to make up for it.
 
     The higher powers alone cannot be fitted by exchange across zero, so there the first fit stands.
@@ -45,33 +55,55 @@ def rounded_fit(function, weight, low, high, terms, bits):
             fit = remez(points, values, weights, range(power, terms))
         with mp.workprec(bits):
             result.append(+fit.pop(0))
-        values = [v - result[-1] * x**power for x, v in zip(points, values)]
-    return result, max(abs(v * w) for v, w in zip(values, weights))
+        values = [v - result[-1] * x**power for x, v in zip(points, values, strict=True)]
+    return result, max(abs(v * w) for v, w in zip(values, weights, strict=True))
 
 
-def odd(function, first_terms):
-    """What is left of an odd series in s after its first terms, as a function of z = s^2, and its share of the whole."""
+def odd(function: Function, first_terms: list[Real]) -> tuple[Function, Function]:
+    """The rest of an odd series in s after its first terms, as a function of z = s^2, and its relative weight."""
     order = 2 * len(first_terms) + 1
 
-    def rest(z):
+    def rest(z: Real) -> Real:
         s = mp.sqrt(z)
         return (function(s) - sum(c * s ** (2 * i + 1) for i, c in enumerate(first_terms))) / s**order
 
     return rest, lambda z: mp.sqrt(z) ** order / function(mp.sqrt(z))
 
 
-def log_ratio(s):
+def log_ratio(s: Real) -> Real:
     return 2 * mp.atanh(s)
 
 
 LOG_LIMIT = (3 - 2 * mp.sqrt(2)) ** 2
-POLYNOMIALS = [
-    ("Exp", "e^r = 1 + r + r^2 P(r), for |r| <= ln(2) / 2.",
-     (lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / mp.expm1(r)), -mp.mpf("0.347"), mp.mpf("0.347"), 5, 10),
-    ("Log", "log((1 + s) / (1 - s)) = 2 s + s^3 P(s^2), for |s| <= 3 - 2 sqrt(2).",
-     odd(log_ratio, [2]), 0, LOG_LIMIT, 3, 7),
-    ("FineLog", "The same = 2 s + 2/3 s^3 + s^5 P(s^2), with ten more bits.",
-     odd(log_ratio, [2, mp.mpf(2) / 3]), 0, LOG_LIMIT, 3, 7),
+# Name, meaning, (function, weight), interval, and the number of terms for float32 and for float64.
+POLYNOMIALS: list[tuple[str, str, tuple[Function, Function], Real, Real, int, int]] = [
+    (
+        "Exp",
+        "e^r = 1 + r + r^2 P(r), for |r| <= ln(2) / 2.",
+        (lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / mp.expm1(r)),
+        -mp.mpf("0.347"),
+        mp.mpf("0.347"),
+        5,
+        10,
+    ),
+    (
+        "Log",
+        "log((1 + s) / (1 - s)) = 2 s + s^3 P(s^2), for |s| <= 3 - 2 sqrt(2).",
+        odd(log_ratio, [2]),
+        0,
+        LOG_LIMIT,
+        3,
+        7,
+    ),
+    (
+        "FineLog",
+        "The same = 2 s + 2/3 s^3 + s^5 P(s^2), with ten more bits.",
+        odd(log_ratio, [2, mp.mpf(2) / 3]),
+        0,
+        LOG_LIMIT,
+        3,
+        7,
+    ),
     ("Sin", "sin(r) = r + r^3 P(r^2), for |r| <= pi / 2.", odd(mp.sin, [1]), 0, (mp.pi / 2) ** 2, 4, 8),
     ("Atan", "atan(t) = t + t^3 P(t^2), for |t| <= 1.", odd(mp.atan, [1]), 0, mp.mpf(1), 8, 20),
 ]
@@ -79,8 +111,8 @@ POLYNOMIALS = [
 print("// Written by tools/fit_polynomials.py. Coefficients run from the constant term up.")
 print("#pragma once\n\nnamespace mh::api {")
 for name, meaning, (function, weight), low, high, *sizes in POLYNOMIALS:
-    fits = [rounded_fit(function, weight, low, high, terms, bits) for terms, bits in zip(sizes, (24, 53))]
+    fits = [rounded_fit(function, weight, low, high, terms, bits) for terms, bits in zip(sizes, (24, 53), strict=True)]
     print(f"\n/// {meaning} Relative errors {float(fits[0][1]):.1e} and {float(fits[1][1]):.1e}.")
-    for (coefficients, _), width, digits in zip(fits, (32, 64), (9, 17)):
+    for (coefficients, _), width, digits in zip(fits, (32, 64), (9, 17), strict=True):
         print(f"constexpr double k{name}{width}[] = {{{', '.join(f'{float(c):.{digits}g}' for c in coefficients)}}};")
 print("\n}  // namespace mh::api")

@@ -15,8 +15,8 @@ TEST(Names, OfFuncsAreMadeUnique) {
 }
 
 TEST(Func, CopiesShareTheDefinition) {
-    Func f;
-    const Func copy = f;
+    Func f, copy;
+    copy = f;
     EXPECT_FALSE(copy.defined());
     f(x, y) = {x, cast<float>(y)};
     f(0, y) = f(1, y);

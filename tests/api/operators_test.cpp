@@ -38,7 +38,7 @@ TEST(Types, MistakesNameTheLineAndTheOperands) {
     const Expr u8 = Param<uint8_t>("level"), real = Param<float>("gain"), none;
     const Var x("x");
     EXPECT_ERROR_HERE("256 must fit in the type of the other side of +, but level is uint8", u8 + 256);
-    EXPECT_ERROR_HERE("-1 must fit", -1 < u8);
+    EXPECT_ERROR_HERE("-1 must fit", (void)(-1 < u8));
     EXPECT_ERROR_HERE("16777217 must fit", real * 16777217);
     EXPECT_ERROR_HERE("300 must fit", min(u8, 300));
     EXPECT_ERROR_HERE("undefined Expr was given to *", none * x);

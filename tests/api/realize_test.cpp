@@ -91,6 +91,17 @@ TEST(Realize, NoticesANewScheduleOnAProducer) {
     EXPECT_ERROR("'unbound' has no Buffer", row_of(f, 0, 2));
 }
 
+TEST(Realize, CompilesAndExplainsBeforeAnyInputIsBound) {
+    ImageParam input(Int(32), 1);
+    Func twice, f;
+    twice(x) = 2 * input(x);
+    f(x) = twice(x) + twice(x + 1);
+    f.auto_schedule().compile_jit();
+    EXPECT_NE(f.explain(), "");
+    input.set(buffer_of<int>({1, 2, 4}));
+    EXPECT_THAT(row_of(f, 0, 2), ElementsAre(6, 12));
+}
+
 TEST(Realize, TakesMoreArgumentsThanFitOnTheStack) {
     Expr sum = 0;
     for (int i = 1; i <= 200; ++i) sum += opaque(i);
