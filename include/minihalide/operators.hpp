@@ -50,8 +50,8 @@ MH_API Expr operator>>(const Operand& a, const Operand& count);
 class Pixel;
 
 namespace detail {
-MH_API Expr min(const Operand& a, const Operand& b);
-MH_API Expr max(const Operand& a, const Operand& b);
+MH_API Expr lesser(const Operand& a, const Operand& b);
+MH_API Expr greater(const Operand& a, const Operand& b);
 template <typename A, typename B>
 using IfOneIsNumber =
     std::enable_if_t<std::is_arithmetic_v<A> != std::is_arithmetic_v<B> && std::is_convertible_v<const A&, Operand> &&
@@ -61,35 +61,35 @@ using IfOneIsNumber =
 
 /// The least of its arguments: a < b ? a : b, so `b` if either is NaN.
 inline Expr min(const Expr& a, const Expr& b, SourceLocation where = SourceLocation::here()) {
-    return detail::min({a, where}, {b, where});
+    return detail::lesser({a, where}, {b, where});
 }
 template <typename A, typename B, typename = detail::IfOneIsNumber<A, B>>
 Expr min(const A& a, const B& b, SourceLocation where = SourceLocation::here()) {
-    return detail::min({a, where}, {b, where});
+    return detail::lesser({a, where}, {b, where});
 }
 template <typename... Rest>
 Expr min(const Operand& a, const Operand& b, const Operand& c, const Rest&... rest) {
     if constexpr (sizeof...(rest) == 0) {
-        return detail::min(a, detail::min(b, c));
+        return detail::lesser(a, detail::lesser(b, c));
     } else {
-        return detail::min(a, mh::min(b, c, rest...));
+        return detail::lesser(a, mh::min(b, c, rest...));
     }
 }
 
 /// The greatest of its arguments: a > b ? a : b, so `b` if either is NaN.
 inline Expr max(const Expr& a, const Expr& b, SourceLocation where = SourceLocation::here()) {
-    return detail::max({a, where}, {b, where});
+    return detail::greater({a, where}, {b, where});
 }
 template <typename A, typename B, typename = detail::IfOneIsNumber<A, B>>
 Expr max(const A& a, const B& b, SourceLocation where = SourceLocation::here()) {
-    return detail::max({a, where}, {b, where});
+    return detail::greater({a, where}, {b, where});
 }
 template <typename... Rest>
 Expr max(const Operand& a, const Operand& b, const Operand& c, const Rest&... rest) {
     if constexpr (sizeof...(rest) == 0) {
-        return detail::max(a, detail::max(b, c));
+        return detail::greater(a, detail::greater(b, c));
     } else {
-        return detail::max(a, mh::max(b, c, rest...));
+        return detail::greater(a, mh::max(b, c, rest...));
     }
 }
 

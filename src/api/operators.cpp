@@ -150,8 +150,8 @@ Expr operator~(const Operand& a) {
 Expr operator<<(const Operand& a, const Operand& count) { return shift(Op::Shl, a, count); }
 Expr operator>>(const Operand& a, const Operand& count) { return shift(Op::Shr, a, count); }
 
-Expr detail::min(const Operand& a, const Operand& b) { return arithmetic(Op::Min, a, b); }
-Expr detail::max(const Operand& a, const Operand& b) { return arithmetic(Op::Max, a, b); }
+Expr detail::lesser(const Operand& a, const Operand& b) { return arithmetic(Op::Min, a, b); }
+Expr detail::greater(const Operand& a, const Operand& b) { return arithmetic(Op::Max, a, b); }
 
 Expr clamp(const Expr& value, const Expr& lowest, const Expr& highest, SourceLocation where) {
     const Type type = node_of(value, "clamp", where)->type;
