@@ -14,13 +14,14 @@ enum Depth : int {
     DEPTH_32S = 4,
     DEPTH_32F = 5,
     DEPTH_64F = 6,
+    DEPTH_16F = 7,
     DEPTH_BOOL = 9,
     DEPTH_64U = 10,
     DEPTH_64S = 11,
     DEPTH_32U = 12,
 };
 
-/// The Type of a depth. Throws if the code is none of the above.
+/// The Type of a depth's values, which for DEPTH_16F is float32. Throws if the code is none of the above.
 MH_API Type type_of_depth(int depth, SourceLocation where = SourceLocation::here());
 /// The depth of a Type.
 MH_API int depth_of(Type type);

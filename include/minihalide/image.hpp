@@ -53,10 +53,10 @@ public:
     Expr rows() const { return size().height; }
     /// The number of channels.
     int channels() const;
-    /// The type of one channel.
-    Type element_type() const;
-    /// That type as OpenCV's code, such as CV_8U.
-    int depth() const { return depth_of(element_type()); }
+    /// OpenCV's code for how a channel is stored, such as CV_8U.
+    int depth() const;
+    /// The type of the Pixels that are read from it.
+    Type element_type() const { return type_of_depth(depth()); }
 
     /// The same pixels under another rule than BORDER_REFLECT_101; `value` is BORDER_CONSTANT's, and is saturated.
     Image border(int type, const Scalar& value = 0, SourceLocation where = SourceLocation::here()) const;

@@ -72,8 +72,9 @@ public:
     /// Applies a function from Expr to Expr to each channel.
     template <typename F>
     Pixel map(const F& function) const {
-        Pixel result = *this;
+        Pixel result;
         result.value_ = function(value_);
+        result.channels_ = channels_;
         return result;
     }
 
@@ -132,6 +133,8 @@ private:
 
     // One formula for all channels, which may mention the channel's index. Code that treats them alike thus shows it.
     Expr value_;
+    // If it was read from CV_16F or saturated to that, the bits that `value_` stands for.
+    Expr half_bits_;
     int channels_ = 1;
 };
 

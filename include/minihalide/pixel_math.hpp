@@ -23,10 +23,8 @@ MH_API Pixel abs_pixel(const Pixel& value, SourceLocation where);
 
 /// Rounds half to even, then clamps to the type. NaN gives 0, and the infinities give the limits.
 MH_API Pixel saturate_cast(Type type, const Pixel& value, SourceLocation where = SourceLocation::here());
-/// The same, to a depth such as CV_8U.
-inline Pixel saturate_cast(int depth, const Pixel& value, SourceLocation where = SourceLocation::here()) {
-    return saturate_cast(type_of_depth(depth, where), value, where);
-}
+/// The same, to a depth such as CV_8U. CV_16F gives a rounded float32, of which per_pixel makes a CV_16F image.
+MH_API Pixel saturate_cast(int depth, const Pixel& value, SourceLocation where = SourceLocation::here());
 /// The same, to a C++ type.
 template <typename T>
 Pixel saturate_cast(const Pixel& value, SourceLocation where = SourceLocation::here()) {

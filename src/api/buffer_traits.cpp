@@ -1,5 +1,7 @@
 #include "minihalide/buffer_traits.hpp"
 
+#include "support/error.hpp"
+
 namespace mh::detail {
 
 ImageView view_of_buffer(const BufferBase& buffer) {
@@ -21,6 +23,7 @@ ImageView view_of_buffer(const BufferBase& buffer) {
 }
 
 Buffer<> allocate_image_buffer(const ImageShape& shape, bool has_channel_dimension, SourceLocation where) {
+    if (shape.depth == DEPTH_16F) fail(where, "a Buffer cannot hold a CV_16F result. Convert it, or use a cv::Mat.");
     std::vector<int> sizes = {shape.width, shape.height};
     if (has_channel_dimension) sizes.insert(sizes.begin(), shape.channels);
     Buffer<> buffer = BufferBase::allocate(type_of_depth(shape.depth), sizes, {}, BufferBase::Fill::Nothing, where);

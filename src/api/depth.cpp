@@ -13,8 +13,8 @@ struct DepthRow {
 
 // In the order of OpenCV's codes.
 constexpr DepthRow kDepths[] = {
-    {"CV_8U", UInt(8)},    {"CV_8S", Int(8)},     {"CV_16U", UInt(16)}, {"CV_16S", Int(16)}, {"CV_32S", Int(32)},
-    {"CV_32F", Float(32)}, {"CV_64F", Float(64)}, {"CV_16F", Type()},   {"CV_16BF", Type()}, {"CV_Bool", Bool()},
+    {"CV_8U", UInt(8)},    {"CV_8S", Int(8)},     {"CV_16U", UInt(16)},  {"CV_16S", Int(16)}, {"CV_32S", Int(32)},
+    {"CV_32F", Float(32)}, {"CV_64F", Float(64)}, {"CV_16F", Float(32)}, {"CV_16BF", Type()}, {"CV_Bool", Bool()},
     {"CV_64U", UInt(64)},  {"CV_64S", Int(64)},   {"CV_32U", UInt(32)},
 };
 constexpr int kDepthCount = sizeof kDepths / sizeof kDepths[0];

@@ -42,7 +42,7 @@ Image without_parent(const Image& image, SourceLocation where) {
     const ImageContents& contents = ImageContents::of(image, where);
     if (!contents.buffer) return copy_of(image, where);
     const Size& size = contents.size;
-    return ImageContents::to_image({size, contents.channels, contents.type, api::range_of(size.width),
+    return ImageContents::to_image({size, contents.channels, contents.depth, api::range_of(size.width),
                                     api::range_of(size.height), false, contents.buffer});
 }
 
@@ -73,7 +73,7 @@ const graph::FunctionPtr& ImageContents::function(Border border) {
             return PixelAccess::make(Expr(graph::read(buffer, {channel_index(channels), x.node(), y.node()})),
                                      channels);
         };
-        function = define_pixels(buffer->name, columns, rows, read, ScopedLocation::current());
+        function = define_pixels(buffer->name, columns, rows, read, ScopedLocation::current()).function;
     }
     return function;
 }
@@ -89,14 +89,14 @@ Image ImageContents::to_image(ImageContents contents) {
     return image;
 }
 
-Image argument_image(const graph::ParameterPtr& buffer, int channels, const Size& size) {
+Image argument_image(const graph::ParameterPtr& buffer, int channels, int depth, const Size& size) {
     const auto parent_range = [&](ImageDimension d, const Expr& own_extent) {
         graph::Range range{graph::field(buffer, d, graph::Field::Min), graph::field(buffer, d, graph::Field::Extent)};
         Trace::current()->parents.emplace_back(range, own_extent.node());
         return range;
     };
     return ImageContents::to_image(
-        {size, channels, buffer->type, parent_range(kX, size.width), parent_range(kY, size.height), true, buffer});
+        {size, channels, depth, parent_range(kX, size.width), parent_range(kY, size.height), true, buffer});
 }
 
 graph::FunctionPtr output_function(const Image& image, bool must_be_new, SourceLocation where) {
@@ -113,7 +113,7 @@ Image::Image(const Func& func, const Size& size, int channels, SourceLocation wh
 
 Size Image::size() const { return ImageContents::of(*this, api::ScopedLocation::current()).size; }
 int Image::channels() const { return ImageContents::of(*this, api::ScopedLocation::current()).channels; }
-Type Image::element_type() const { return ImageContents::of(*this, api::ScopedLocation::current()).type; }
+int Image::depth() const { return ImageContents::of(*this, api::ScopedLocation::current()).depth; }
 
 Image Image::border(int type, const Scalar& value, SourceLocation where) const {
     ImageContents& contents = ImageContents::of(*this, where);
@@ -123,7 +123,8 @@ Image Image::border(int type, const Scalar& value, SourceLocation where) const {
         fail(where, type, " is not a border type. Use BORDER_CONSTANT, BORDER_REPLICATE, BORDER_REFLECT, BORDER_WRAP ",
              "or BORDER_REFLECT_101, with or without BORDER_ISOLATED.");
     }
-    result.border_value_ = saturate_cast(contents.type, value.for_channels(contents.channels, where), where);
+    result.border_value_ =
+        PixelAccess::stored(saturate_cast(contents.depth, value.for_channels(contents.channels, where), where));
     if ((type & BORDER_ISOLATED) != 0 && contents.has_parent) {
         if (!contents.isolated) contents.isolated = without_parent(*this, where).contents_;
         result.contents_ = contents.isolated;
@@ -140,8 +141,11 @@ Pixel Image::operator()(const Expr& x, const Expr& y, SourceLocation where) cons
                     {channel_index(contents.channels), graph::wrap(column.node(), contents.columns, border),
                      graph::wrap(row.node(), contents.rows, border)});
     Pixel pixel = PixelAccess::make(Expr(read), contents.channels);
-    if (border_type_ != BORDER_CONSTANT) return pixel;
-    return select(api::is_inside(column, contents.columns) && api::is_inside(row, contents.rows), pixel, border_value_);
+    if (border_type_ == BORDER_CONSTANT) {
+        pixel = select(api::is_inside(column, contents.columns) && api::is_inside(row, contents.rows), pixel,
+                       border_value_);
+    }
+    return PixelAccess::loaded(pixel, contents.depth);
 }
 
 Func Image::func(SourceLocation where) const {

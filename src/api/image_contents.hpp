@@ -13,8 +13,7 @@ enum ImageDimension : uint8_t { kChannel, kX, kY };
 
 struct ImageContents {
     Size size;
-    int channels;
-    Type type;
+    int channels, depth;
     /// Where there are pixels, in x and in y. With a parent that is more than the size.
     graph::Range columns, rows;
     bool has_parent;
@@ -35,7 +34,7 @@ struct ImageContents {
 };
 
 /// A kernel's argument, in the current trace. Its buffer describes the whole parent, around a region of that size.
-Image argument_image(const graph::ParameterPtr& buffer, int channels, const Size& size);
+Image argument_image(const graph::ParameterPtr& buffer, int channels, int depth, const Size& size);
 
 /// A function of the image's pixels that can be a pipeline's output: over its size, and new if `must_be_new`.
 graph::FunctionPtr output_function(const Image& image, bool must_be_new, SourceLocation where);
@@ -46,8 +45,12 @@ graph::Range range_of(const Expr& extent);
 /// Whether a coordinate lies in a range, in the form that per_pixel drops where it is known to hold.
 Expr is_inside(const Expr& coordinate, const graph::Range& range);
 
-/// Defines a function over (channel, x, y) within these ranges.
-graph::FunctionPtr define_pixels(const std::string& name, const graph::Range& columns, const graph::Range& rows,
-                                 PixelFormula formula, SourceLocation where);
+/// A formula as a function over (channel, x, y), which gives what an image of that depth stores.
+struct DefinedPixels {
+    graph::FunctionPtr function;
+    int channels, depth;
+};
+DefinedPixels define_pixels(const std::string& name, const graph::Range& columns, const graph::Range& rows,
+                            PixelFormula formula, SourceLocation where);
 
 }  // namespace mh::api

@@ -44,7 +44,8 @@ Pixel combine_pixels(Operator op, const ImageOperand& first, const ImageOperand&
     const Pixel result = detail::combine(op, a, b, where);
     if (is_bitwise(op)) return cast(type, result);
     if (!is_arithmetic(op)) return select(result, Pixel(uint8_t{255}), 0);
-    return saturate_cast(type, op == Operator::Divide && !type.is_float() ? select(b == 0, 0, result) : result);
+    return saturate_cast(image.depth(),
+                         op == Operator::Divide && !type.is_float() ? select(b == 0, 0, result) : result);
 }
 
 void check_type(Operator op, const Image& image, SourceLocation where) {

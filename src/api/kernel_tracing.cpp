@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "api/image_contents.hpp"
+#include "api/pixel_access.hpp"
 #include "api/traced_kernel.hpp"
 #include "graph/build.hpp"
 #include "graph/collect.hpp"
@@ -27,7 +28,7 @@ public:
         const graph::ParameterPtr buffer = pipeline_.arguments.back();
         buffer->reads_are_inside = true;
         const Expr width = add_extent(name + ".width"), height = add_extent(name + ".height");
-        return argument_image(buffer, shape.channels, {width, height});
+        return argument_image(buffer, shape.channels, shape.depth, {width, height});
     }
 
     void add_output(const Image& image) {
@@ -89,7 +90,7 @@ private:
 
     // The strides are left to the Program, which compiles a variant for each layout that it meets.
     ImageSlots add_buffer(const std::string& name, int depth, int channels, SourceLocation where) {
-        const graph::ParameterPtr buffer = new_parameter(name, type_of_depth(depth, where));
+        const graph::ParameterPtr buffer = new_parameter(name, detail::PixelAccess::stored_type(depth, where));
         buffer->is_buffer = true;
         buffer->dimensions = 3;
         const ImageSlots slots{add_parameter(buffer), depth, channels, floor_log2(buffer->type.bytes())};

@@ -75,10 +75,9 @@ Expr checked_extent(const Expr& extent, const char* name, SourceLocation where) 
 
 Image computed_image(const Size& size, const graph::Range& columns, const graph::Range& rows, bool has_parent,
                      PixelFormula formula, SourceLocation where) {
-    const graph::FunctionPtr function = define_pixels(concat("line", where.line), columns, rows, formula, where);
-    const auto channels = static_cast<int>(*graph::as_integer(function->domain[kChannel].extent));
+    const DefinedPixels pixels = define_pixels(concat("line", where.line), columns, rows, formula, where);
     return ImageContents::to_image(
-        {size, channels, function->types[0], columns, rows, has_parent, nullptr, {function}});
+        {size, pixels.channels, pixels.depth, columns, rows, has_parent, nullptr, {pixels.function}});
 }
 
 }  // namespace
@@ -93,8 +92,8 @@ Expr is_inside(const Expr& coordinate, const graph::Range& range) {
                              graph::make(Op::Lt, Bool(), {coordinate.node(), end})}));
 }
 
-graph::FunctionPtr define_pixels(const std::string& name, const graph::Range& columns, const graph::Range& rows,
-                                 PixelFormula formula, SourceLocation where) {
+DefinedPixels define_pixels(const std::string& name, const graph::Range& columns, const graph::Range& rows,
+                            PixelFormula formula, SourceLocation where) {
     static std::atomic<int64_t> formula_count{0};
     const int64_t id = ++formula_count;
     const std::string x = concat("$x", id), y = concat("$y", id);
@@ -109,9 +108,9 @@ graph::FunctionPtr define_pixels(const std::string& name, const graph::Range& co
     graph::Rewriter bind([&](const graph::Expr& node) { return bind_node(node, axes, where); });
     graph::FunctionPtr function = new_function(name);
     define(function, {axes[kChannel].variable, axes[kX].variable, axes[kY].variable},
-           {bind(PixelAccess::formula(pixel, where).node())}, Contraction::Off, where);
+           {bind(PixelAccess::formula(PixelAccess::stored(pixel), where).node())}, Contraction::Off, where);
     function->domain = {axes[kChannel].range, columns, rows};
-    return function;
+    return {function, pixel.channels(), PixelAccess::depth(pixel, where)};
 }
 
 }  // namespace api

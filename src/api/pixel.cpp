@@ -1,6 +1,7 @@
 // Pixels: their channels, and C++'s rules for combining types.
 #include <algorithm>
 
+#include "api/half.hpp"
 #include "api/pixel_access.hpp"
 #include "api/trace.hpp"
 #include "graph/build.hpp"
@@ -156,6 +157,25 @@ Pixel PixelAccess::make(Expr formula, int channels) {
     return pixel;
 }
 
+Type PixelAccess::stored_type(int depth, SourceLocation where) {
+    return depth == DEPTH_16F ? UInt(16) : type_of_depth(depth, where);
+}
+
+int PixelAccess::depth(const Pixel& pixel, SourceLocation where) {
+    return pixel.half_bits_.defined() ? DEPTH_16F : depth_of(formula(pixel, where).type());
+}
+
+Pixel PixelAccess::stored(const Pixel& pixel) {
+    return pixel.half_bits_.defined() ? make(pixel.half_bits_, pixel.channels_) : pixel;
+}
+
+Pixel PixelAccess::loaded(const Pixel& stored, int depth) {
+    if (depth != DEPTH_16F) return stored;
+    Pixel pixel = stored.map(api::half_to_float);
+    pixel.half_bits_ = stored.value_;
+    return pixel;
+}
+
 Pixel::Pixel(const std::vector<Pixel>& parts, SourceLocation where) {
     if (parts.empty()) fail(where, "a Pixel needs at least one channel.");
     if (parts.size() == 1) {
@@ -242,8 +262,8 @@ Pixel detail::abs_pixel(const Pixel& value, SourceLocation where) {
 
 Pixel saturate_cast(Type type, const Pixel& value, SourceLocation where) {
     const Type from = value.type(where);
-    if (from == type) return value;
     return value.map([&](const Expr& channel) {
+        if (from == type) return channel;
         if (type.is_bool()) return truth(channel, where);
         if (type.is_float() || from.is_bool()) return cast(type, channel, where);
         if (!from.is_float()) return saturating_cast(type, channel, where);
@@ -255,6 +275,12 @@ Pixel saturate_cast(Type type, const Pixel& value, SourceLocation where) {
         const Expr number = type.is_int() ? select(is_nan(channel), make_const(from, 0), channel) : channel;
         return cast(type, clamp(cast<int>(round(min(make_const(from, highest), number))), lowest, highest));
     });
+}
+
+Pixel saturate_cast(int depth, const Pixel& value, SourceLocation where) {
+    if (PixelAccess::depth(value, where) == depth) return value;
+    const Pixel result = saturate_cast(type_of_depth(depth, where), value, where);
+    return depth == DEPTH_16F ? PixelAccess::loaded(result.map(api::float_to_half), depth) : result;
 }
 
 }  // namespace mh

@@ -13,6 +13,14 @@ struct PixelAccess {
     /// The formula for every channel. Throws if the Pixel is undefined.
     static const Expr& formula(const Pixel& pixel, SourceLocation where);
     static Pixel make(Expr formula, int channels);
+
+    /// The type that an image of a depth keeps in memory: its values' own, but for the bits of CV_16F.
+    static Type stored_type(int depth, SourceLocation where);
+    /// The depth of an image of this Pixel, and what that stores.
+    static int depth(const Pixel& pixel, SourceLocation where);
+    static Pixel stored(const Pixel& pixel);
+    /// The Pixel that something stored at a depth stands for.
+    static Pixel loaded(const Pixel& stored, int depth);
 };
 
 }  // namespace mh::detail

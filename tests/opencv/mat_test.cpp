@@ -1,5 +1,7 @@
 // Kernels on cv::Mat: the two examples that the interface is designed around, and every way of passing a Mat.
 
+#include <numeric>
+
 #include "image/throws.hpp"
 #include "opencv/harness.hpp"
 #include "runtime/task.hpp"
@@ -223,7 +225,35 @@ TEST(Mat, BadInputsAreErrors) {
     EXPECT_TRUE(throws([&] { copy(cv::Mat()); }, "argument 1 is an empty image"));
     EXPECT_TRUE(throws([&] { copy(cv::Mat(0, 5, CV_8U)); }, "argument 1 is an empty image"));
     EXPECT_TRUE(throws([&] { copy(cv::Mat(std::vector<int>{2, 3, 4}, CV_8U)); }, "argument 1 has 3 dimension(s)"));
-    EXPECT_TRUE(throws([&] { copy(cv::Mat(2, 2, CV_16F)); }, "depth CV_16F are not supported"));
+}
+
+TEST(Mat, HalfFloatsConvertAsInOpenCv) {
+    cv::Mat halves(256, 256, CV_16F), floats, expected;
+    std::iota(halves.ptr<uint16_t>(), halves.ptr<uint16_t>() + halves.total(), 0);
+    halves.convertTo(floats, CV_32F);
+    const auto convert = [](int depth, const cv::Mat& src) {
+        return mh::Kernel([&](mh::Image image) {
+            return per_pixel(image.size(), [&](mh::Expr x, mh::Expr y) { return saturate_cast(depth, image(x, y)); });
+        })(src);
+    };
+    EXPECT_TRUE(same_pixels(convert(CV_32F, halves), floats));
+    // Between them, these reach ties, the subnormals and the overflow to infinity.
+    for (const double scale : {1.0, 1 + 0x1p-11, 0.75, 1.0003}) {
+        const cv::Mat scaled = floats * scale;
+        scaled.convertTo(expected, CV_16F);
+        EXPECT_TRUE(same_pixels(convert(CV_16F, scaled), expected)) << scale;
+    }
+}
+
+TEST(Mat, HalfFloatsKeepTheirDepthThroughBordersAndOperators) {
+    const mh::Kernel kernel([](mh::Image src) {
+        const mh::Image s = src.border(cv::BORDER_CONSTANT, 0.5);
+        return per_pixel(src.size(), [&](mh::Expr x, mh::Expr y) { return s(x - 1, y); }) + 1;
+    });
+    cv::Mat src, expected;
+    cv::Mat(cv::Matx13f(2, 2048, 7)).convertTo(src, CV_16F);
+    cv::Mat(cv::Matx13f(1.5, 3, 2048)).convertTo(expected, CV_16F);
+    EXPECT_TRUE(same_pixels(kernel(src), expected));
 }
 
 TEST(Mat, TakesAnyStepChannelCountAndKindOfMat) {
