@@ -117,7 +117,7 @@ TEST(Sobel, ARegionSeesItsParentUnlessIsolated) {
                           Sobel(src, CV_16S, 1, 0, 3, 1, 0, cv::BORDER_REPLICATE | cv::BORDER_ISOLATED));
     });
     const auto [seeing, isolated] = sobel(inner);
-    const cv::Mat expected = (cv::Mat_<short>(4, 4) << -27, 0, 0, 27, -36, 0, 0, 36, -36, 0, 0, 36, -27, 0, 0, 27);
+    const cv::Mat expected = cv::Mat_<short>({4, 4}, {-27, 0, 0, 27, -36, 0, 0, 36, -36, 0, 0, 36, -27, 0, 0, 27});
     EXPECT_TRUE(same_pixels(seeing, expected));
     EXPECT_EQ(cv::countNonZero(isolated), 0);
 }
