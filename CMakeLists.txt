@@ -18,6 +18,12 @@ find_package(Threads REQUIRED)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 minihalide_add_library(core ${core_sources})
 target_include_directories(minihalide_core PRIVATE src)
+# The time goes into generated code, so size counts for more here. The front end runs once per pipeline, apart from the
+# files that every call passes through, and -Os halves it.
+target_compile_options(minihalide_core PRIVATE $<$<CONFIG:Release>:-O2>)
+file(GLOB front_end CONFIGURE_DEPENDS src/api/*.cpp src/graph/*.cpp src/schedule/*.cpp)
+list(FILTER front_end EXCLUDE REGEX "/(buffer_traits|dynamic_kernel|kernel_binding|pipeline|slots|target)\\.cpp$")
+set_source_files_properties(${front_end} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 target_link_libraries(minihalide_core PRIVATE asmjit::asmjit Threads::Threads)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     # Debian's asmjit is not position-independent: it links into a shared library only while its symbols stay hidden.
