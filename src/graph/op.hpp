@@ -44,7 +44,7 @@
     /* (x, min, extent), int32: x brought into [min, min + extent) by the Border in `value`; min if extent < 1. */     \
     X(Wrap, "wrap")                                                                                                    \
     /* From here on the ops exist only inside the compiler (ir/node.hpp). */                                           \
-    X(Slot, "slot") X(Sum, "sum") X(Load, "load") X(Loop, "loop") X(Result, "result")                                  \
+    X(Slot, "slot") X(Sum, "sum") X(Load, "load") X(Loop, "loop") X(Result, "result") X(Branch, "branch")              \
     /* Ops on vector lanes (arith/lanes.hpp). */                                                                       \
     X(Broadcast, "broadcast") X(Table, "table") X(Zip, "zip") X(Extend, "extend") X(Truncate, "truncate")              \
     X(Pack, "pack") X(AddSat, "add_sat") X(SubSat, "sub_sat") X(Average, "average") X(MulHigh, "mul_high")             \

@@ -25,6 +25,9 @@ struct Transform {
     std::string whole, outer, inner;
     /// int32, and depends on arguments alone. A run-time value below 1 counts as 1.
     Expr factor;
+    /// If positive, `factor` is only a minimum: the pieces are as large as still gives every thread work, and hold
+    /// at least this many points.
+    int64_t least_points = 0;
 };
 
 struct StageSchedule {

@@ -1,0 +1,74 @@
+// Loads and stores of lanes. An offset that is constant in each lane, whatever the pattern, becomes a table.
+#include "arith/narrow.hpp"
+#include "ir/index.hpp"
+
+namespace mh::arith {
+namespace {
+
+// Lanes further apart than this many elements, on average, are fetched one by one.
+constexpr int64_t kSparsest = 8;
+
+bool is_close(const std::vector<int64_t>& table) {
+    const auto [lowest, highest] = std::minmax_element(table.begin(), table.end());
+    return *highest - *lowest <= kSparsest * static_cast<int64_t>(table.size());
+}
+
+}  // namespace
+
+Narrower::Offset Narrower::split_offset(Expr offset) {
+    const ir::Linear sum(offset);
+    ir::Linear uniform(sum.constant), tabular, varying;
+    for (const auto [atom, weight] : sum.terms)
+        (!varies_(atom) ? uniform : is_tabular(atom) ? tabular : varying).add(atom, weight);
+    return {uniform.build(builder_), tabular.build(builder_), varying.build(builder_)};
+}
+
+Expr Narrower::load(Expr e) {
+    const Offset offset = split_offset(e[1]);
+    if (!is_const(offset.varying) || !is_close(tabulate(offset.tabular))) return gather(e, offset);
+    const Expr last = substitute(offset.tabular, options_.lane, options_.active - 1);
+    return lanes_.node(Op::Load, e->type, {e[0], offset.uniform, e[2], table(offset.tabular, 64), last}, e->value);
+}
+
+// Small elements come out of the aligned word around them, which cannot cross into another page.
+Expr Narrower::gather(Expr e, const Offset& offset) {
+    const int size = e->type.bytes(), width = options_.wide_offsets ? 64 : std::max(32, 8 * size), word = width / 8;
+    const Type index_type = options_.wide_offsets ? Int(64) : Int(32);
+    Expr shift;
+    const auto locate = [&](Expr base, Expr elements) -> std::pair<Expr, Expr> {
+        if (size == word) return {base, bits(cast(index_type, elements), width)};
+        const Expr bytes = cast(index_type, elements) * size + cast(index_type, base & (word - 1));
+        shift = shift ? shift : bits((bytes & (word - 1)) * 8, width);
+        return {base & -word, bits(bytes & -word, width)};
+    };
+    // Whole offsets fit the index type, but their parts need not.
+    const Expr moving = offset.tabular + offset.varying;
+    const bool separable = size == word && fits(moving, index_type);
+    const auto [base, indices] = separable ? locate(e[0] + offset.uniform * size, moving) : locate(e[0], e[1]);
+    const auto [safe_base, all] = locate(e[0], e[1]);
+    // Written with the table on the right, this is false for what a register has beyond the lanes.
+    const Expr active = lanes_.binary(Op::Lt, Int(width), lanes_.broadcast(options_.lanes - options_.active, width),
+                                      table(options_.lanes - options_.lane, width));
+    const Expr safe = lanes_.node(Op::Select, UInt(width), {active, all, lanes_.constant(0, width)});
+    Expr value = lanes_.node(Op::Gather, UInt(width), {base, indices, e[2], safe_base, safe}, size == word ? size : 1);
+    if (size == word) return value;
+    value = lanes_.binary(Op::Shr, UInt(width), value, shift);
+    if (e->type.is_float() || e->range.lo < 0 || e->type.is_bool())
+        return lanes_.resize(value, 8 * size, ir::range_of(Int(64)));
+    return lanes_.binary(Op::And, value, lanes_.constant(static_cast<int64_t>(ir::range_of(UInt(8 * size)).hi), width));
+}
+
+LaneWrite Narrower::narrow(const ir::Write& write) {
+    const Offset offset = split_offset(write.offset);
+    LaneWrite result{write.buffer, write.value->type, write.base, offset.uniform, {}, {}, stored(write.value)};
+    if (is_const(offset.varying)) {
+        result.table = table(offset.tabular, 64);
+        return result;
+    }
+    const int width = options_.wide_offsets ? 64 : std::max(32, width_of(result.value));
+    result.indices = bits(write.offset, width);
+    result.value = lanes_.resize(result.value, width, {0, 0});
+    return result;
+}
+
+}  // namespace mh::arith

@@ -1,0 +1,71 @@
+// Ops on vectors of any number of lanes, each of which a target has as an instruction.
+//
+// A node's type gives its lane width, and its signedness where the op cares; operands only have to match in width.
+// Comparisons have the type of their operands, and give masks: lanes of all ones or all zeros. Beside the scalar ops:
+//
+//   Broadcast  (scalar) The low bits of a scalar in every lane; a mask if that is a bool.
+//   Table      One constant per lane. What a register has beyond the lanes is 0.
+//   Load       (base, offset, token, table, last) Lane i is the element at offset + table[i]. In a loop's tail, `last`
+//              is the table's entry for the last lane that is active.
+//   Gather     (base, indices, token, safe base, safe indices) Lane i is at base + indices[i] * `value` bytes. The safe
+//              pair reads the same for the active lanes, and something harmless for the others.
+//   Shl, Shr   With one operand, by the constant `value`. Counts of the width or more shift everything out.
+//   Cast       Between integer and float, or floats; `value` is 1 if the operand is a float.
+//   RoundToInt To the nearest int32, ties to even.
+//   Zip        (low, high) Lanes of twice the width.
+//   Extend     To twice the width, by sign.
+//   Truncate   To half the width.
+//   Pack       A signed value to half the width, saturating.
+//   AddSat, SubSat, Average (rounding up), MulHigh
+//   MulRound   (a * b + 2^14) >> 15, of int16.
+//   MulWide    The 64-bit product of the low halves.
+//   Dot        The sum of the products of the low halves and of the high halves. The halves are signed, but for the
+//              first operand's when they are bytes; the sum must then fit.
+//   DotAdd     (sum, a, b) sum + Dot(a, b).
+//   AndNot     ~a & b.
+//   Lanewise   (result, then pairs of a variable and its lanes) A scalar expression, one lane at a time.
+#pragma once
+
+#include "ir/builder.hpp"
+
+namespace mh::arith {
+
+using ir::Expr;
+
+class Support {
+public:
+    virtual ~Support() = default;
+    /// Shl and Shr are asked about with counts per lane, and with `by_constant`.
+    virtual bool has(Op op, Type type, bool by_constant = false) const = 0;
+};
+
+inline int width_of(Expr lanes) { return ir::width_of(lanes->type); }
+
+/// Makes lane ops, from simpler ones where the target lacks them.
+class LaneBuilder {
+public:
+    LaneBuilder(ir::Builder& builder, const Support& support) : builder_(builder), support_(support) {}
+
+    bool has(Op op, Type type, bool by_constant = false) const { return support_.has(op, type, by_constant); }
+    Expr node(Op op, Type type, ir::Exprs args, int64_t value = 0) { return builder_.opaque(op, type, args, value); }
+
+    Expr broadcast(Expr scalar, int width);
+    Expr constant(int64_t word, int width) { return broadcast(builder_.constant(UInt(width), word), width); }
+    Expr binary(Op op, Type type, Expr a, Expr b);
+    /// Of an op that does not care about signs.
+    Expr binary(Op op, Expr a, Expr b) { return binary(op, Int(width_of(a)), a, b); }
+    Expr shift(Op op, Type type, Expr a, int count);
+    Expr invert(Expr mask);
+    Expr zip(Expr low, Expr high);
+    /// Widening needs the value to lie in `range`. Narrowing keeps the low bits, faster if it is known to.
+    Expr resize(Expr value, int width, const ir::Range& range);
+    Expr resize_mask(Expr mask, int width);
+
+private:
+    Expr expand(Op op, Type type, Expr a, Expr b);
+
+    ir::Builder& builder_;
+    const Support& support_;
+};
+
+}  // namespace mh::arith

@@ -1,0 +1,22 @@
+// What the automatic schedule knows of a function: its shape and the price of its formula, never its name.
+#pragma once
+
+#include "bounds/footprint.hpp"
+
+namespace mh::autoschedule {
+
+/// The roles of a function's dimensions; -1 for one that it lacks.
+struct Axes {
+    int channel = -1, x = -1, y = -1;
+    int channels = 1;
+};
+
+Axes axes_of(const ir::Pipeline& pipeline, const ir::Function& function, const ir::Arguments& arguments);
+
+/// Roughly the vector instructions that one node takes, loads included. Coordinates are free.
+int cost_of(ir::Expr e);
+
+/// Of one point: all that depends on some variable.
+int cost_of(const ir::Function& function);
+
+}  // namespace mh::autoschedule

@@ -1,0 +1,160 @@
+// Which functions are stored, and which are inlined.
+#include <set>
+
+#include "autoschedule/autoschedule.hpp"
+#include "autoschedule/cost.hpp"
+#include "ir/import.hpp"
+#include "support/bits.hpp"
+
+namespace mh::autoschedule {
+namespace {
+
+using graph::Level;
+using ir::Expr;
+
+// What a stored function costs beyond its formula and one load per use: its store, and its share of a row's upkeep.
+constexpr int kStoringCost = 4;
+constexpr size_t kMostEvaluations = 64;
+// Scalar work at the ends of a row, in taps, above which a copy of the row with an apron is cheaper.
+constexpr int64_t kMostBorderWork = 60;
+
+// How often a function would be evaluated for one point of the stored functions, were it inlined.
+struct Uses {
+    // One for each distinct position, relative to each stored consumer.
+    std::set<uint64_t> positions;
+    // It does not vary along some dimension of a consumer, so whole rows of it would be computed again.
+    bool is_reused = false;
+    bool is_looked_up = false;
+    int64_t border_work = 0;
+};
+
+bool has_directives(const graph::Function& function) {
+    return std::any_of(function.stages.begin(), function.stages.end(),
+                       [](const graph::Stage& stage) { return stage.schedule.has_directives; });
+}
+
+// A function that the user placed keeps its host's loops, and all that lies between the two, as they are.
+std::vector<Freedom> find_freedoms(ir::Pipeline& pipeline,
+                                   const std::vector<std::vector<bounds::Footprint>>& footprints) {
+    std::vector<Freedom> freedoms(pipeline.functions.size());
+    std::vector<std::set<int>> awaited(pipeline.functions.size());
+    for (int f = 0; f < static_cast<int>(pipeline.functions.size()); ++f) {
+        graph::Function& source = pipeline.functions[f].source;
+        for (const bounds::Footprint& footprint : footprints[f]) {
+            for (const bounds::Access& access : footprint.accesses) {
+                const int callee = pipeline.owners[access.buffer];
+                if (callee >= 0 && callee != f) awaited[f].insert(awaited[callee].begin(), awaited[callee].end());
+            }
+        }
+        const bool is_host = awaited[f].erase(f) > 0;
+        const bool unplaced =
+            source.schedule.compute.kind == Level::Default && source.schedule.store.kind == Level::Default;
+        const bool own_loops = is_host || has_directives(source) || !source.schedule.storage_order.empty();
+        if (unplaced && own_loops && awaited[f].empty()) source.schedule.compute.kind = Level::Root;
+        freedoms[f].place = unplaced && !own_loops && awaited[f].empty();
+        freedoms[f].loops = !own_loops && (freedoms[f].place || source.schedule.compute.kind == Level::Root);
+        for (const Level* level : {&source.schedule.compute, &source.schedule.store}) {
+            if (level->kind == Level::At) awaited[f].insert(pipeline.index_of(level->function.lock().get()));
+        }
+    }
+    return freedoms;
+}
+
+void add_uses(Uses& uses, const Uses& caller_uses, const ir::Function& caller, const Axes& axes, const ir::Stage& stage,
+              const bounds::Access& access, bool has_channel) {
+    const size_t first = has_channel ? 1 : 0;
+    ir::Dependence reduces;
+    for (Expr variable : stage.reduction_variables) reduces.add(variable);
+    const bool has_pure_x = axes.x >= 0 && caller.is_pure(stage, axes.x);
+    for (Expr call : access.calls) {
+        uint64_t shift = 0;
+        for (size_t d = first; d < call->args.size(); ++d) {
+            const Expr bare = call[d]->op == Op::Wrap ? call[d][0] : call[d];
+            if (d >= caller.variables.size() || bare != caller.variables[d]) shift += hash_combine(d + 1, bare->id);
+            uses.is_looked_up |= bare->reads_memory;
+        }
+        const int repeats = has_pure_x && reduces(call) ? 9 : 1;
+        for (const uint64_t position : caller_uses.positions) {
+            for (int i = 0; i < repeats && uses.positions.size() <= kMostEvaluations; ++i)
+                uses.positions.insert(position + shift + i);
+        }
+        uses.is_reused |= has_pure_x && axes.y >= 0 && depends_on(call, caller.variables[axes.x]) &&
+                          !depends_on(call, caller.variables[axes.y]);
+    }
+    uses.is_reused |= caller_uses.is_reused;
+    uses.is_looked_up |= caller_uses.is_looked_up;
+    for (size_t i = 0; has_channel && access.dimensions.size() > 1 && i < access.dimensions[1].size(); ++i) {
+        const bounds::Reach& reach = access.dimensions[1][i];
+        if (reach.wrap) uses.border_work += (reach.high - reach.low) * static_cast<int64_t>(uses.positions.size());
+    }
+    uses.border_work += caller_uses.border_work;
+}
+
+bool is_worth_storing(const ir::Function& function, const Uses& uses) {
+    if (!ir::can_inline(function.source)) return true;
+    const auto evaluations = static_cast<int>(uses.positions.size());
+    const int cost = cost_of(function);
+    if (uses.is_looked_up) return cost > 12 || (cost > 2 && !function.domain.empty());
+    if (uses.is_reused) return cost > 2;
+    return (evaluations - 1) * cost > evaluations + kStoringCost || uses.positions.size() > kMostEvaluations ||
+           uses.border_work > kMostBorderWork;
+}
+
+// Storing a function needs bounds on where it is read.
+bool is_bounded(const ir::Function& caller, const ir::Stage& stage, const bounds::Footprint& footprint,
+                const bounds::Access& access) {
+    bounds::Intervals intervals = stage_intervals(caller, stage, footprint, {}, {});
+    for (const std::vector<bounds::Reach>& reaches : access.dimensions) {
+        for (const bounds::Reach& reach : reaches) {
+            if (reach.wrap || !reach.base->reads_memory) continue;
+            const ir::Interval interval = interval_of(reach, intervals);
+            if (interval.extent()->range.lo > 1 << 16) return false;
+        }
+    }
+    return true;
+}
+
+}  // namespace
+
+std::vector<Freedom> choose_stored(ir::Pipeline& pipeline, const ir::KnownSlots& known) {
+    // Each definition is looked at by itself, in expressions that are then dropped.
+    ir::Builder builder;
+    const ir::Arguments arguments(builder, pipeline.source.arguments, known);
+    import_definitions(pipeline, arguments, false);
+    std::vector<std::vector<bounds::Footprint>> footprints;
+    for (const ir::Function& function : pipeline.functions) {
+        footprints.emplace_back();
+        for (const ir::Stage& stage : function.stages)
+            footprints.back().push_back(bounds::footprint_of(pipeline, stage));
+    }
+    std::vector<Freedom> freedoms = find_freedoms(pipeline, footprints);
+
+    std::vector<Uses> uses(pipeline.functions.size());
+    std::vector<bool> unbounded(uses.size());
+    for (int f = static_cast<int>(uses.size()) - 1; f >= 0; --f) {
+        ir::Function& function = pipeline.functions[f];
+        Level& compute = function.source.schedule.compute;
+        if (freedoms[f].place && (function.output >= 0 || (!unbounded[f] && is_worth_storing(function, uses[f]))))
+            compute.kind = Level::Root;
+        const bool stored = function.output >= 0 || compute.kind == Level::Root || compute.kind == Level::At;
+        if (stored) uses[f] = {{hash_combine(1, f + 1)}};
+        const Axes axes = axes_of(pipeline, function, arguments);
+        for (size_t s = 0; s < function.stages.size(); ++s) {
+            for (const bounds::Access& access : footprints[f][s].accesses) {
+                const int callee = pipeline.owners[access.buffer];
+                if (callee < 0 || callee == f) continue;
+                add_uses(uses[callee], uses[f], function, axes, function.stages[s], access,
+                         !pipeline.functions[callee].domain.empty());
+                const bool clamped =
+                    std::all_of(access.dimensions.begin(), access.dimensions.end(),
+                                [](const auto& reaches) { return static_cast<bool>(reaches[0].wrap); });
+                if ((unbounded[f] && !stored && !clamped) ||
+                    !is_bounded(function, function.stages[s], footprints[f][s], access))
+                    unbounded[callee] = true;
+            }
+        }
+    }
+    return freedoms;
+}
+
+}  // namespace mh::autoschedule

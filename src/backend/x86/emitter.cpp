@@ -1,0 +1,358 @@
+#include "backend/x86/emitter.hpp"
+
+#include <asmjit/x86.h>
+
+#include "backend/allocator.hpp"
+#include "backend/x86/isa.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
+
+namespace mh::backend::x86 {
+namespace {
+
+namespace a = asmjit::x86;
+using asmjit::Imm;
+using asmjit::Operand;
+namespace I = a::Inst;
+using vir::Bank;
+using vir::Code;
+using vir::Condition;
+using vir::Inst;
+
+// System V. rax and rdx are never allocated: division and multiplication need them, and they serve as scratch.
+constexpr a::Gp kArguments[] = {a::rdi, a::rsi, a::rdx, a::rcx, a::r8};
+constexpr a::Gp kPreserved[] = {a::rbx, a::rbp, a::r12, a::r13, a::r14, a::r15};
+constexpr int kSavedStackPointer = 24;
+constexpr int kPage = 4096;
+
+a::CondCode condition_code(Condition condition) {
+    constexpr a::CondCode kCodes[] = {a::CondCode::kE,  a::CondCode::kNE, a::CondCode::kL,
+                                      a::CondCode::kLE, a::CondCode::kB,  a::CondCode::kBE};
+    return kCodes[static_cast<int>(condition)];
+}
+
+a::Gp scalar(int64_t number, int bytes = 8) {
+    const auto id = static_cast<uint32_t>(number);
+    return bytes == 8   ? a::Gp(a::gpq(id))
+           : bytes == 4 ? a::Gp(a::gpd(id))
+           : bytes == 2 ? a::Gp(a::gpw(id))
+                        : a::Gp(a::gpb(id));
+}
+
+a::Vec vector(int64_t number, int bytes) {
+    const auto id = static_cast<uint32_t>(number);
+    return bytes == 64 ? a::Vec(a::zmm(id)) : bytes == 32 ? a::Vec(a::ymm(id)) : a::Vec(a::xmm(id));
+}
+
+bool is_small(const Place& place) {
+    return place.kind != Place::Immediate || place.value == static_cast<int32_t>(place.value);
+}
+
+class Encoder final : public Emitter, asmjit::ErrorHandler {
+public:
+    Encoder(const vir::Module& module, const runtime::Target& target, bool wants_listing)
+        : module_(module), target_(target), evex_(target.backend == runtime::Backend::Avx512) {
+        holder_.init(asmjit::Environment(asmjit::Arch::kX64));
+        holder_.setErrorHandler(this);
+        if (wants_listing) holder_.setLogger(&logger_);
+        holder_.attach(&as_);
+        pool_ = as_.newLabel();
+        for (size_t i = 0; i < module.functions.size(); ++i) entries_.push_back(as_.newLabel());
+        using F = asmjit::CpuFeatures::X86;
+        allowed_.add(F::kAVX, F::kAVX2, F::kFMA, F::kBMI, F::kBMI2, F::kLZCNT, F::kPOPCNT, F::kF16C);
+        if (evex_) allowed_.add(F::kAVX512_F, F::kAVX512_BW, F::kAVX512_DQ, F::kAVX512_VL);
+        if (target.has(runtime::kVbmi)) allowed_.add(F::kAVX512_VBMI);
+        if (target.has(runtime::kVnni)) allowed_.add(F::kAVX512_VNNI);
+    }
+
+    MachineCode finish(int inner_spills) {
+        MachineCode code{
+            {}, holder_.labelOffset(entries_[0]), inner_spills, std::string(logger_.data(), logger_.dataSize())};
+        holder_.resetLogger();
+        as_.align(asmjit::AlignMode::kData, 64);
+        as_.bind(pool_);
+        as_.embed(module_.pool.data(), module_.pool.size());
+        if (!failure_.empty()) throw_internal_error(failure_.c_str(), __FILE_NAME__, __LINE__);
+        const asmjit::CodeBuffer& buffer = holder_.textSection()->buffer();
+        code.bytes.assign(buffer.data(), buffer.data() + buffer.size());
+        return code;
+    }
+
+    uint32_t registers(Bank bank) const override {
+        const bool few = target_.has(runtime::kFewRegisters);
+        if (bank == Bank::Scalar) return few ? 0x1CA : 0xFFEA;
+        if (bank == Bank::Mask) return !evex_ ? 0 : few ? 0x0E : 0xFE;
+        return few ? (evex_ ? 0x30003 : 0xF) : evex_ ? 0xFFFFFFFF : 0xFFFF;
+    }
+
+    void begin_function() override {
+        as_.align(asmjit::AlignMode::kCode, 16);
+        as_.bind(body_ = as_.newLabel());
+        exit_ = as_.newLabel();
+    }
+
+    // The frame's size is only known now, so the entry comes after the body and jumps back to it.
+    void end_function(int frame_bytes, uint32_t scalars_used) override {
+        as_.bind(exit_);
+        as_.vzeroupper();
+        as_.mov(a::rsp, a::qword_ptr(a::rsp, kSavedStackPointer));
+        for (size_t i = std::size(kPreserved); i-- > 0;) {
+            if (scalars_used >> kPreserved[i].id() & 1) as_.pop(kPreserved[i]);
+        }
+        as_.ret();
+
+        as_.bind(entries_[functions_done_++]);
+        for (const a::Gp& reg : kPreserved) {
+            if (scalars_used >> reg.id() & 1) as_.push(reg);
+        }
+        as_.mov(a::rax, a::rsp);
+        // Each page is touched in turn, so that an overflow meets the stack's guard page.
+        for (; frame_bytes > kPage; frame_bytes -= kPage) {
+            as_.sub(a::rsp, kPage);
+            as_.mov(a::qword_ptr(a::rsp), a::rax);
+        }
+        as_.sub(a::rsp, frame_bytes);
+        as_.and_(a::rsp, -64);
+        for (int i = 0; i < 3; ++i) as_.mov(a::qword_ptr(a::rsp, 8 * i), kArguments[i]);
+        as_.mov(a::qword_ptr(a::rsp, kSavedStackPointer), a::rax);
+        as_.jmp(body_);
+    }
+
+    void move(const Place& to, const Place& from, int bytes) override {
+        const uint32_t opcode = to.bank == Bank::Scalar ? I::kIdMov
+                                : to.bank == Bank::Mask ? I::kIdKmovq
+                                                        : I::kIdVmovaps;
+        as_.emit(opcode, operand(to, bytes), operand(from, bytes));
+    }
+
+    Label new_label() override { return as_.newLabel().id(); }
+
+    void bind(Label label, bool is_hot_loop) override {
+        if (is_hot_loop) as_.align(asmjit::AlignMode::kCode, 16);
+        as_.bind(asmjit::Label(label));
+    }
+
+    void compare(const Place& left, const Place& right) override {
+        const bool stays = left.kind == Place::Register || (left.kind == Place::Frame && right.kind != Place::Frame);
+        const Operand first = stays ? operand(left, 8) : in_register(left, a::rax);
+        as_.emit(I::kIdCmp, first, is_small(right) ? operand(right, 8) : in_register(right, a::rdx));
+    }
+
+    void jump(Condition condition, bool holds, Label label) override {
+        as_.j(holds ? condition_code(condition) : a::negateCond(condition_code(condition)), asmjit::Label(label));
+    }
+
+    void emit(const Inst& inst, const Placed& places) override {
+        const a::Gp out = scalar(places.out.value);
+        const Place &left = places.in[0], &right = places.in[1];
+        switch (inst.code) {
+            case Code::Target: return target(inst, places);
+            case Code::Return:
+                copy(a::rax, left);
+                as_.jmp(exit_);
+                return;
+            case Code::Call:
+                for (int i = 0; places.in[i].kind != Place::None; ++i) copy(kArguments[i], places.in[i]);
+                as_.vzeroupper();
+                as_.mov(a::rax, inst.immediate);
+                as_.call(a::rax);
+                as_.mov(out, a::rax);
+                return;
+            case Code::Function: as_.lea(out, a::ptr(entries_[inst.immediate])); return;
+            case Code::Add: return arithmetic(I::kIdAdd, out, left, right);
+            case Code::Sub: return arithmetic(I::kIdSub, out, left, right);
+            case Code::Mul: return arithmetic(I::kIdImul, out, left, right);
+            case Code::And: return arithmetic(I::kIdAnd, out, left, right);
+            case Code::Or: return arithmetic(I::kIdOr, out, left, right);
+            case Code::Xor: return arithmetic(I::kIdXor, out, left, right);
+            case Code::Shl: return shift(I::kIdShl, I::kIdShlx, out, left, right);
+            case Code::Shr: return shift(I::kIdShr, I::kIdShrx, out, left, right);
+            case Code::Sar: return shift(I::kIdSar, I::kIdSarx, out, left, right);
+            case Code::MulHigh:
+                copy(a::rdx, left);
+                as_.emit(I::kIdMulx, out, out, not_immediate(right, a::rax), a::rdx);
+                return;
+            case Code::Divide: return divide(out, left, right);
+            case Code::Popcount: as_.emit(I::kIdPopcnt, out, not_immediate(left, a::rax)); return;
+            case Code::Clz: as_.emit(I::kIdLzcnt, out, not_immediate(left, a::rax)); return;
+            case Code::Extend:
+                return extend(inst, out,
+                              left.kind == Place::Immediate ? scalar(in_register(left, a::rax).id(), inst.bytes)
+                                                            : operand(left, inst.bytes));
+            case Code::Load: return extend(inst, out, memory(inst, places, inst.bytes));
+            case Code::Store:
+                as_.mov(memory(inst, places, inst.bytes), scalar(in_register(left, a::rax).id(), inst.bytes));
+                return;
+            case Code::Address: as_.lea(out, memory(inst, places, 0)); return;
+            case Code::Compare:
+                compare(left, right);
+                as_.set(condition_code(inst.condition), a::al);
+                as_.movzx(out.r32(), a::al);
+                return;
+            case Code::Choose: return choose(inst, places);
+            default: MH_UNREACHABLE();
+        }
+    }
+
+private:
+    void handleError(asmjit::Error /*error*/, const char* message, asmjit::BaseEmitter* /*origin*/) override {
+        if (failure_.empty()) failure_ = message;
+    }
+
+    Operand operand(const Place& place, int bytes) const {
+        switch (place.kind) {
+            case Place::Frame: return a::ptr(a::rsp, static_cast<int32_t>(place.value), bytes);
+            case Place::Pool: return a::ptr(pool_, static_cast<int32_t>(place.value), bytes);
+            case Place::Immediate: return Imm(place.value);
+            default: break;
+        }
+        if (place.bank == Bank::Mask) return a::k(static_cast<uint32_t>(place.value));
+        return place.bank == Bank::Scalar ? Operand(scalar(place.value, bytes)) : Operand(vector(place.value, bytes));
+    }
+
+    static a::Mem memory(const Inst& inst, const Placed& places, int bytes) {
+        const a::Gp base = inst.has(vir::kInFrame) ? a::Gp(a::rsp) : scalar(places.in[vir::kBase].value);
+        const Place& index = places.in[vir::kIndex];
+        if (index.kind == Place::None) return a::ptr(base, inst.displacement, bytes);
+        const auto shift = static_cast<uint32_t>(floor_log2(inst.scale));
+        return index.bank == Bank::Scalar ? a::ptr(base, scalar(index.value), shift, inst.displacement, bytes)
+                                          : a::ptr(base, vector(index.value, inst.bytes), shift, inst.displacement);
+    }
+
+    void copy(const a::Gp& to, const Place& from) {
+        if (!from.is_register(to.id())) as_.emit(I::kIdMov, to, operand(from, 8));
+    }
+
+    a::Gp in_register(const Place& place, const a::Gp& scratch) {
+        if (place.kind == Place::Register) return scalar(place.value);
+        copy(scratch, place);
+        return scratch;
+    }
+
+    Operand not_immediate(const Place& place, const a::Gp& scratch) {
+        return place.kind == Place::Immediate ? in_register(place, scratch) : operand(place, 8);
+    }
+
+    void arithmetic(uint32_t opcode, const a::Gp& out, Place left, Place right) {
+        if (opcode != I::kIdSub && (right.is_register(out.id()) || left.kind == Place::Immediate))
+            std::swap(left, right);
+        const Operand second = is_small(right) ? operand(right, 8) : in_register(right, a::rdx);
+        if (opcode == I::kIdImul && second.isImm()) {
+            if (is_power_of_two(right.value))
+                return shift(I::kIdShl, 0, out, left, {Place::Immediate, Bank::Scalar, floor_log2(right.value)});
+            as_.emit(opcode, out, not_immediate(left, a::rax), second);
+            return;
+        }
+        const a::Gp work = right.is_register(out.id()) && !left.is_register(out.id()) ? a::Gp(a::rax) : out;
+        copy(work, left);
+        as_.emit(opcode, work, second);
+        if (work != out) as_.mov(out, work);
+    }
+
+    void shift(uint32_t by_constant, uint32_t by_register, const a::Gp& out, const Place& value, const Place& count) {
+        if (count.kind == Place::Immediate) {
+            copy(out, value);
+            as_.emit(by_constant, out, Imm(count.value & 63));
+        } else {
+            const Operand source = not_immediate(value, a::rax);
+            as_.emit(by_register, out, source, in_register(count, a::rdx));
+        }
+    }
+
+    void divide(const a::Gp& out, const Place& dividend, const Place& divisor) {
+        copy(a::rax, dividend);
+        const Operand by = not_immediate(divisor, out);
+        as_.xor_(a::edx, a::edx);
+        as_.emit(I::kIdDiv, a::rdx, a::rax, by);
+        as_.mov(out, a::rax);
+    }
+
+    void extend(const Inst& inst, const a::Gp& out, const Operand& source) {
+        const bool is_signed = inst.has(vir::kSigned);
+        const uint32_t opcode = inst.bytes == 8   ? I::kIdMov
+                                : inst.bytes == 4 ? (is_signed ? I::kIdMovsxd : I::kIdMov)
+                                : is_signed       ? I::kIdMovsx
+                                                  : I::kIdMovzx;
+        as_.emit(opcode, is_signed || inst.bytes == 8 ? out : a::Gp(out.r32()), source);
+    }
+
+    void choose(const Inst& inst, const Placed& places) {
+        const a::Gp out = scalar(places.out.value);
+        compare(places.in[0], places.in[1]);
+        const bool starts_true = places.in[2].is_register(out.id()) ||
+                                 (places.in[2].kind == Place::Immediate && !places.in[3].is_register(out.id()));
+        const Operand other = not_immediate(places.in[starts_true ? 3 : 2], a::rax);
+        copy(out, places.in[starts_true ? 2 : 3]);
+        const a::CondCode code = condition_code(inst.condition);
+        as_.emit(I::cmovccFromCond(starts_true ? a::negateCond(code) : code), out, other);
+    }
+
+    void gather(const Inst& inst, const Placed& places) {
+        const uint32_t opcode = inst.opcode == kGather32 ? I::kIdVpgatherdd : I::kIdVpgatherqq;
+        const a::Vec out = vector(places.out.value, inst.bytes);
+        const Operand all = operand(places.temporary, inst.bytes);
+        // Clearing the result spares the gather from waiting for whatever was there.
+        as_.emit(evex_ ? I::kIdVpxord : I::kIdVpxor, out, out, out);
+        as_.emit(evex_ ? I::kIdKxnorw : I::kIdVpcmpeqd, all, all, all);
+        if (evex_) as_.setExtraReg(all.as<a::KReg>());
+        evex_ ? as_.emit(opcode, out, memory(inst, places, 0)) : as_.emit(opcode, out, memory(inst, places, 0), all);
+    }
+
+    void target(const Inst& inst, const Placed& places) {
+        if (inst.opcode == kGather32 || inst.opcode == kGather64) return gather(inst, places);
+        if (inst.opcode == kPrefixBits) {
+            as_.mov(a::rax, -1);
+            as_.bzhi(scalar(places.out.value), a::rax, scalar(places.in[0].value));
+            return;
+        }
+        Operand operands[6];
+        size_t count = 0;
+        operands[count++] =
+            inst.memory == vir::kMemoryResult ? memory(inst, places, inst.bytes) : operand(places.out, inst.bytes);
+        for (int i = inst.has(vir::kTied) ? 1 : 0; i < 3; ++i) {
+            if (inst.memory == i) operands[count++] = memory(inst, places, inst.operand_bytes[i]);
+            if (inst.in[i]) operands[count++] = operand(places.in[i], inst.operand_bytes[i]);
+        }
+        if (inst.has(vir::kHasImmediate)) operands[count++] = Imm(inst.immediate);
+        asmjit::BaseInst full(
+            inst.opcode, inst.has(vir::kZeroMasked) ? asmjit::InstOptions::kX86_ZMask : asmjit::InstOptions::kNone);
+        if (inst.in[vir::kMask]) full.setExtraReg(a::k(static_cast<uint32_t>(places.in[vir::kMask].value)));
+        check_features(full, operands, count, inst.bytes);
+        as_.emitInst(full, operands, count);
+    }
+
+    // Against the assembler's own tables, so that a row of ours that is wrong for some processor fails on every one.
+    void check_features(const asmjit::BaseInst& inst, const Operand* operands, size_t count, int bytes) {
+        if (!checked_.insert(uint64_t{inst.id()} << 16 | bytes << 1 | (inst.hasExtraReg() ? 1 : 0))) return;
+        asmjit::CpuFeatures needed;
+        MH_ASSERT(asmjit::InstAPI::queryFeatures(asmjit::Arch::kX64, inst, operands, count, &needed) ==
+                  asmjit::kErrorOk);
+        // asmjit also names the VEX form of VNNI, which it does not choose unless asked to.
+        needed.remove(asmjit::CpuFeatures::X86::kAVX_VNNI);
+        MH_ASSERT(allowed_.hasAll(needed));
+    }
+
+    std::string failure_;
+    const vir::Module& module_;
+    const runtime::Target target_;
+    const bool evex_;
+    asmjit::StringLogger logger_;
+    asmjit::CodeHolder holder_;
+    a::Assembler as_;
+    asmjit::Label pool_, body_, exit_;
+    std::vector<asmjit::Label> entries_;
+    size_t functions_done_ = 0;
+    asmjit::CpuFeatures allowed_;
+    IdSet checked_;
+};
+
+}  // namespace
+
+MachineCode assemble(vir::Module& module, const runtime::Target& target, bool wants_listing) {
+    Encoder encoder(module, target, wants_listing);
+    int inner_spills = 0;
+    for (vir::Function& function : module.functions) inner_spills += allocate_and_emit(function, encoder);
+    return encoder.finish(inner_spills);
+}
+
+}  // namespace mh::backend::x86

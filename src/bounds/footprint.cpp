@@ -1,0 +1,87 @@
+#include "bounds/footprint.hpp"
+
+#include "ir/index.hpp"
+
+namespace mh::bounds {
+namespace {
+
+bool same_border(Expr a, Expr b) { return a && b ? a->value == b->value && a[1] == b[1] && a[2] == b[2] : !a && !b; }
+
+// The taps of a stencil differ in a constant, so they make one Reach and their bounds are worked out once.
+void add_index(std::vector<Reach>& reaches, Expr index) {
+    const Expr wrap = index->op == Op::Wrap ? index : Expr();
+    const Expr inner = wrap ? index[0] : index;
+    const int64_t offset = constant_part(inner);
+    const Expr base = inner - offset;
+    for (Reach& reach : reaches) {
+        if (reach.base == base && same_border(reach.wrap, wrap)) {
+            reach.low = std::min(reach.low, offset);
+            reach.high = std::max(reach.high, offset);
+            return;
+        }
+    }
+    reaches.push_back({base, offset, offset, wrap});
+}
+
+void add_call(Footprint& footprint, IdMap<size_t>& places, int buffer, Expr call) {
+    if (!places.find(buffer + 1)) {
+        places[buffer + 1] = footprint.accesses.size();
+        footprint.accesses.push_back({buffer, std::vector<std::vector<Reach>>(call->args.size()), {}});
+    }
+    Access& access = footprint.accesses[places[buffer + 1]];
+    access.calls.push_back(call);
+    for (size_t d = 0; d < call->args.size(); ++d) add_index(access.dimensions[d], call[d]);
+}
+
+}  // namespace
+
+Footprint footprint_of(const ir::Pipeline& pipeline, const ir::Stage& stage) {
+    Footprint footprint;
+    IdMap<size_t> places;
+    IdSet seen, assumed;
+    const auto enter = [&](Expr e) {
+        if (e->op == Op::Loop) footprint.loops.push_back(e);
+        if (e->op == Op::Call) {
+            const int owner = pipeline.owners[e->value];
+            add_call(footprint, places, owner < 0 ? static_cast<int>(e->value) : pipeline.functions[owner].first_buffer,
+                     e);
+        }
+        const bool hides =
+            e->op == Op::Min || e->op == Op::Max || e->op == Op::Div || e->op == Op::Mod || e->op == Op::Wrap;
+        for (size_t i = 0; hides && e->type == ir::kIndex && i < e->args.size(); ++i) {
+            if (!fits(e[i], Int(32)) && assumed.insert(e[i]->id)) footprint.assumed.push_back(e[i]);
+        }
+        return true;
+    };
+    for (Expr e : stage.coordinates) visit(e, seen, enter);
+    for (Expr e : stage.values) visit(e, seen, enter);
+    return footprint;
+}
+
+Intervals stage_intervals(const ir::Function& function, const ir::Stage& stage, const Footprint& footprint,
+                          const Box& pure, const Box& reduction) {
+    Intervals intervals;
+    for (size_t d = 0; d < pure.size(); ++d) intervals.bind(function.variables[d], pure[d]);
+    // An empty range counts as its first point, which keeps every interval the right way round.
+    for (size_t d = 0; d < reduction.size(); ++d) {
+        intervals.bind(stage.reduction_variables[d], {reduction[d].lo, max(reduction[d].lo, reduction[d].hi)});
+    }
+    for (Expr e : footprint.loops) {
+        const ir::LoopView loop{e};
+        const Expr first = intervals(loop.begin()).lo;
+        intervals.bind(loop.counter(), {first, max(first, intervals(loop.end()).hi - 1)});
+        for (size_t i = 0; i < loop.carried(); ++i) intervals.bind_unknown(loop.variable(i));
+    }
+    return intervals;
+}
+
+Interval interval_of(const Reach& reach, Intervals& intervals) {
+    const Interval base = intervals(reach.base);
+    const Interval indices{base.lo + reach.low, base.hi + reach.high};
+    if (!reach.wrap) return indices;
+    const Interval first = intervals(reach.wrap[1]), extent = intervals(reach.wrap[2]);
+    if (!first.is_point() || !extent.is_point()) return intervals(reach.wrap);
+    return wrapped(indices, static_cast<Border>(reach.wrap->value), first.lo, extent.lo);
+}
+
+}  // namespace mh::bounds

@@ -1,0 +1,131 @@
+#include "driver/compile.hpp"
+
+#include <chrono>
+#include <optional>
+
+#include "driver/explain.hpp"
+#include "driver/phases.hpp"
+#include "interp/loop_interpreter.hpp"
+#include "interp/tape.hpp"
+#include "ir/import.hpp"
+#include "runtime/code_pages.hpp"
+#include "runtime/task.hpp"
+#include "support/error.hpp"
+
+namespace mh::driver {
+namespace {
+
+class CompiledVariant final : public Executable {
+public:
+    CompiledVariant(const graph::Pipeline& pipeline, Variant variant)
+        : pipeline_(pipeline), variant_(std::move(variant)) {
+        const auto start = std::chrono::steady_clock::now();
+        with_stack_for(depth_ = depth_of(pipeline), [&] { build(); });
+        seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+
+    bool fits(const int64_t* slots) const override {
+        int64_t result = 0;
+        fits_.evaluate(slots, &result);
+        return result != 0;
+    }
+
+    std::vector<std::vector<Span>> required_regions(const int64_t* slots) const override {
+        std::vector<int64_t> words(regions_.size());
+        regions_.evaluate(slots, words.data());
+        if (words[0] == 0) {
+            fail({}, "A coordinate overflows: with these arguments the pipeline would reach beyond ",
+                 graph::kMaxCoordinate,
+                 " in some dimension.\nCheck the offsets, scales and extents that are passed, or clamp the coordinate "
+                 "earlier.");
+        }
+        std::vector<std::vector<Span>> regions;
+        const int64_t* next = &words[1];
+        for (const size_t dimensions : dimensions_) {
+            regions.emplace_back();
+            for (size_t d = 0; d < dimensions; ++d, next += 2) regions.back().push_back({next[0], next[1]});
+        }
+        return regions;
+    }
+
+    bool can_run_in_place(int input, int output) const override {
+        return std::count(in_place_pairs_.begin(), in_place_pairs_.end(), std::pair(input, output)) > 0;
+    }
+
+    int run(const int64_t* slots) const override {
+        const bool poison = variant_.target.has(runtime::kPoisonScratch);
+        if (entry_) return runtime::run_body(entry_, slots, poison);
+        int status = 0;
+        with_stack_for(
+            depth_, [&] { status = interp::run_loop_nest(interpreted_->lowered.nest, slots, poison, depth_ > 1024); });
+        return status;
+    }
+
+    // Compiling again takes milliseconds, and spares every kernel from keeping its history.
+    std::string explain(bool listing) const override {
+        std::string text;
+        with_stack_for(depth_, [&] {
+            text = describe(Compilation(pipeline_, variant_, true, listing), variant_, seconds_, listing);
+        });
+        return text;
+    }
+
+private:
+    void build() {
+        auto compilation = std::make_unique<Compilation>(pipeline_, variant_, false, false);
+        const lower::Lowered& lowered = compilation->lowered;
+        fits_ = interp::Tape({lowered.in_range & lowered.fits});
+        std::vector<ir::Expr> bounds{lowered.in_range};
+        for (const ir::Box& box : lowered.required) {
+            dimensions_.push_back(box.size());
+            for (const ir::Interval& interval : box) bounds.insert(bounds.end(), {interval.lo, interval.hi});
+        }
+        regions_ = interp::Tape(bounds);
+        in_place_pairs_ = lowered.in_place_pairs;
+        const backend::MachineCode& code = compilation->code;
+        if (code.bytes.empty()) {
+            interpreted_ = std::move(compilation);
+            return;
+        }
+        pages_.emplace(code.bytes.data(), code.bytes.size());
+        entry_ = reinterpret_cast<runtime::Body>(static_cast<char*>(pages_->start()) + code.entry);
+    }
+
+    const graph::Pipeline pipeline_;
+    const Variant variant_;
+    int depth_ = 0;
+    double seconds_ = 0;
+    interp::Tape fits_, regions_;
+    std::vector<size_t> dimensions_;
+    std::vector<std::pair<int, int>> in_place_pairs_;
+    std::optional<runtime::CodePages> pages_;
+    runtime::Body entry_ = nullptr;
+    std::unique_ptr<Compilation> interpreted_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executable> compile(const graph::Pipeline& pipeline, const Variant& variant) {
+    return std::make_unique<CompiledVariant>(pipeline, variant);
+}
+
+struct HostExpressions::State {
+    interp::Tape tape;
+};
+
+HostExpressions::HostExpressions(const std::vector<graph::Expr>& expressions,
+                                 const std::vector<graph::ParameterPtr>& arguments)
+    : state_(std::make_unique<State>()) {
+    int depth = 0;
+    for (const graph::Expr& e : expressions) depth = std::max(depth, e->depth);
+    with_stack_for(depth, [&] {
+        ir::Builder builder;
+        state_->tape = interp::Tape(ir::import_expressions(expressions, ir::Arguments(builder, arguments, {})));
+    });
+}
+
+HostExpressions::~HostExpressions() = default;
+
+void HostExpressions::evaluate(const int64_t* slots, int64_t* words) const { state_->tape.evaluate(slots, words); }
+
+}  // namespace mh::driver

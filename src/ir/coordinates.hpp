@@ -1,0 +1,22 @@
+// From the language's int32, which wraps, to indices, which do not.
+#pragma once
+
+#include "ir/builder.hpp"
+#include "support/id_map.hpp"
+
+namespace mh::ir {
+
+/// Affine arithmetic is taken not to overflow, which calls check (see Footprint::assumed). All else keeps wrapping.
+class Coordinates {
+public:
+    Expr operator()(Expr e);
+
+private:
+    Expr convert(Expr e);
+    bool is_tame(Expr e);
+
+    IdMap<Expr> converted_;
+    IdMap<bool> tame_;
+};
+
+}  // namespace mh::ir

@@ -1,0 +1,260 @@
+#include "ir/import.hpp"
+
+#include "ir/coordinates.hpp"
+#include "ir/index.hpp"
+#include "ir/traverse.hpp"
+#include "support/error.hpp"
+
+namespace mh::ir {
+namespace {
+
+// Reductions of this many constant steps are written out, which lets their taps be narrowed and paired.
+constexpr int64_t kMostUnrolledSteps = 32;
+constexpr Range kCoordinates{-graph::kMaxCoordinate, graph::kMaxCoordinate};
+
+// One use of one definition.
+struct Scope {
+    std::vector<std::pair<const std::string*, Expr>> variables;
+    // What an inlined function holds so far, or else the stored function that an update belongs to.
+    std::vector<Expr> accumulated;
+    const Function* self = nullptr;
+    IdMap<Expr> shared;
+
+    void bind(const std::string& name, Expr value) { variables.emplace_back(&name, value); }
+};
+
+class Importer {
+public:
+    Importer(const Arguments& arguments, Pipeline* pipeline)
+        : builder_(arguments.builder()), arguments_(arguments), pipeline_(pipeline) {}
+
+    Expr value(const graph::Expr& e, Scope& scope) {
+        if (e.use_count() == 1 || e->args.empty()) return translate(*e, scope);
+        const auto key = reinterpret_cast<uintptr_t>(e.get());
+        if (const Expr* known = scope.shared.find(key)) return *known;
+        const Expr result = translate(*e, scope);
+        return scope.shared[key] = result;
+    }
+
+    std::vector<Expr> values(const std::vector<graph::Expr>& sources, Scope& scope) {
+        std::vector<Expr> results;
+        results.reserve(sources.size());
+        for (const graph::Expr& source : sources) results.push_back(value(source, scope));
+        return results;
+    }
+
+    void define(Function& function, bool narrow_storage) {
+        const graph::Function& source = function.source;
+        function.variables.clear();
+        function.domain.clear();
+        function.stages.clear();
+        for (const graph::Range& range : source.domain) function.domain.push_back(interval(range));
+        for (size_t d = 0; d < source.args.size(); ++d) {
+            const Range range = source.domain.empty() ? kCoordinates : range_within(function.domain[d]);
+            function.variables.push_back(builder_.variable(kIndex, range, source.args[d]));
+        }
+        function.stored_types = source.types;
+        function.ranges.clear();
+        for (Type type : source.types) function.ranges.push_back(range_of(type));
+        for (const graph::Stage& stage : source.stages) function.stages.push_back(stored_stage(function, stage));
+        if (source.stages.size() > 1) return;
+        for (size_t i = 0; i < source.types.size(); ++i) {
+            Expr& stored = function.stages[0].values[i];
+            const Type narrow = narrowest_type(function.ranges[i] = stored->range);
+            if (narrow_storage && function.output < 0 && !stored->type.is_float() &&
+                narrow.bits() < stored->type.bits()) {
+                stored = cast(function.stored_types[i] = narrow, stored);
+            }
+        }
+    }
+
+private:
+    static Range range_within(const Interval& interval) {
+        return intersection({interval.lo->range.lo, interval.hi->range.hi}, kCoordinates);
+    }
+
+    Interval interval(const graph::Range& range) {
+        Scope none;
+        const Expr first = index_(value(range.min, none));
+        return {first, first + cast(kIndex, value(range.extent, none)) - 1};
+    }
+
+    std::vector<Expr> indices(std::vector<Expr> coordinates) {
+        for (Expr& coordinate : coordinates) coordinate = index_(coordinate);
+        return coordinates;
+    }
+
+    Expr translate(const graph::Node& node, Scope& scope) {
+        switch (node.op) {
+            case Op::Const: return builder_.constant(node.type, node.value);
+            case Op::Var:
+                for (const auto& [name, bound] : scope.variables) {
+                    if (*name == node.name) return bound;
+                }
+                MH_UNREACHABLE();
+            case Op::Param: return arguments_.scalar(arguments_.index_of(*node.parameter));
+            case Op::Field:
+                return cast(Int(32),
+                            arguments_.field(arguments_.index_of(*node.parameter), static_cast<int>(node.value / 3),
+                                             static_cast<graph::Field>(node.value % 3)));
+            case Op::Threads: return cast(Int(32), arguments_.threads());
+            case Op::Read:
+                return builder_.source(Op::Call, node.type, indices(values(node.args, scope)),
+                                       arguments_.index_of(*node.parameter), range_of(node.type));
+            case Op::Call: return call(node, scope);
+            default: break;
+        }
+        Expr args[3];
+        for (size_t i = 0; i < node.args.size(); ++i) {
+            args[i] = value(node.args[i], scope);
+            if (node.op == Op::Select && is_const(args[0])) return value(node.args[args[0]->value ? 1 : 2], scope);
+        }
+        return builder_.make(node.op, node.type, {args, node.args.size()}, node.value);
+    }
+
+    Expr read(const Function& function, int64_t element, Exprs coordinates) {
+        return cast(function.source.types[element],
+                    builder_.source(Op::Call, function.stored_types[element], coordinates,
+                                    function.first_buffer + element, function.ranges[element]));
+    }
+
+    Expr call(const graph::Node& node, Scope& scope) {
+        if (!node.function && !scope.self) return scope.accumulated[node.value];
+        const std::vector<Expr> args = values(node.args, scope);
+        const Function& callee =
+            node.function ? pipeline_->functions[pipeline_->index_of(node.function.get())] : *scope.self;
+        if (!callee.inlined) return read(callee, node.value, indices(args));
+        const uint32_t key = builder_.opaque(Op::Call, Bool(), args, -callee.first_buffer - 1)->id;
+        if (!expansions_.find(key)) {
+            std::vector<Expr> expansion = expand(callee.source, args);
+            expansions_[key] = std::move(expansion);
+        }
+        return expansions_[key][node.value];
+    }
+
+    std::vector<Expr> expand(const graph::Function& function, const std::vector<Expr>& args) {
+        Scope scope;
+        for (size_t d = 0; d < args.size(); ++d) scope.bind(function.args[d], args[d]);
+        for (const graph::Stage& stage : function.stages) {
+            scope.accumulated = accumulate(stage, scope, stage.domain ? stage.domain->names.size() : 0);
+        }
+        return scope.accumulated;
+    }
+
+    // Applies a stage for each point of the first `dimensions` dimensions of its domain.
+    std::vector<Expr> accumulate(const graph::Stage& stage, const Scope& outer, size_t dimensions) {
+        Scope scope{outer.variables, outer.accumulated, nullptr, {}};
+        if (dimensions == 0) {
+            std::vector<Expr> results = values(stage.values, scope);
+            for (size_t i = 0; stage.predicate && i < results.size(); ++i) {
+                results[i] = select(value(stage.predicate, scope), results[i], scope.accumulated[i]);
+            }
+            return results;
+        }
+        const std::string& name = stage.domain->names[dimensions - 1];
+        const Interval range = interval(stage.domain->ranges[dimensions - 1]);
+        scope.bind(name, {});
+        Expr& position = scope.variables.back().second;
+        if (const int64_t steps = unrolled_steps(*stage.domain, dimensions); steps >= 0) {
+            const int64_t enclosing = std::exchange(copies_, copies_ * std::max<int64_t>(range.extent()->value, 1));
+            for (int64_t i = 0; i < range.extent()->value; ++i) {
+                position = cast(Int(32), range.lo + i);
+                scope.accumulated = accumulate(stage, scope, dimensions - 1);
+            }
+            copies_ = enclosing;
+            return scope.accumulated;
+        }
+        const Expr counter = builder_.variable(kIndex, range_within(range), name);
+        position = cast(Int(32), counter);
+        for (Expr& state : scope.accumulated) state = builder_.variable(state->type, range_of(state->type), "carried");
+        const std::vector<Expr> next = accumulate(stage, scope, dimensions - 1);
+        std::vector<Expr> carried;
+        for (size_t i = 0; i < next.size(); ++i)
+            carried.insert(carried.end(), {scope.accumulated[i], outer.accumulated[i], next[i]});
+        return make_loop(counter, range.lo, range.hi + 1, carried);
+    }
+
+    // How many steps the first dimensions of a domain take, or -1 if they are not to be written out.
+    int64_t unrolled_steps(const graph::ReductionDomain& domain, size_t dimensions) {
+        int64_t steps = 1;
+        for (size_t d = 0; d < dimensions; ++d) {
+            const Expr extent = interval(domain.ranges[d]).extent();
+            if (!is_const(extent) || (steps *= std::max<int64_t>(extent->value, 0)) > kMostUnrolledSteps) return -1;
+        }
+        return steps * copies_ <= 4 * kMostUnrolledSteps ? steps : -1;
+    }
+
+    // A comparison of one reduction variable with the arguments narrows its range, and with it what the stage reads.
+    Expr absorb(Expr predicate, Stage& stage) {
+        if (predicate->op == Op::And) return absorb(predicate[0], stage) & absorb(predicate[1], stage);
+        if (!is_comparison(predicate->op) || predicate->reads_memory) return predicate;
+        if (predicate[0]->type != kIndex && predicate[0]->type != Int(32)) return predicate;
+        const auto side = [&](int i) { return predicate[i]->type == kIndex ? predicate[i] : index_(predicate[i]); };
+        const Expr slack = side(1) - side(0);
+        if (predicate->op == Op::Eq) return absorb(at_most(0, slack), stage) & absorb(at_most(slack, 0), stage);
+        const Expr condition = predicate->op == Op::Lt ? slack - 1 : slack;
+        for (size_t d = 0; d < stage.reduction_variables.size(); ++d) {
+            const auto [first, last] = solve_non_negative(condition, stage.reduction_variables[d]);
+            if ((!first && !last) || (first ? first : last)->variables != 0) continue;
+            Interval& range = stage.reduction_box[d];
+            range = {first ? max(range.lo, first) : range.lo, last ? min(range.hi, last) : range.hi};
+            return builder_.boolean(true);
+        }
+        if (predicate[0]->type == kIndex) stage.conditions.push_back(condition);
+        return predicate;
+    }
+
+    Stage stored_stage(const Function& function, const graph::Stage& source) {
+        Stage stage;
+        Scope scope;
+        scope.self = &function;
+        for (size_t d = 0; d < function.variables.size(); ++d) {
+            scope.bind(function.source.args[d], cast(Int(32), function.variables[d]));
+        }
+        for (size_t d = 0; source.domain && d < source.domain->names.size(); ++d) {
+            stage.reduction_box.push_back(interval(source.domain->ranges[d]));
+            stage.reduction_variables.push_back(
+                builder_.variable(kIndex, range_within(stage.reduction_box[d]), source.domain->names[d]));
+            scope.bind(source.domain->names[d], cast(Int(32), stage.reduction_variables[d]));
+        }
+        for (size_t d = 0; d < source.args.size(); ++d) {
+            const bool pure = source.args[d]->op == Op::Var && source.args[d]->name == function.source.args[d];
+            stage.coordinates.push_back(pure ? function.variables[d] : index_(value(source.args[d], scope)));
+        }
+        stage.values = values(source.values, scope);
+        if (!source.predicate) return stage;
+        const Expr predicate = absorb(value(source.predicate, scope), stage);
+        for (size_t i = 0; i < stage.values.size(); ++i) {
+            stage.values[i] =
+                select(predicate, stage.values[i], read(function, static_cast<int64_t>(i), stage.coordinates));
+        }
+        return stage;
+    }
+
+    Builder& builder_;
+    const Arguments& arguments_;
+    Pipeline* pipeline_;
+    Coordinates index_;
+    IdMap<std::vector<Expr>> expansions_;
+    int64_t copies_ = 1;
+};
+
+}  // namespace
+
+void import_definitions(Pipeline& pipeline, const Arguments& arguments, bool narrow_storage) {
+    Importer importer(arguments, &pipeline);
+    for (Function& function : pipeline.functions) {
+        if (!function.inlined) importer.define(function, narrow_storage);
+    }
+}
+
+std::vector<Expr> import_expressions(const std::vector<graph::Expr>& expressions, const Arguments& arguments) {
+    Scope none;
+    return Importer(arguments, nullptr).values(expressions, none);
+}
+
+Expr import_index(const graph::Expr& e, const Arguments& arguments) {
+    return cast(kIndex, import_expressions({e}, arguments)[0]);
+}
+
+}  // namespace mh::ir

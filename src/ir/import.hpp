@@ -1,0 +1,16 @@
+// Turns the user's graph into the compiler's expressions, inlining as it goes.
+#pragma once
+
+#include "ir/pipeline.hpp"
+
+namespace mh::ir {
+
+/// Fills in the definitions of the functions that are not marked `inlined`.
+void import_definitions(Pipeline& pipeline, const Arguments& arguments, bool narrow_storage);
+
+/// Expressions of the arguments alone.
+std::vector<Expr> import_expressions(const std::vector<graph::Expr>& expressions, const Arguments& arguments);
+/// The same for one int32, as an index.
+Expr import_index(const graph::Expr& e, const Arguments& arguments);
+
+}  // namespace mh::ir

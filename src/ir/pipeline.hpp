@@ -1,0 +1,73 @@
+// A pipeline in the compiler's expressions, with the inlined functions gone.
+#pragma once
+
+#include "graph/function.hpp"
+#include "ir/arguments.hpp"
+
+namespace mh::ir {
+
+/// The indices from `lo` to `hi`, both included.
+struct Interval {
+    Expr lo, hi;
+
+    Expr extent() const { return hi - lo + 1; }
+    bool is_point() const { return lo == hi; }
+};
+using Box = std::vector<Interval>;
+
+struct Stage {
+    /// Where it stores. Entry d is `Function::variables[d]` if that dimension is pure.
+    std::vector<Expr> coordinates;
+    /// In the types that are stored. A predicate has become a choice of the old value.
+    std::vector<Expr> values;
+    std::vector<Expr> reduction_variables;
+    Box reduction_box;
+    /// Indices that are not negative wherever the predicate holds.
+    std::vector<Expr> conditions;
+};
+
+struct Function {
+    /// A copy of the user's function, so that its schedule can be completed.
+    graph::Function source;
+    graph::FunctionPtr original;
+    /// Its place among the pipeline's outputs, or -1.
+    int output = -1;
+
+    // The rest is filled in by import_definitions.
+    bool inlined = false;
+    /// Its tuple's elements are this buffer and the following ones.
+    int first_buffer = 0;
+    std::vector<Expr> variables;
+    Box domain;
+    /// As narrow as the ranges allow.
+    std::vector<Type> stored_types;
+    std::vector<Range> ranges;
+    std::vector<Stage> stages;
+
+    bool is_pure(const Stage& stage, size_t dimension) const {
+        return stage.coordinates[dimension] == variables[dimension];
+    }
+};
+
+struct Pipeline {
+    explicit Pipeline(const graph::Pipeline& source);
+
+    int index_of(const graph::Function* original) const;
+
+    const graph::Pipeline& source;
+    /// Each after those that it calls.
+    std::vector<Function> functions;
+    /// For each buffer, its function, or -1 for an argument.
+    std::vector<int> owners;
+
+private:
+    IdMap<int> indices_;
+};
+
+/// Whether a function can become an expression: its updates, if any, only accumulate into the point being defined.
+bool can_inline(const graph::Function& function);
+
+/// Marks the functions that their schedules leave inline.
+void mark_inlined(Pipeline& pipeline);
+
+}  // namespace mh::ir

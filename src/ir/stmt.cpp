@@ -1,0 +1,28 @@
+#include "ir/stmt.hpp"
+
+#include "ir/index.hpp"
+
+namespace mh::ir {
+
+void append_loop(Block& block, Stmt::Kind kind, Expr variable, Expr begin, Expr end, Block body) {
+    if (body.empty() || end->range.hi <= begin->range.lo) return;
+    Stmt& loop = block.emplace_back(kind, variable);
+    loop.begin = begin;
+    loop.end = end;
+    loop.body = std::move(body);
+}
+
+void append_if(Block& block, Expr condition, Block body) {
+    if (body.empty() || is_const(condition, 0)) return;
+    if (is_const(condition)) {
+        for (Stmt& stmt : body) block.push_back(std::move(stmt));
+    } else {
+        block.emplace_back(Stmt::If, Expr(), condition).body = std::move(body);
+    }
+}
+
+void append_store(Block& block, std::vector<Write> writes) {
+    block.emplace_back(Stmt::Store).writes = std::move(writes);
+}
+
+}  // namespace mh::ir

@@ -1,0 +1,84 @@
+// The loop nest: what lowering builds and every back end reads.
+#pragma once
+
+#include <string>
+
+#include "ir/node.hpp"
+
+namespace mh::ir {
+
+/// One element stored, addressed as by Op::Load.
+struct Write {
+    int buffer;
+    Expr base, offset, value;
+};
+
+/// What is known of a vector loop, whose iterations are independent and whose body is Lets of tokens and one Store.
+struct VectorFacts {
+    /// The lanes that the schedule asked for, or 0. Lanes are not observable, so this is advice.
+    int lanes = 0;
+    /// A bound on the number of iterations, or 0.
+    int64_t most = 0;
+    /// Running an iteration twice does no harm.
+    bool repeatable = false;
+    /// This many iterations past the end would only write padding.
+    int padding = 0;
+};
+
+struct Stmt;
+using Block = std::vector<Stmt>;
+
+struct Stmt {
+    enum Kind : uint8_t {
+        Serial,    // `body` for `variable` in [begin, end)
+        Parallel,  // likewise
+        Vector,    // likewise
+        If,        // `body` if `value`
+        Let,       // `variable` is `value` as of now, for the rest of the block
+        Store,     // `writes`, all evaluated before any is made; they are to different places
+        Allocate,  // `variable` is the address of `value` bytes of scratch
+        Reserve,   // likewise, of a constant size, until the end of the block
+        Free,      // the scratch at `value`, unless that is 0
+        Fail,      // ends the call with the runtime::Status `value`
+    };
+    Kind kind;
+    Expr variable, value, begin, end;
+    Block body;
+    std::vector<Write> writes;
+    VectorFacts facts;
+
+    explicit Stmt(Kind kind, Expr variable = {}, Expr value = {}) : kind(kind), variable(variable), value(value) {}
+};
+
+struct BufferInfo {
+    std::string name;
+    /// Scratch, which vector loops may read some way past.
+    bool has_slack = false;
+};
+
+struct LoopNest {
+    Block body;
+    std::vector<BufferInfo> buffers;
+};
+
+/// Appends a loop, or nothing if it is certainly empty.
+void append_loop(Block& block, Stmt::Kind kind, Expr variable, Expr begin, Expr end, Block body);
+/// Appends an If, or what it folds to.
+void append_if(Block& block, Expr condition, Block body);
+void append_store(Block& block, std::vector<Write> writes);
+
+/// Calls `use` on each expression that a block evaluates.
+template <typename Use>
+void for_each_expr(const Block& block, const Use& use) {
+    for (const Stmt& stmt : block) {
+        for (Expr e : {stmt.value, stmt.begin, stmt.end}) {
+            if (e) use(e);
+        }
+        for (const Write& write : stmt.writes) {
+            for (Expr e : {write.base, write.offset, write.value}) use(e);
+        }
+        for_each_expr(stmt.body, use);
+    }
+}
+
+}  // namespace mh::ir

@@ -1,0 +1,69 @@
+// One stage's loops over one region, and the way back from them to its variables.
+#pragma once
+
+#include "lower/placement.hpp"
+
+namespace mh::lower {
+
+struct Loop {
+    graph::LoopKind kind;
+    /// Its iterations must run in order.
+    bool is_ordered;
+    /// It runs over [begin, end) as far as its own length goes; the guards may cut that short.
+    ir::Expr variable, begin, end;
+    /// The lanes that the schedule asked for, or 0.
+    int lanes = 0;
+    /// The pure dimensions that it spans whole, innermost first; empty if it is part of a split.
+    std::vector<int> spans;
+    int axis = 0;
+};
+
+/// Where a stage's variables lie while its outer loops stand still.
+struct Position {
+    ir::Box pure, reduction;
+    /// Indices that are negative just when every point from here on lies past the end of some split.
+    std::vector<ir::Expr> guards;
+};
+
+class LoopSpace {
+public:
+    /// `row` is the dimension that may be vectorized unasked, or -1.
+    LoopSpace(const ir::Function& function, int stage, const StagePlan& plan, const ir::Box& region,
+              const ir::Arguments& arguments, int row);
+
+    Position position(size_t open_loops) const;
+
+    /// Outermost first. A vector loop is last; as its iterations are independent, it can always be moved there.
+    std::vector<Loop> loops;
+
+private:
+    /// A variable of the stage, or one that a split or a fuse made, counted from 0.
+    struct Axis {
+        ir::Expr extent;
+        /// For a variable of the stage.
+        ir::Expr first, variable;
+        bool is_ordered = false;
+        /// The pure dimension that changes when it takes one step, or -1.
+        int dimension = -1;
+    };
+    struct Step {
+        bool is_split;
+        int whole, outer, inner;
+    };
+
+    int add_axis(const Axis& axis);
+    ir::Expr share_of(int axis, int64_t least_points, ir::Expr threads) const;
+    void apply_schedule(const ir::Function& function, int stage, const ir::Arguments& arguments);
+    void widen_vector_loop(size_t fixed);
+    void vectorize_unasked(size_t fixed, int row);
+    void name_loops(const std::string& prefix);
+
+    std::vector<Axis> axes_;
+    std::vector<std::string> names_;
+    std::vector<Step> steps_;
+    /// The axis of each pure variable (-1 where the stage has none) and of each reduction variable.
+    std::vector<int> pure_, reduction_;
+    ir::Box region_;
+};
+
+}  // namespace mh::lower

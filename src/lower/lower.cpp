@@ -1,0 +1,267 @@
+#include "lower/lower.hpp"
+
+#include "ir/index.hpp"
+#include "lower/apron.hpp"
+#include "lower/contract.hpp"
+#include "lower/regions.hpp"
+#include "lower/stage_builder.hpp"
+#include "lower/window.hpp"
+#include "support/error.hpp"
+
+namespace mh::lower {
+namespace {
+
+using ir::Block;
+using ir::Box;
+using ir::Expr;
+using ir::Stmt;
+
+// Buffers of a constant size go on the stack, up to these many bytes each and at once.
+constexpr int64_t kLargestOnStack = 16384, kMostOnStack = 65536;
+
+void append(Block& block, Block more) { std::move(more.begin(), more.end(), std::back_inserter(block)); }
+bool contains(const std::vector<Site>& sites, const Site& site) {
+    return std::find(sites.begin(), sites.end(), site) != sites.end();
+}
+
+class Lowering {
+public:
+    Lowering(const ir::Pipeline& pipeline, const ir::Arguments& arguments, const Options& options)
+        : context_{pipeline, arguments,        plan_placement(pipeline), std::vector<Layout>(pipeline.owners.size()),
+                   {},       options.in_place, options.optional_rules},
+          pipeline_(pipeline),
+          plan_(context_.plan),
+          builder_(arguments.builder()),
+          options_(options),
+          windows_(pipeline.functions.size()) {}
+
+    Lowered run() {
+        const ir::Arguments& arguments = context_.arguments;
+        for (int argument = 0; argument < arguments.size(); ++argument) {
+            if (arguments[argument].is_buffer) context_.layouts[argument] = argument_layout(arguments, argument);
+            buffers_.push_back({arguments[argument].name, false});
+        }
+        for (const ir::Function& function : pipeline_.functions) {
+            const size_t count = function.source.types.size();
+            for (size_t i = 0; i < count; ++i)
+                buffers_.push_back(
+                    {count > 1 ? concat(function.source.name, ".", i) : function.source.name, function.output < 0});
+        }
+        buffers_.emplace_back();  // the state of sliding windows
+
+        Lowered lowered = derive_contract(pipeline_, plan_, arguments);
+        Demand demand(pipeline_, plan_);
+        demand_outputs(demand, pipeline_, arguments);
+        lowered.nest.body = level({}, plan_.root_residents, demand, [] { return Block(); });
+        lowered.nest.buffers = std::move(buffers_);
+        return lowered;
+    }
+
+private:
+    // A function that is computed at the level being built.
+    struct Job {
+        int function;
+        Region region;
+        Expr missing;
+        Block frees;
+    };
+    struct OpenWindow {
+        Window* window = nullptr;
+        size_t loops_outside = 0;
+    };
+
+    bool is_inside(int f, const Site& site) const {
+        const std::vector<Site>& sites = plan_.functions[f].computed;
+        return site.function < 0 || std::any_of(sites.begin(), sites.end(), [&](const Site& at) {
+                   if (at.function == site.function) return at.stage == site.stage && at.depth >= site.depth;
+                   return at.function >= 0 && at.function < site.function && is_inside(at.function, site);
+               });
+    }
+
+    // The last function computed at `site` whose loops hold `f`; past all of them if the site's own stage does.
+    int outermost_at(int f, const Site& site) const {
+        if (f == site.function) return INT32_MAX;
+        int last = -1;
+        for (const Site& at : plan_.functions[f].computed)
+            last = std::max(last, at == site ? f : at.function < 0 ? -1 : outermost_at(at.function, site));
+        return last;
+    }
+
+    Block level(const Site& site, const std::vector<int>& residents, Demand& demand,
+                const std::function<Block()>& rest) {
+        Block bookkeeping;
+        std::vector<Job> jobs;
+        std::vector<std::unique_ptr<Window>> windows;
+        std::vector<std::pair<int, OpenWindow>> shadowed;
+        Box needed;
+        for (int f = demand.next(needed); f >= residents.back(); f = demand.next(needed)) {
+            if (!is_inside(f, site)) continue;
+            const FunctionPlan& plan = plan_.functions[f];
+            const bool computed = contains(plan.computed, site), stored = contains(plan.stored, site);
+            Expr missing = builder_.boolean(true);
+            if (computed && !stored) missing = slide(f, needed, bookkeeping);
+            const Region region = demand.region_of(f, needed);
+            if (stored && !computed) {
+                windows.push_back(std::make_unique<Window>(pipeline_.functions[f], region.stored, region.stages[0],
+                                                           static_cast<int>(pipeline_.owners.size()),
+                                                           options_.wide_offsets));
+                shadowed.emplace_back(f,
+                                      std::exchange(windows_[f], {windows.back().get(), context_.open_loops.size()}));
+            }
+            if (computed) jobs.push_back({f, region, missing, {}});
+            if (f > residents.back()) demand.add_function(f, region);
+        }
+
+        const int64_t stack_before = stack_bytes_;
+        Block body = run_jobs(site, jobs);
+        append(body, rest());
+        for (Job& job : jobs) append(body, std::move(job.frees));
+        stack_bytes_ = stack_before;
+
+        Block block;
+        for (const auto& window : windows) append(block, std::move(window->prologue));
+        append(block, std::move(bookkeeping));
+        append(block, std::move(body));
+        for (const auto& window : windows) append(block, std::move(window->epilogue));
+        for (const auto& [f, outer] : shadowed) windows_[f] = outer;
+        return block;
+    }
+
+    // The jobs are listed from consumers to producers. Scratch is freed as soon as its last reader is done.
+    Block run_jobs(const Site& site, std::vector<Job>& jobs) {
+        Block block;
+        std::multimap<int, Job*> waiting;
+        for (auto job = jobs.rbegin(); job != jobs.rend(); ++job) {
+            const FunctionPlan& plan = plan_.functions[job->function];
+            if (contains(plan.stored, site)) allocate(*job, block);
+            append_if(block, job->missing, produce(job->function, job->region));
+            const ir::Function& function = pipeline_.functions[job->function];
+            const Expr token = append_token(block, builder_);
+            for (size_t i = 0; i < function.ranges.size(); ++i)
+                context_.layouts[function.first_buffer + i].token = token;
+
+            int last_reader = -1;
+            for (const Site& consumer : plan.consumers)
+                last_reader = std::max(last_reader, outermost_at(consumer.function, site));
+            waiting.emplace(last_reader, &*job);
+            for (; !waiting.empty() && waiting.begin()->first <= job->function; waiting.erase(waiting.begin())) {
+                append(block, std::exchange(waiting.begin()->second->frees, {}));
+            }
+        }
+        return block;
+    }
+
+    void allocate(Job& job, Block& block) {
+        const ir::Function& function = pipeline_.functions[job.function];
+        if (function.output >= 0) {
+            const std::vector<graph::ParameterPtr>& buffers = pipeline_.source.outputs[function.output].buffers;
+            for (size_t i = 0; i < buffers.size(); ++i)
+                context_.layouts[function.first_buffer + i] =
+                    context_.layouts[context_.arguments.index_of(*buffers[i])];
+            return;
+        }
+        int bytes = 0;
+        for (const Type type : function.stored_types) bytes += type.bytes();
+        const int64_t room = std::min(kLargestOnStack, kMostOnStack - stack_bytes_);
+        Shape shape = constant_shape(function, job.region.stored, room / bytes, builder_);
+        const bool on_stack = shape.elements && room >= bytes;
+        if (on_stack) stack_bytes_ += shape.elements->value * bytes;
+        if (!on_stack) shape = padded_shape(function, job.region.stored, job.region.stages[0], -1);
+        for (size_t i = 0; i < function.stored_types.size(); ++i) {
+            const int buffer = function.first_buffer + static_cast<int>(i);
+            const Expr size = shape.elements * function.stored_types[i].bytes();
+            Layout& layout = context_.layouts[buffer] = shape.layout;
+            if (on_stack) {
+                layout.base =
+                    block
+                        .emplace_back(Stmt::Reserve,
+                                      address_variable(builder_, buffers_[buffer].name + " on the stack"), size)
+                        .variable;
+                buffers_[buffer].has_slack = false;
+            } else {
+                layout.base = append_allocation(block, buffers_[buffer].name, size, options_.wide_offsets);
+                job.frees.emplace_back(Stmt::Free, Expr(), layout.base);
+            }
+        }
+    }
+
+    Expr slide(int f, Box& needed, Block& block) {
+        Window& window = *windows_[f].window;
+        if (!window.is_laid_out()) lay_out(window, f, needed);
+        return window.advance(block, needed, context_.layouts);
+    }
+
+    // The window slides along the dimension that the innermost loop moves, if its slices are independent.
+    void lay_out(Window& window, int f, const Box& needed) {
+        const ir::Function& function = pipeline_.functions[f];
+        int sliding = -1;
+        for (size_t i = context_.open_loops.size(); sliding < 0 && i-- > windows_[f].loops_outside;) {
+            ir::Dependence moves(context_.open_loops[i]);
+            for (size_t d = 0; d < needed.size(); ++d) {
+                const bool pure = std::all_of(function.stages.begin(), function.stages.end(),
+                                              [&](const ir::Stage& stage) { return function.is_pure(stage, d); });
+                const bool has_apron = plan_.functions[f].apron && d == kApronDimension;
+                if (pure && !has_apron && (moves(needed[d].lo) || moves(needed[d].hi))) sliding = static_cast<int>(d);
+            }
+        }
+        // A function with several sites may be needed over other boxes at the others.
+        const bool several = sites_in_nest(f) > 1;
+        std::vector<int> others;
+        for (int d = 0; d < static_cast<int>(needed.size()); ++d) {
+            const bool may_move = needed[d].lo->variables != 0 || needed[d].hi->variables != 0;
+            if (d != sliding && (several || may_move)) others.push_back(d);
+        }
+        window.lay_out(sliding, std::move(others), sliding < 0 ? 1 : tallest_stencil(f, sliding));
+    }
+
+    int sites_in_nest(int f) const {
+        int count = 0;
+        for (const Site& site : plan_.functions[f].computed)
+            count += site.function < 0 ? 1 : sites_in_nest(site.function);
+        return std::min(count, 2);
+    }
+
+    int64_t tallest_stencil(int f, int dimension) const {
+        int64_t tallest = 1;
+        for (const Site& consumer : plan_.functions[f].consumers) {
+            for (const bounds::Access& access :
+                 plan_.functions[consumer.function].stages[consumer.stage].footprint.accesses) {
+                if (pipeline_.owners[access.buffer] != f) continue;
+                for (const bounds::Reach& reach : access.dimensions[dimension])
+                    tallest = std::max(tallest, reach.high - reach.low + 1);
+            }
+        }
+        return std::min<int64_t>(tallest, 64);
+    }
+
+    Block produce(int f, const Region& region) {
+        Block block;
+        for (int s = 0; s < static_cast<int>(region.stages.size()); ++s) {
+            const auto at_level = [&](int depth, const Position& position, const std::function<Block()>& rest) {
+                Demand demand(pipeline_, plan_);
+                demand.add_stage(f, s, position.pure, position.reduction);
+                return level({f, s, depth}, plan_.functions[f].stages[s].residents[depth], demand, rest);
+            };
+            append(block, StageBuilder(context_, f, s, region.stages[s], at_level).build());
+        }
+        if (plan_.functions[f].apron) append(block, fill_apron(context_, f, region));
+        return block;
+    }
+
+    Context context_;
+    const ir::Pipeline& pipeline_;
+    const Plan& plan_;
+    ir::Builder& builder_;
+    const Options& options_;
+    std::vector<ir::BufferInfo> buffers_;
+    std::vector<OpenWindow> windows_;
+    int64_t stack_bytes_ = 0;
+};
+
+}  // namespace
+
+Lowered lower(const ir::Pipeline& pipeline, const ir::Arguments& arguments, const Options& options) {
+    return Lowering(pipeline, arguments, options).run();
+}
+
+}  // namespace mh::lower

@@ -1,0 +1,29 @@
+// From a scheduled pipeline to its loop nest.
+#pragma once
+
+#include "ir/pipeline.hpp"
+#include "ir/stmt.hpp"
+
+namespace mh::lower {
+
+struct Options {
+    bool wide_offsets = false;
+    bool in_place = false;
+    bool optional_rules = true;
+};
+
+struct Lowered {
+    ir::LoopNest nest;
+    /// What is touched of each argument; empty for scalars and for unused buffers.
+    std::vector<ir::Box> required;
+    /// No coordinate overflows. The nest takes this for granted, as it does `fits`.
+    ir::Expr in_range;
+    /// Each buffer holds what is required of it.
+    ir::Expr fits;
+    /// The (input, output) arguments that may be the same memory.
+    std::vector<std::pair<int, int>> in_place_pairs;
+};
+
+Lowered lower(const ir::Pipeline& pipeline, const ir::Arguments& arguments, const Options& options);
+
+}  // namespace mh::lower

@@ -1,0 +1,269 @@
+#include "lower/placement.hpp"
+
+#include "ir/index.hpp"
+#include "support/error.hpp"
+
+namespace mh::lower {
+namespace {
+
+using graph::Level;
+using graph::LoopKind;
+using ir::Expr;
+
+constexpr int64_t kWidestApron = 4096;
+
+// Near the consumer's own x, so that the apron stays about as long as the consumer's rows.
+bool is_local(Expr index) {
+    if (index->op == Op::Div) return is_const(index[1]) && is_local(index[0]);
+    if (index->op != Op::Sum) return index->op == Op::Var;
+    return std::abs(index->value) <= kWidestApron && index->args.size() <= 2 &&
+           std::all_of(index->weights, index->weights + index->args.size(),
+                       [](int64_t weight) { return weight > 0 && weight <= 16; }) &&
+           std::all_of(index->args.begin(), index->args.end(), is_local);
+}
+
+// Of several vectorized loops the longest gets the lanes, and the others are unrolled.
+int choose_vector_loop(const ir::Function& function, const graph::StageSchedule& schedule) {
+    int best = -1;
+    int64_t longest = 0;
+    for (size_t i = 0; i < schedule.loops.size(); ++i) {
+        if (schedule.loops[i].kind != LoopKind::Vectorized) continue;
+        const std::string& name = schedule.loops[i].name;
+        int64_t length = i == 0 ? 4 : 5;  // an innermost loop that was not split is likely to be the channel
+        for (const graph::Transform& step : schedule.transforms) {
+            if (step.kind == graph::Transform::Split && step.inner == name && step.factor->op == Op::Const)
+                length = step.factor->value;
+        }
+        for (size_t d = 0; d < function.domain.size(); ++d) {
+            if (function.source.args[d] == name) length = static_cast<int64_t>(function.domain[d].extent()->range.hi);
+        }
+        if (length > longest) {
+            longest = length;
+            best = static_cast<int>(i);
+        }
+    }
+    return best;
+}
+
+class Placer {
+public:
+    explicit Placer(const ir::Pipeline& pipeline) : pipeline_(pipeline) {
+        plan_.functions.resize(pipeline.functions.size());
+    }
+
+    Plan run() {
+        for (int f = static_cast<int>(pipeline_.functions.size()) - 1; f >= 0; --f) {
+            const ir::Function& function = pipeline_.functions[f];
+            if (function.inlined || (function.output < 0 && plan_.functions[f].consumers.empty())) continue;
+            place(f);
+            choose_apron(f);
+            describe_stages(f);
+        }
+        return std::move(plan_);
+    }
+
+private:
+    // A place in each stage of one function: the depth, or -1 where the stage has no such place.
+    struct Host {
+        int function = -1;
+        std::vector<int> depths;
+    };
+
+    const std::string& name(int f) const { return pipeline_.functions[f].source.name; }
+    const std::vector<graph::Loop>& loops(int f, int stage) const {
+        return pipeline_.functions[f].source.stages[stage].schedule.loops;
+    }
+
+    int depth_inside(int f, int stage, int loop) const {
+        const int vector_loop = plan_.functions[f].stages[stage].vector_loop;
+        return static_cast<int>(loops(f, stage).size()) - loop - (vector_loop >= loop ? 1 : 0);
+    }
+
+    Host resolve(int f, const Level& level, const char* verb) const {
+        if (level.kind != Level::At) return {};
+        const graph::FunctionPtr source = level.function.lock();
+        Host host{pipeline_.index_of(source.get()), {}};
+        const std::string intro = concat("'", name(f), "' is ", verb, " at loop '", level.loop, "' of '",
+                                         source ? source->name : "a Func that is gone", "'");
+        if (host.function >= 0 && pipeline_.functions[host.function].inlined) {
+            fail(level.where, intro, ", which is inlined and so has no loops.\nGive '", source->name,
+                 "' a compute_root() or compute_at() of its own.");
+        }
+        if (host.function <= f) {
+            fail(
+                level.where, intro,
+                ", which does not use it in this pipeline.\nChoose a loop of one of its consumers, or compute_root().");
+        }
+        // Folding may have removed every use of the host, and then any place will do.
+        if (!plan_.functions[host.function].is_used()) return {};
+        std::string known;
+        for (int stage = 0; stage < static_cast<int>(source->stages.size()); ++stage) {
+            const std::vector<graph::Loop>& list = loops(host.function, stage);
+            int depth = -1;
+            for (size_t i = 0; i < list.size(); ++i) {
+                if (list[i].name == level.loop) depth = depth_inside(host.function, stage, static_cast<int>(i));
+                known += (known.empty() ? "" : i == 0 ? "; " : ", ") + list[i].name;
+            }
+            host.depths.push_back(depth);
+        }
+        if (*std::max_element(host.depths.begin(), host.depths.end()) < 0) {
+            fail(level.where, intro, ", but '", source->name, "' has only the loops ", known,
+                 ".\nSplit a loop first, or choose one of those.");
+        }
+        return host;
+    }
+
+    static void add(std::vector<Site>& sites, const Site& site) {
+        if (std::find(sites.begin(), sites.end(), site) == sites.end()) sites.push_back(site);
+    }
+
+    // Whether the host's loops are around `site` wherever that occurs; gathers the sites at which they are.
+    bool encloses(const Host& host, const Site& site, std::vector<Site>& found) const {
+        if (host.function < 0) {
+            add(found, {});
+            return true;
+        }
+        if (site.function < 0) return false;
+        if (site.function == host.function) {
+            const int depth = host.depths[site.stage];
+            add(found, {site.function, site.stage, depth});
+            return depth >= 0 && depth <= site.depth;
+        }
+        const std::vector<Site>& outer = plan_.functions[site.function].computed;
+        return std::all_of(outer.begin(), outer.end(), [&](const Site& next) { return encloses(host, next, found); });
+    }
+
+    // The first of the sites that the host does not enclose, or null.
+    const Site* first_outside(const Host& host, const std::vector<Site>& sites, std::vector<Site>& found) const {
+        found.clear();
+        for (const Site& site : sites) {
+            if (!encloses(host, site, found)) return &site;
+        }
+        return nullptr;
+    }
+
+    // A function with scatters or scans cannot be an expression, so inline means as far in as all its uses allow.
+    void place_innermost(FunctionPlan& plan) const {
+        Site site = plan.consumers[0];
+        for (bool every_stage = true; site.function >= 0; every_stage = false) {
+            Host host{site.function, std::vector<int>(plan_.functions[site.function].stages.size(), -1)};
+            for (int stage = 0; stage < static_cast<int>(host.depths.size()); ++stage) {
+                if (every_stage) host.depths[stage] = depth_inside(site.function, stage, 0);
+            }
+            host.depths[site.stage] = site.depth;
+            if (!first_outside(host, plan.consumers, plan.computed)) return;
+            site = site.depth > 0 ? Site{site.function, site.stage, site.depth - 1}
+                                  : plan_.functions[site.function].computed[0];
+        }
+        plan.computed = {Site{}};
+    }
+
+    // Threads cannot share a sliding window, so storage moves inside the innermost parallel loop around `site`.
+    void add_storage(const Host& host, const Site& site, std::vector<Site>& stored) const {
+        if (site.function < 0) return add(stored, site);
+        const int floor = site.function == host.function ? host.depths[site.stage] : 0;
+        const std::vector<graph::Loop>& list = loops(site.function, site.stage);
+        for (int i = 0; i < static_cast<int>(list.size()); ++i) {
+            const int depth = depth_inside(site.function, site.stage, i);
+            if (list[i].kind == LoopKind::Parallel && depth <= site.depth && depth > floor)
+                return add(stored, {site.function, site.stage, depth});
+        }
+        if (site.function == host.function) return add(stored, {site.function, site.stage, floor});
+        for (const Site& outer : plan_.functions[site.function].computed) add_storage(host, outer, stored);
+    }
+
+    void place(int f) {
+        FunctionPlan& plan = plan_.functions[f];
+        const ir::Function& function = pipeline_.functions[f];
+        const Level &compute = function.source.schedule.compute, &store = function.source.schedule.store;
+        if (function.output >= 0) {
+            if (compute.kind == Level::At || store.kind == Level::At) {
+                fail(compute.kind == Level::At ? compute.where : store.where, "'", name(f),
+                     "' is an output, so it must be computed and stored at the root.\nRemove its compute_at() and "
+                     "store_at().");
+            }
+            plan.computed = {Site{}};
+        } else if (compute.kind == Level::Default || compute.kind == Level::Inline) {
+            place_innermost(plan);
+        } else if (const Site* use = first_outside(resolve(f, compute, "computed"), plan.consumers, plan.computed)) {
+            fail(
+                compute.where, "'", name(f), "' is computed at loop '", compute.loop, "' of '",
+                compute.function.lock()->name, "', but '", name(use->function),
+                "' uses it outside that loop.\nCompute it further out, or compute its consumers inside that loop too.");
+        }
+        if (store.kind == Level::Default || store.kind == Level::Inline) {
+            plan.stored = plan.computed;
+        } else {
+            const Host host = resolve(f, store, "stored");
+            std::vector<Site> ignored;
+            if (first_outside(host, plan.computed, ignored)) {
+                fail(store.where, "'", name(f), "' is stored at loop '", store.loop, "' of '", name(host.function),
+                     "', but computed outside that loop.\nStore it at the loop where it is computed, or further out.");
+            }
+            for (const Site& site : plan.computed) add_storage(host, site, plan.stored);
+        }
+        for (const std::vector<Site>* sites : {&plan.computed, &plan.stored}) {
+            for (const Site& site : *sites) move_in(f, site);
+        }
+    }
+
+    void move_in(int f, const Site& site) {
+        std::vector<int>* residents = &plan_.root_residents;
+        if (site.function >= 0) {
+            std::vector<std::vector<int>>& levels = plan_.functions[site.function].stages[site.stage].residents;
+            levels.resize(std::max<size_t>(levels.size(), site.depth + 1));
+            residents = &levels[site.depth];
+        }
+        if (residents->empty() || residents->back() != f) residents->push_back(f);
+    }
+
+    void describe_stages(int f) {
+        const ir::Function& function = pipeline_.functions[f];
+        for (int s = 0; s < static_cast<int>(function.stages.size()); ++s) {
+            StagePlan& stage = plan_.functions[f].stages.emplace_back();
+            stage.footprint = bounds::footprint_of(pipeline_, function.stages[s]);
+            stage.vector_loop = choose_vector_loop(function, function.source.stages[s].schedule);
+            for (const bounds::Access& access : stage.footprint.accesses) {
+                const int callee = pipeline_.owners[access.buffer];
+                if (callee >= 0 && callee != f)
+                    plan_.functions[callee].consumers.push_back({f, s, depth_inside(f, s, 0)});
+            }
+        }
+    }
+
+    // An apron serves one border, the first that is asked for.
+    void choose_apron(int f) {
+        const ir::Function& function = pipeline_.functions[f];
+        if (function.domain.size() <= kApronDimension || function.output >= 0 || function.stages.size() > 1) return;
+        const ir::Interval& domain = function.domain[kApronDimension];
+        Expr apron;
+        for (const Site& consumer : plan_.functions[f].consumers) {
+            for (const bounds::Access& access :
+                 plan_.functions[consumer.function].stages[consumer.stage].footprint.accesses) {
+                if (access.buffer != function.first_buffer) continue;
+                for (const auto& [base, low, high, wrap] : access.dimensions[kApronDimension]) {
+                    if (!wrap || wrap[1] != domain.lo || wrap[2] != domain.extent() || !is_local(base)) continue;
+                    if (std::max(-low, high) > kWidestApron) return;
+                    if (!apron) apron = wrap;
+                }
+            }
+        }
+        plan_.functions[f].apron = apron;
+    }
+
+    const ir::Pipeline& pipeline_;
+    Plan plan_;
+};
+
+}  // namespace
+
+Plan plan_placement(const ir::Pipeline& pipeline) { return Placer(pipeline).run(); }
+
+bool reads_apron(const FunctionPlan& plan, Expr wrap) {
+    const Expr apron = plan.apron;
+    if (!apron || wrap->op != Op::Wrap || wrap->value != apron->value || wrap[1] != apron[1] || wrap[2] != apron[2])
+        return false;
+    return is_local(wrap[0] - constant_part(wrap[0]));
+}
+
+}  // namespace mh::lower

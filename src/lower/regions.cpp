@@ -1,0 +1,98 @@
+#include "lower/regions.hpp"
+
+#include "support/error.hpp"
+
+namespace mh::lower {
+
+using ir::Box;
+using ir::Interval;
+
+void Demand::require_bounded(int reader, int stage, int buffer, size_t dimension, const Interval& interval) const {
+    if (interval.lo->range.hi >= -graph::kMaxCoordinate && interval.hi->range.lo <= graph::kMaxCoordinate) return;
+    const graph::Function& source = pipeline_.functions[reader].source;
+    const int owner = pipeline_.owners[buffer];
+    fail(source.stages[stage].where, "'", source.name, "' accesses '",
+         owner < 0 ? pipeline_.source.arguments[buffer]->name : pipeline_.functions[owner].source.name,
+         "' at an unbounded coordinate in dimension ", dimension,
+         ".\nPut a clamp() around that coordinate, or use a boundary condition.");
+}
+
+Box Demand::box_of(int reader, int stage, const bounds::Access& access, bounds::Intervals& intervals) const {
+    const int owner = pipeline_.owners[access.buffer];
+    Box box;
+    for (size_t d = 0; d < access.dimensions.size(); ++d) {
+        Interval all;
+        for (bounds::Reach reach : access.dimensions[d]) {
+            if (reach.wrap && owner >= 0 && d == kApronDimension && reads_apron(plan_.functions[owner], reach.wrap))
+                reach.wrap = {};
+            const Interval one = interval_of(reach, intervals);
+            require_bounded(reader, stage, access.buffer, d, one);
+            all = all.lo ? bounds::hull(all, one) : one;
+        }
+        box.push_back(all);
+    }
+    return box;
+}
+
+void Demand::add(int buffer, const Box& box) { bounds::include(boxes[buffer], box); }
+
+void Demand::add_stage(int function, int stage, const Box& pure, const Box& reduction) {
+    const ir::Function& reader = pipeline_.functions[function];
+    const bounds::Footprint& footprint = plan_.functions[function].stages[stage].footprint;
+    bounds::Intervals intervals = stage_intervals(reader, reader.stages[stage], footprint, pure, reduction);
+    for (const bounds::Access& access : footprint.accesses) {
+        const bool matters =
+            pipeline_.owners[access.buffer] >= 0 ? access.buffer != reader.first_buffer : assumed != nullptr;
+        if (matters) add(access.buffer, box_of(function, stage, access, intervals));
+    }
+    if (!assumed) return;
+    for (ir::Expr e : footprint.assumed) assumed->push_back(intervals(e));
+}
+
+void Demand::add_function(int function, const Region& region) {
+    for (size_t s = 0; s < region.stages.size(); ++s) {
+        add_stage(function, static_cast<int>(s), region.stages[s],
+                  pipeline_.functions[function].stages[s].reduction_box);
+    }
+}
+
+int Demand::next(Box& needed) {
+    if (boxes.empty()) return -1;
+    const auto last = std::prev(boxes.end());
+    const int function = pipeline_.owners[last->first];
+    if (function < 0) return -1;
+    needed = std::move(last->second);
+    boxes.erase(last);
+    return function;
+}
+
+Region Demand::region_of(int f, const Box& needed) const {
+    const ir::Function& function = pipeline_.functions[f];
+    const FunctionPlan& plan = plan_.functions[f];
+    Region region{needed, std::vector<Box>(function.stages.size()), needed};
+    Box box = needed;
+    if (plan.apron) {
+        box[kApronDimension] = bounds::wrapped(needed[kApronDimension], static_cast<Border>(plan.apron->value),
+                                               plan.apron[1], plan.apron[2]);
+    }
+    // Each update needs the stages before it wherever it reads its own function.
+    for (int s = static_cast<int>(function.stages.size()) - 1; s > 0; --s) {
+        const ir::Stage& stage = function.stages[s];
+        const bounds::Footprint& footprint = plan.stages[s].footprint;
+        bounds::Intervals intervals =
+            stage_intervals(function, stage, footprint, region.stages[s] = box, stage.reduction_box);
+        for (size_t d = 0; d < box.size(); ++d) {
+            const Interval written = intervals(stage.coordinates[d]);
+            require_bounded(f, s, function.first_buffer, d, written);
+            region.stored[d] = bounds::hull(region.stored[d], written);
+        }
+        for (const bounds::Access& access : footprint.accesses) {
+            if (access.buffer == function.first_buffer) bounds::include(box, box_of(f, s, access, intervals));
+        }
+    }
+    region.stages[0] = box;
+    bounds::include(region.stored, box);
+    return region;
+}
+
+}  // namespace mh::lower

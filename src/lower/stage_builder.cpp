@@ -1,0 +1,81 @@
+#include "lower/stage_builder.hpp"
+
+#include "ir/index.hpp"
+
+namespace mh::lower {
+
+using graph::LoopKind;
+using ir::Block;
+using ir::Expr;
+
+StageBuilder::StageBuilder(Context& context, int function, int stage, const ir::Box& region, Level level)
+    : context_(context),
+      function_(context.pipeline.functions[function]),
+      stage_(function_.stages[stage]),
+      plan_(context.plan.functions[function].stages[stage]),
+      region_(region),
+      space_(function_, stage, plan_, region, context.arguments,
+             context.optional_rules ? std::max(context.layouts[function_.first_buffer].row, 0) : -1),
+      level_(std::move(level)) {
+    for (const bounds::Access& access : plan_.footprint.accesses) {
+        if (access.buffer == function_.first_buffer) self_reads_ = access.calls;
+    }
+    for (Expr read : self_reads_)
+        accumulates_ &= std::equal(read->args.begin(), read->args.end(), stage_.coordinates.begin());
+}
+
+Block StageBuilder::build() {
+    Expr any = context_.arguments.builder().boolean(true);
+    for (const ir::Interval& range : stage_.reduction_box) any = any & at_most(range.lo, range.hi);
+    tile_ = find_tile();
+    Block block;
+    append_if(block, any, at_depth(0));
+    return block;
+}
+
+Block StageBuilder::at_depth(size_t depth) {
+    const auto rest = [&] { return depth == tile_.first ? build_tile() : open_loop(depth); };
+    if (depth >= plan_.residents.size() || plan_.residents[depth].empty()) return rest();
+    return level_(static_cast<int>(depth), space_.position(depth), rest);
+}
+
+Expr StageBuilder::apply_guards(Loop& loop, const std::vector<Expr>& guards) const {
+    Expr remaining = context_.arguments.builder().boolean(true);
+    if (loop.variable == loop.begin) return remaining;
+    for (Expr guard : guards) {
+        if (!depends_on(guard, loop.variable)) continue;
+        const auto [first, last] = solve_non_negative(guard, loop.variable);
+        if (first) loop.begin = max(loop.begin, first);
+        if (last) loop.end = min(loop.end, last + 1);
+        if (!first && !last) remaining = remaining & at_most(0, guard);
+    }
+    return remaining;
+}
+
+// The parts of the predicate that only the loops down to this one decide. Skipping what they exclude is optional.
+std::vector<Expr> StageBuilder::conditions_on(size_t depth) const {
+    std::vector<Expr> conditions;
+    if (stage_.conditions.empty()) return conditions;
+    const Position position = space_.position(depth + 1);
+    bounds::Intervals intervals = bounds::stage_intervals(function_, stage_, {}, position.pure, position.reduction);
+    for (Expr condition : stage_.conditions) {
+        if (intervals(condition).is_point()) conditions.push_back(intervals(condition).lo);
+    }
+    return conditions;
+}
+
+Block StageBuilder::open_loop(size_t depth) {
+    Loop loop = space_.loops[depth];
+    if (loop.variable == loop.begin) return at_depth(depth + 1);
+    const Expr condition =
+        apply_guards(loop, space_.position(depth + 1).guards) & apply_guards(loop, conditions_on(depth));
+    context_.open_loops.push_back(loop.variable);
+    Block body, block;
+    append_if(body, condition, at_depth(depth + 1));
+    context_.open_loops.pop_back();
+    const auto kind = loop.kind == LoopKind::Parallel ? ir::Stmt::Parallel : ir::Stmt::Serial;
+    append_loop(block, kind, loop.variable, loop.begin, loop.end, std::move(body));
+    return block;
+}
+
+}  // namespace mh::lower

@@ -1,0 +1,251 @@
+#include "vir/scalars.hpp"
+
+#include "arith/expand.hpp"
+#include "ir/index.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
+
+namespace mh::vir {
+namespace {
+
+using ir::Expr;
+
+constexpr int kSmallest = 16;
+
+bool is_scale(int64_t weight) { return weight == 1 || weight == 2 || weight == 4 || weight == 8; }
+
+}  // namespace
+
+Reg splat(Builder& code, int width, int size, int64_t word) {
+    uint8_t bytes[64];
+    for (int at = 0; at < size; at += width / 8) std::memcpy(bytes + at, &word, width / 8);
+    return code.constant(Bank::Vector, bytes, size);
+}
+
+Reg Scalars::find(Expr e) const {
+    const Reg* known = regs_.find(e->id);
+    return known && code_.is_available(*known) ? *known : 0;
+}
+
+Reg Scalars::operator()(Expr e) {
+    if (const Reg known = find(e)) return known;
+    const Reg reg = compute(e);
+    return regs_[e->id] = reg;
+}
+
+Test Scalars::test(Expr condition) {
+    Scalars& of = *this;
+    if (!ir::is_comparison(condition->op) || condition[0]->type.is_float())
+        return {Condition::NotEqual, of(condition), code_.immediate(0)};
+    const bool is_unsigned = condition[0]->type == UInt(64);
+    const Condition kind = condition->op == Op::Eq   ? Condition::Equal
+                           : condition->op == Op::Lt ? (is_unsigned ? Condition::Below : Condition::Less)
+                                                     : (is_unsigned ? Condition::BelowOrEqual : Condition::AtMost);
+    return {kind, of(condition[0]), of(condition[1])};
+}
+
+Reg Scalars::normalize(Reg value, Type type) {
+    return type.is_bool() ? code_.scalar(Code::And, value, int64_t{1})
+                          : code_.extend(value, type.bytes(), type.is_int());
+}
+
+// Terms are added from the outermost loop's inwards, so that each partial sum is made as rarely as it can be.
+Address Scalars::sum(int64_t constant, std::vector<std::pair<Reg, int64_t>> terms) {
+    std::stable_sort(terms.begin(), terms.end(), [&](const auto& a, const auto& b) {
+        return std::pair(code_.depth(a.first), a.second != 1) < std::pair(code_.depth(b.first), b.second != 1);
+    });
+    Address total;
+    for (auto [reg, weight] : terms) {
+        if (total.index) total = {code_.address_of(total)};
+        if (total.base && weight == -1) {
+            total.base = code_.scalar(Code::Sub, total.base, reg);
+            continue;
+        }
+        if (weight != 1 && !(total.base && is_scale(weight)))
+            reg = code_.scalar(Code::Mul, reg, std::exchange(weight, 1));
+        total = total.base ? Address{total.base, reg, static_cast<int>(weight)} : Address{reg};
+    }
+    if (!total.base) total.base = code_.immediate(0);
+    return total + constant;
+}
+
+Address Scalars::address(Expr base, Expr offset, int element_bytes, Expr token) {
+    ir::Linear linear(base);
+    linear.add(offset, element_bytes);
+    std::vector<std::pair<Reg, int64_t>> terms;
+    terms.reserve(linear.terms.size());
+    for (const auto [atom, weight] : linear.terms) terms.emplace_back((*this)(atom), weight);
+    Address address = sum(linear.constant, std::move(terms));
+    if (token) address.after = (*this)(token);
+    return address;
+}
+
+Reg Scalars::load(const Address& address, Type type) {
+    if (type.is_float()) return isa_.load(address, kSmallest, type.bytes());
+    const Reg value = code_.load(address, type.bytes(), type.is_int());
+    return type.is_bool() ? code_.compare({Condition::NotEqual, value, code_.immediate(0)}) : value;
+}
+
+void Scalars::store(const Address& address, Type type, Reg value) {
+    type.is_float() ? isa_.store(address, kSmallest, type.bytes(), value) : code_.store(address, type.bytes(), value);
+}
+
+Reg Scalars::compute(Expr e) {
+    Scalars& of = *this;
+    if (Expr expansion = arith::expand(e)) return of(expansion);
+    switch (e->op) {
+        case Op::Const:
+            return e->type.is_float() ? splat(code_, e->type.bits(), kSmallest, e->value) : code_.immediate(e->value);
+        case Op::Slot: {
+            const Reg word = code_.load({slots_, 0, 1, 8 * e->value}, 8, true, true);
+            return e->type.is_float() ? isa_.to_real(Op::Reinterpret, e->type, word) : word;
+        }
+        case Op::Sum: return code_.address_of(address(e, like(e, 0), 1));
+        case Op::Load: return load(address(e[0], e[1], e->type.bytes(), e[2]), e->type);
+        case Op::Cast:
+        case Op::Reinterpret: return convert(e);
+        case Op::Branch: return branch(e);
+        case Op::Result: {
+            const std::vector<Reg>* known = results_.find(e[0]->id);
+            if (!known || !code_.is_available((*known)[0])) iterate({e[0]});
+            return results_[e[0]->id][e->value];
+        }
+        case Op::Var: MH_UNREACHABLE();
+        default: return e->type.is_float() || e[0]->type.is_float() ? real(e) : integer(e);
+    }
+}
+
+Reg Scalars::convert(Expr e) {
+    const Type from = e[0]->type, to = e->type;
+    const Reg x = (*this)(e[0]);
+    if (from.is_float() && to.is_float()) return isa_.convert(Op::Cast, to, from, kSmallest, x);
+    if (to.is_float()) return isa_.to_real(e->op, to, x);
+    if (from.is_float()) return normalize(isa_.from_real(e->op, to, from, x), to);
+    return e->wraps ? normalize(x, to) : x;
+}
+
+Reg Scalars::real(Expr e) {
+    Scalars& of = *this;
+    const auto compare = [&](Expr c) {
+        const Reg a = of(c[0]);
+        return isa_.lanes(c->op, c[0]->type, kSmallest, a, of(c[1]));
+    };
+    if (ir::is_comparison(e->op)) {
+        const Reg lanes = isa_.as_vector(compare(e), e[0]->type.bits(), kSmallest);
+        return normalize(isa_.from_real(Op::Reinterpret, Int(32), Float(32), lanes), Bool());
+    }
+    Reg args[3] = {};
+    if (e->op == Op::Select) {
+        const bool direct = ir::is_comparison(e[0]->op) && e[0][0]->type == e->type;
+        args[0] = direct
+                      ? compare(e[0])
+                      : isa_.to_real(Op::Reinterpret, Float(64), code_.scalar(Code::Sub, code_.immediate(0), of(e[0])));
+    }
+    for (size_t i = args[0] ? 1 : 0; i < e->args.size(); ++i) args[i] = of(e[i]);
+    return isa_.lanes(e->op, e->type, kSmallest, args[0], args[1], args[2]);
+}
+
+Reg Scalars::integer(Expr e) {
+    Scalars& of = *this;
+    if (ir::is_comparison(e->op)) return code_.compare(test(e));
+    if (e->op == Op::Select) {
+        const Reg a = of(e[1]), b = of(e[2]);
+        return code_.choose(test(e[0]), a, b);
+    }
+    const Type type = e[0]->type;
+    const int width = ir::width_of(type);
+    const Reg a = of(e[0]), b = e->args.size() > 1 ? of(e[1]) : 0;
+    const auto wrapped = [&](Code code, Reg right) {
+        return e->wraps ? normalize(code_.scalar(code, a, right), type) : code_.scalar(code, a, right);
+    };
+    const auto count = [&] { return is_const(e[1]) ? b : code_.scalar(Code::And, b, int64_t{width - 1}); };
+    const Test a_is_less{type == UInt(64) ? Condition::Below : Condition::Less, a, b};
+    switch (e->op) {
+        case Op::Add: return wrapped(Code::Add, b);
+        case Op::Sub: return wrapped(Code::Sub, b);
+        case Op::Mul: return wrapped(Code::Mul, b);
+        case Op::Shl: return wrapped(Code::Shl, count());
+        case Op::Shr: return code_.scalar(type.is_int() ? Code::Sar : Code::Shr, a, count());
+        case Op::And: return code_.scalar(Code::And, a, b);
+        case Op::Or: return code_.scalar(Code::Or, a, b);
+        case Op::Xor: return code_.scalar(Code::Xor, a, b);
+        case Op::Div: return code_.scalar(Code::Divide, a, b);
+        case Op::MulHigh: return code_.scalar(Code::MulHigh, a, b);
+        case Op::Min: return code_.choose(a_is_less, a, b);
+        case Op::Max: return code_.choose(a_is_less, b, a);
+        case Op::Absd: {
+            const Reg larger = code_.choose(a_is_less, b, a);
+            return code_.scalar(Code::Sub, larger, code_.choose(a_is_less, a, b));
+        }
+        case Op::Popcount: return code_.scalar(Code::Popcount, code_.extend(a, width / 8, false));
+        case Op::Clz:
+            return code_.scalar(Code::Sub, code_.scalar(Code::Clz, code_.extend(a, width / 8, false)),
+                                int64_t{64 - width});
+        default: MH_UNREACHABLE();
+    }
+}
+
+Reg Scalars::branch(Expr e) {
+    Scalars& of = *this;
+    for (size_t i = 3; i < e->args.size(); ++i) of(e[i]);
+    const Reg usual = of(e[2]);
+    const Test is_rare = test(e[0]);
+    code_.begin_group();
+    const Reg result = code_.variable(usual);
+    code_.begin_if(is_rare, false);
+    code_.begin_group(true);
+    code_.assign(result, of(e[1]));
+    code_.end_group();
+    code_.end_if();
+    code_.end_pure_group({result});
+    return result;
+}
+
+void Scalars::loop(Expr counter, Expr begin, Expr end, int64_t step, std::vector<Reg> carried,
+                   const std::function<void()>& body) {
+    Scalars& of = *this;
+    const Expr any = less(begin, end);
+    if (is_const(any, 0)) return;
+    const Reg first = of(begin), limit = of(end);
+    is_const(any) ? code_.begin_group() : code_.begin_if({Condition::Less, first, limit});
+    const Reg position = code_.variable(first);
+    const bool repeats = upper_bound(end - begin) > step;
+    carried.push_back(position);
+    code_.begin_loop(carried, repeats);
+    bind(counter, position);
+    body();
+    if (repeats) {
+        code_.assign(position, code_.scalar(Code::Add, position, step));
+        code_.end_loop({Condition::Less, position, limit});
+    } else {
+        code_.end_group();
+    }
+    is_const(any) ? code_.end_group() : code_.end_if();
+}
+
+void Scalars::assign(const std::vector<Reg>& variables, std::vector<Reg> values) {
+    for (size_t i = 0; i < values.size(); ++i) {
+        if (values[i] != variables[i] && code_.info(values[i]).is_mutable) values[i] = code_.variable(values[i]);
+    }
+    for (size_t i = 0; i < values.size(); ++i) {
+        if (values[i] != variables[i]) code_.assign(variables[i], values[i]);
+    }
+}
+
+void Scalars::iterate(ir::LoopView view) {
+    Scalars& of = *this;
+    std::vector<Reg> carried;
+    for (size_t i = 0; i < view.carried(); ++i) carried.push_back(of(view.initial(i)));
+    code_.begin_group();
+    for (Reg& reg : carried) reg = code_.variable(reg);
+    loop(view.counter(), view.begin(), view.end(), 1, carried, [&] {
+        std::vector<Reg> next;
+        for (size_t i = 0; i < carried.size(); ++i) bind(view.variable(i), carried[i]);
+        for (size_t i = 0; i < carried.size(); ++i) next.push_back(of(view.next(i)));
+        assign(carried, std::move(next));
+    });
+    code_.end_pure_group(carried);
+    results_[view.loop->id] = carried;
+}
+
+}  // namespace mh::vir

@@ -1,0 +1,214 @@
+#include "vir/splitter.hpp"
+
+#include "support/bits.hpp"
+#include "support/error.hpp"
+
+namespace mh::vir {
+
+using arith::width_of;
+using ir::Expr;
+
+void Splitter::emit(bool loads_first) {
+    for (const arith::LaneWrite& write : body_.writes) {
+        for (int reg = 0; loads_first && reg < registers(write.value); ++reg) {
+            get(write.value, reg);
+            if (write.indices) get(write.indices, reg);
+        }
+    }
+    // The groups take turns, so that what they share is finished with soon.
+    const auto chunks = [&](const StoreGroup& group) {
+        return ceil_div(std::abs(group.stride) * body_.lanes * group.writes[0]->type.bytes(), size_);
+    };
+    int64_t most = 1;
+    for (const StoreGroup& group : body_.stores) most = std::max(most, chunks(group));
+    for (int64_t turn = 0; turn < most; ++turn) {
+        for (const StoreGroup& group : body_.stores) {
+            if (group.stride == 0 && turn == 0) scatter(*group.writes[0]);
+            for (int64_t chunk = turn * chunks(group) / most; chunk < (turn + 1) * chunks(group) / most; ++chunk)
+                store(group, chunk);
+        }
+    }
+}
+
+Reg Splitter::get(Expr e, int reg) {
+    const Reg* known = regs_.find(uint64_t{e->id} << 16 | reg);
+    if (known && code_.is_available(*known)) return *known;
+    const Reg value = compute(e, reg);
+    remember(e, reg, value);
+    return value;
+}
+
+Reg Splitter::compute(Expr e, int reg) {
+    switch (e->op) {
+        case Op::Broadcast: return broadcast(e);
+        case Op::Table: return table(e, reg);
+        case Op::Load: return load(e, reg);
+        case Op::Gather: return gather(e, reg);
+        case Op::Zip:
+        case Op::Extend: return widen(e, reg);
+        case Op::Pack:
+        case Op::Truncate: return narrow(e, reg);
+        case Op::Cast:
+        case Op::RoundToInt: return convert(e, reg);
+        case Op::Lanewise: return lanewise(e, reg);
+        case Op::Branch: branch(e); return get(e, reg);
+        case Op::Result: iterate(e[0]); return get(e, reg);
+        case Op::Var: MH_UNREACHABLE();
+        default: break;
+    }
+    if (e->args.size() == 1 && (e->op == Op::Shl || e->op == Op::Shr))
+        return isa_.shift(e->op, e->type, size_, vector(e[0], reg), static_cast<int>(e->value));
+    Reg args[3] = {};
+    // A chain of multiply-adds is started from its far end, or every factor would wait in a register.
+    for (size_t i = 0; i < e->args.size(); ++i) {
+        const size_t at = e->op == Op::Fma && e[2]->args.size() > 1 && e[2]->op != Op::Load ? (i + 2) % 3 : i;
+        args[at] = get(e[at], reg);
+    }
+    return isa_.lanes(e->op, e->type, size_, args[0], args[1], args[2]);
+}
+
+Reg Splitter::broadcast(Expr e) {
+    const Expr scalar = e[0];
+    const int width = width_of(e);
+    if (is_const(scalar)) return splat(code_, width, size_, scalar->value);
+    if (scalar->op == Op::Load && !scalar->type.is_bool() && ir::width_of(scalar->type) >= width) {
+        return isa_.load_broadcast(scalars_.address(scalar[0], scalar[1], scalar->type.bytes(), scalar[2]), width,
+                                   size_);
+    }
+    const Reg value = scalars_(scalar);
+    return isa_.broadcast(width, size_,
+                          scalar->type.is_bool() ? code_.scalar(Code::Sub, code_.immediate(0), value) : value);
+}
+
+Reg Splitter::table(Expr e, int reg) {
+    const int width = width_of(e);
+    uint8_t bytes[64] = {};
+    for (int position = 0; position < order_.per_register(width); ++position) {
+        const int lane = order_.lane(width, reg, position);
+        if (lane >= 0) std::memcpy(bytes + position * width / 8, &e->weights[lane], width / 8);
+    }
+    return code_.constant(Bank::Vector, bytes, size_);
+}
+
+Reg Splitter::widen(Expr e, int reg) {
+    if (const Reg loaded = load_extended(e, reg)) return loaded;
+    if (const Reg loaded = load(e, reg)) return loaded;
+    const int width = width_of(e[0]), origin = order_.origin(2 * width, reg);
+    const Reg low = vector(e[0], origin / 2);
+    if (e->op == Op::Zip) return isa_.zip(width, size_, low, vector(e[1], origin / 2), origin % 2);
+    const Reg sign = isa_.has(Op::Shr, Int(width), true)
+                         ? isa_.shift(Op::Shr, Int(width), size_, low, width - 1)
+                         : isa_.lanes(Op::Lt, Int(width), size_, low, splat(code_, width, size_, 0));
+    return isa_.zip(width, size_, low, isa_.as_vector(sign, width, size_), origin % 2);
+}
+
+Reg Splitter::narrow(Expr e, int reg) {
+    const int width = width_of(e[0]), second = order_.with_origin(width, 2 * reg + 1);
+    const Reg a = vector(e[0], order_.with_origin(width, 2 * reg));
+    return isa_.pack(e->op, e->type, size_, a, second < 0 ? a : vector(e[0], second));
+}
+
+// Conversions that change the width keep their lanes in order, so the narrower side is shuffled.
+Reg Splitter::convert(Expr e, int reg) {
+    const int from_width = width_of(e[0]), to_width = width_of(e);
+    const Type from(e->value ? Type::Float : Type::Int, from_width);
+    if (from_width == to_width) return isa_.convert(e->op, e->type, from, size_, vector(e[0], reg));
+    std::vector<Reg> sources(order_.registers(from_width));
+    ByteMap map(size_, kAnyByte);
+    for (int position = 0; position < order_.per_register(to_width); ++position) {
+        const int lane = order_.lane(to_width, reg, position);
+        if (lane < 0) continue;
+        const int place = order_.place(from_width, lane), source = place / order_.per_register(from_width);
+        if (!sources[source]) {
+            const Reg value = vector(e[0], source);
+            sources[source] = from_width < to_width ? value : isa_.convert(e->op, e->type, from, size_, value);
+        }
+        for (int byte = 0; byte < 4; ++byte)
+            map[4 * position + byte] = source * size_ + 4 * (place % order_.per_register(from_width)) + byte;
+    }
+    const Reg ordered = isa_.shuffle(size_, sources, map);
+    return from_width < to_width ? isa_.convert(e->op, e->type, from, size_, ordered) : ordered;
+}
+
+void Splitter::branch(Expr e) {
+    const int width = width_of(e);
+    for (size_t i = 3; i < e->args.size(); ++i) {
+        for (int reg = 0; reg < registers(e[i]); ++reg) get(e[i], reg);
+    }
+    std::vector<Reg> results;
+    Reg all = 0;
+    for (int reg = 0; reg < registers(e); ++reg) {
+        results.push_back(vector(e[2], reg));
+        all = all ? isa_.lanes(Op::Or, Int(width), size_, all, get(e[0], reg)) : get(e[0], reg);
+    }
+    const Reg any = isa_.any(all, width, size_);
+    code_.begin_group();
+    for (Reg& result : results) result = code_.variable(result, size_);
+    code_.begin_if({Condition::NotEqual, any, code_.immediate(0)}, false);
+    code_.begin_group(true);
+    for (int reg = 0; reg < registers(e); ++reg) {
+        const Reg rare = vector(e[1], reg);
+        code_.assign(results[reg],
+                     isa_.as_vector(isa_.lanes(Op::Select, e->type, size_, get(e[0], reg), rare, vector(e[2], reg)),
+                                    width, size_));
+    }
+    code_.end_group();
+    code_.end_if();
+    code_.end_pure_group(results);
+    for (int reg = 0; reg < registers(e); ++reg) remember(e, reg, results[reg]);
+}
+
+void Splitter::iterate(Expr loop) {
+    const ir::LoopView view{loop};
+    // Every register of every carried value, in the order in which they are computed.
+    std::vector<std::pair<size_t, int>> parts;
+    std::vector<Reg> carried;
+    for (size_t i = 0; i < view.carried(); ++i) {
+        for (int reg = 0; reg < registers(view.variable(i)); ++reg) {
+            parts.emplace_back(i, reg);
+            carried.push_back(vector(view.initial(i), reg));
+        }
+    }
+    code_.begin_group();
+    for (Reg& reg : carried) reg = code_.variable(reg, size_);
+    scalars_.loop(view.counter(), view.begin(), view.end(), 1, carried, [&] {
+        for (size_t i = 0; i < parts.size(); ++i) remember(view.variable(parts[i].first), parts[i].second, carried[i]);
+        std::vector<Reg> next;
+        next.reserve(parts.size());
+        for (const auto& [value, reg] : parts) next.push_back(vector(view.next(value), reg));
+        scalars_.assign(carried, std::move(next));
+    });
+    code_.end_pure_group(carried);
+    for (size_t i = 0; i < parts.size(); ++i) {
+        const auto [value, reg] = parts[i];
+        remember(loop->builder->opaque(Op::Result, view.variable(value)->type, {loop}, static_cast<int64_t>(value)),
+                 reg, carried[i]);
+    }
+}
+
+Address Splitter::park(Reg value) {
+    Address room{code_.reserve(size_)};
+    isa_.store(room, size_, size_, value);
+    room.after = code_.token();
+    return room;
+}
+
+Reg Splitter::lanewise(Expr e, int reg) {
+    ir::Builder& builder = *e->builder;
+    std::vector<Reg> operands;
+    for (size_t i = 2; i < e->args.size(); i += 2) operands.push_back(vector(e[i], reg));
+    std::vector<Address> rooms;
+    rooms.reserve(operands.size());
+    for (const Reg operand : operands) rooms.push_back(park(operand));
+    const Expr position = builder.variable(ir::kIndex, {0, size_ / 8}, "position");
+    scalars_.loop(position, builder.index(0), builder.index(size_ / 8), 1, {}, [&] {
+        const auto element = [&](Address room) { return Address{room.base, scalars_(position), 8, 0, room.after}; };
+        for (size_t i = 0; i < rooms.size(); ++i)
+            scalars_.bind(e[2 * i + 1], scalars_.load(element(rooms[i]), e[2 * i + 1]->type));
+        scalars_.store(element(rooms[0]), e[0]->type, scalars_(e[0]));
+    });
+    rooms[0].after = code_.token();
+    return isa_.load(rooms[0], size_, size_);
+}
+
+}  // namespace mh::vir

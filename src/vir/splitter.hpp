@@ -1,0 +1,62 @@
+// Splits ops on lanes into instructions, one register at a time and on demand, which keeps few values alive.
+#pragma once
+
+#include "vir/lane_order.hpp"
+#include "vir/scalars.hpp"
+#include "vir/vector_body.hpp"
+
+namespace mh::vir {
+
+class Splitter {
+public:
+    /// In a tail, only `body.active` lanes may touch memory.
+    Splitter(Builder& code, Isa& isa, Scalars& scalars, const VectorBody& body, const LaneOrder& order, bool is_tail)
+        : code_(code), isa_(isa), scalars_(scalars), body_(body), order_(order), size_(body.size), is_tail_(is_tail) {}
+
+    /// With `loads_first`, nothing is stored until all is computed.
+    void emit(bool loads_first);
+
+private:
+    /// A part of each lane that comes straight from memory, or is zero if `load` is null.
+    struct Piece {
+        ir::Expr load;
+        int bytes;
+    };
+
+    int registers(ir::Expr e) const { return order_.registers(arith::width_of(e)); }
+    Reg get(ir::Expr e, int reg);
+    Reg vector(ir::Expr e, int reg) { return isa_.as_vector(get(e, reg), arith::width_of(e), size_); }
+    void remember(ir::Expr e, int reg, Reg value) { regs_[uint64_t{e->id} << 16 | reg] = value; }
+    Reg compute(ir::Expr e, int reg);
+    Reg broadcast(ir::Expr e);
+    Reg table(ir::Expr e, int reg);
+    Reg widen(ir::Expr e, int reg);
+    Reg narrow(ir::Expr e, int reg);
+    Reg convert(ir::Expr e, int reg);
+    void branch(ir::Expr e);
+    void iterate(ir::Expr loop);
+    Reg lanewise(ir::Expr e, int reg);
+    /// Stores a register to new room in the frame.
+    Address park(Reg value);
+
+    // In memory.cpp.
+    bool find_pieces(ir::Expr e, std::vector<Piece>& pieces) const;
+    Reg load(ir::Expr e, int reg);
+    Reg load_extended(ir::Expr e, int reg);
+    Reg load_bytes(const LoadGroup& group, const ByteMap& offsets, int64_t origin);
+    Reg load_window(const LoadGroup& group, int64_t start);
+    Reg gather(ir::Expr e, int reg);
+    void store(const StoreGroup& group, int64_t chunk);
+    void scatter(const arith::LaneWrite& write);
+
+    Builder& code_;
+    Isa& isa_;
+    Scalars& scalars_;
+    const VectorBody& body_;
+    const LaneOrder& order_;
+    const int size_;
+    const bool is_tail_;
+    IdMap<Reg> regs_;
+};
+
+}  // namespace mh::vir
