@@ -151,7 +151,7 @@ std::string TracedKernel::explain(const runtime::Target& target, const Argument*
         dense.row_step = dense.pixel_step * dense.shape.width;
         write_image(dense, outputs_[i].element_shift, false, &slots[outputs_[i].first_slot], where);
     }
-    return program_->variant_for(target, slots.data())->explain(false);
+    return program_->variant_for(target, slots.data())->explain();
 }
 
 }  // namespace mh::api

@@ -230,7 +230,7 @@ void Pipeline::compile_jit(const Target& target, SourceLocation where) const {
 }
 
 std::string Pipeline::explain(const Target& target, SourceLocation where) const {
-    return state(where).current(where)->dense_variant(target, where)->explain(false);
+    return state(where).current(where)->dense_variant(target, where)->explain();
 }
 
 Pipeline& Pipeline::auto_schedule() {

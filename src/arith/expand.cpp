@@ -95,7 +95,7 @@ Expr expand_cast(Expr e) {
     }
     if (x->type.is_float() && e->type == UInt(64)) {
         const Expr top = e->builder->real(x->type, 0x1p63);
-        return cast(e->type, select(at_most(top, x), cast(Int(64), x - top) ^ INT64_MIN, cast(Int(64), x)));
+        return cast(e->type, select(less(x, top), cast(Int(64), x), cast(Int(64), x - top) ^ INT64_MIN));
     }
     return {};
 }

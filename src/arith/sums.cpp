@@ -48,7 +48,7 @@ void Narrower::merge_equal_weights(std::vector<Term>& terms, int width) {
     for (size_t i = 0; width == 32 && i < terms.size(); ++i) {
         for (size_t j = i + 1; j < std::min(terms.size(), i + 64) && !terms[i].factor; ++j) {
             if (terms[j].factor || magnitude(terms[j].weight) != magnitude(terms[i].weight)) continue;
-            if (!fits(terms[i].atom, Int(16)) || !fits(terms[j].atom, Int(16))) continue;
+            if (natural_width(terms[i].atom) > 16 || natural_width(terms[j].atom) > 16) continue;
             const Expr a = cast(Int(32), terms[i].atom), b = cast(Int(32), terms[j].atom);
             const Expr both = terms[j].weight == terms[i].weight ? a + b : a - b;
             if (!fits(both, Int(16))) continue;

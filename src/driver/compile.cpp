@@ -62,7 +62,8 @@ public:
     }
 
     // Compiling again takes milliseconds, and spares every kernel from keeping its history.
-    std::string explain(bool listing) const override {
+    std::string explain() const override {
+        const bool listing = variant_.target.has(runtime::kListing);
         std::string text;
         with_stack_for(depth_, [&] {
             text = describe(Compilation(pipeline_, variant_, true, listing), variant_, seconds_, listing);

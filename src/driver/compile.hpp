@@ -40,8 +40,8 @@ public:
     virtual bool can_run_in_place(int input, int output) const = 0;
     /// Gives a runtime::Status. The slots must fit, no output may be empty, and no output may overlap another buffer.
     virtual int run(const int64_t* slots) const = 0;
-    /// The schedule, the loop nest, lane widths, slow paths and the compile time; with `listing`, the assembly too.
-    virtual std::string explain(bool listing) const = 0;
+    /// The schedule, the loop nest, lane widths, slow paths and the compile time.
+    virtual std::string explain() const = 0;
 };
 
 /// Throws mh::Error for an illegal schedule or an unbounded read. It never changes the pipeline. Not for the oracle.

@@ -30,7 +30,7 @@ public:
         return runtime::kOk;
     }
 
-    std::string explain(bool) const override {
+    std::string explain() const override {
         return "target: oracle\nEach value is evaluated on demand from its definition; schedules are ignored.\n";
     }
 

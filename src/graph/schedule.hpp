@@ -45,7 +45,7 @@ struct Level {
     enum Kind : uint8_t { Default, Inline, Root, At };
     Kind kind = Default;
     std::weak_ptr<Function> function;
-    /// A loop of that function, in the last of its stages that has one of this name, and around every use.
+    /// A loop of that function, in each of its stages that uses this one, and around every use.
     std::string loop;
     SourceLocation where;
 };

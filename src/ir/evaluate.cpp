@@ -17,7 +17,7 @@ int64_t convert(Type to, Type from, int64_t word) {
     if (from.is_float()) {
         const double value = word_to_real(from, word);
         if (to.is_float()) return real_to_word(to, value);
-        if (to == UInt(64) && value >= 0x1p63) return truncate_real(value - 0x1p63, 64) ^ INT64_MIN;
+        if (to == UInt(64) && !(value < 0x1p63)) return truncate_real(value - 0x1p63, 64) ^ INT64_MIN;
         return truncate_real(value, to.bits() > 32 || to == UInt(32) ? 64 : 32);
     }
     const Wide value = word_to_integer(from, word);

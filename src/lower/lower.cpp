@@ -118,9 +118,8 @@ private:
         for (Job& job : jobs) append(body, std::move(job.frees));
         stack_bytes_ = stack_before;
 
-        Block block;
+        Block block = std::move(bookkeeping);
         for (const auto& window : windows) append(block, std::move(window->prologue));
-        append(block, std::move(bookkeeping));
         append(block, std::move(body));
         for (const auto& window : windows) append(block, std::move(window->epilogue));
         for (const auto& [f, outer] : shadowed) windows_[f] = outer;

@@ -28,7 +28,8 @@ constexpr Modifier kModifiers[] = {{"no_vbmi", kVbmi, false},
                                    {"no_vnni", kVnni, false},
                                    {"few_registers", kFewRegisters, true},
                                    {"no_optional_rules", kNoOptionalRules, true},
-                                   {"poison_scratch", kPoisonScratch, true}};
+                                   {"poison_scratch", kPoisonScratch, true},
+                                   {"listing", kListing, true}};
 
 /// The row of a table that is called `word`. `problem` starts the error's message.
 template <typename Row, size_t Count>

@@ -20,6 +20,7 @@ enum Feature : uint32_t {
     kFewRegisters = 1U << 8,     // allocate as few registers as an instruction can need
     kNoOptionalRules = 1U << 9,  // no narrowing, idioms or vectorizing beyond the schedule
     kPoisonScratch = 1U << 10,   // scratch memory is filled with garbage and ends at a guard page
+    kListing = 1U << 11,         // explain() also gives every expression, and the assembly
 };
 
 struct Target {

@@ -48,8 +48,8 @@ VectorBody::VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOp
         pending.push_back(added.value);
         if (added.indices) pending.push_back(added.indices);
     }
-    // Each dense load, with the width that it is widened to at once.
-    std::vector<std::pair<Expr, int>> dense_loads;
+    // Each load, with the width that it is widened to at once.
+    std::vector<std::pair<Expr, int>> widened_loads;
     IdSet seen;
     while (!pending.empty()) {
         const Expr e = pending.back();
@@ -63,7 +63,7 @@ VectorBody::VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOp
         while (core->op == Op::Extend || (core->op == Op::Zip && is_zero(core[1]))) core = core[0];
         if (core->op == Op::Load) {
             add_load(core, buffers, isa);
-            if (stride_of(core[3]) == 1) dense_loads.emplace_back(core, width_of(e));
+            widened_loads.emplace_back(core, width_of(e));
             narrowest = std::min(narrowest, width_of(core));
             continue;
         }
@@ -76,7 +76,7 @@ VectorBody::VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOp
     size =
         static_cast<int>(std::clamp<int64_t>(next_power_of_two(lanes * widest / 8), kBlockBytes, isa.vector_bytes()));
     group_stores(isa);
-    choose_anchor(dense_loads);
+    choose_anchor(widened_loads);
 }
 
 void VectorBody::add_load(Expr load, const std::vector<ir::BufferInfo>& buffers, const Isa& isa) {
@@ -139,12 +139,18 @@ void VectorBody::group_stores(const Isa& isa) {
 }
 
 // The width at which the fewest registers have to be shuffled between memory and their order.
-void VectorBody::choose_anchor(const std::vector<std::pair<Expr, int>>& dense_loads) {
+void VectorBody::choose_anchor(const std::vector<std::pair<Expr, int>>& widened_loads) {
     const auto registers = [&](int width) { return ceil_div(lanes * width / 8, size); };
     int64_t least = INT64_MAX;
     for (int width = widest; width >= narrowest && (width == widest || lanes * width / 8 >= size); width /= 2) {
         int64_t cost = 0;
-        for (const auto& [load, extended] : dense_loads) {
+        for (const auto& [load, extended] : widened_loads) {
+            // Lanes that are far apart in memory come from more windows, and so take more shuffles.
+            const int64_t stride = std::abs(stride_of(load[3]));
+            if (stride != 1) {
+                cost += width < 32 && widest >= 32 ? registers(width_of(load)) * std::min<int64_t>(stride, 2) : 0;
+                continue;
+            }
             // Widening is needed anyway, and can happen in the load itself as far as the anchor.
             if (width < width_of(load) || width > extended)
                 cost += registers(std::min(extended, std::max(width, width_of(load))));

@@ -52,9 +52,11 @@ TEST_F(Refusal, ComputingAtALoopThatMissesAUse) {
 }
 
 TEST_F(Refusal, ComputingAtALoopOfOnlyOneStageThatUsesIt) {
+    const Var outer("outer");
     result(x, y) = producer(x, y);
     result(x, y) += producer(x + 1, y);
-    producer.compute_at(result, y);
+    result.update().split(y, outer, y, 2);
+    producer.compute_at(result, outer);
     expect_refused({"refusal_test.cpp", "producer", "result"});
 }
 

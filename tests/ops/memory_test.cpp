@@ -1,5 +1,6 @@
 // Each way of loading and storing, at every element size and every width, with both ends against guard pages.
 #include <algorithm>
+#include <cstring>
 #include <optional>
 
 #include "ops/elementwise.hpp"
@@ -79,7 +80,8 @@ TEST_P(EachElementSize, LoadsByPattern) {
             copy(x) = input(pattern.symbolic(x));
             copy.vectorize(x, lanes);
             for (int width : all_widths()) {
-                const Shape shape = shape_for(width, pattern.plain);
+                // As in Halide, a remainder requires all of its values, however few of them a short row reaches.
+                const Shape shape = shape_for(std::strchr(pattern.text, '%') ? max(width, 3) : width, pattern.plain);
                 const GuardedArray& source = bind(input, shape, guard_for(width + lanes));
                 const GuardedArray expected = array_of(dense({width}), guard_for(width), [&](int i) {
                     return source.get(pattern.plain(i) - shape[0].min);
