@@ -31,7 +31,7 @@ Func::Func() : Func(std::string()) {}
 Func::Func(const std::string& name) : Func(api::new_function(name)) {}
 
 Func::Func(std::shared_ptr<graph::Function> function)
-    : LoopDirectives(function, 0), pipeline_(std::vector<graph::FunctionPtr>{std::move(function)}) {}
+    : LoopDirectives(function, 0), Realizable(Pipeline(std::vector<graph::FunctionPtr>{std::move(function)})) {}
 
 Func::Func(const Expr& value, SourceLocation where) : Func() { FuncRef(function(), {}, where) = value; }
 

@@ -35,6 +35,8 @@ struct Survey {
     bool may_alias = false;
 };
 
+runtime::Call& call_of(const int64_t* slots) { return *bit_cast<runtime::Call*>(slots[graph::kCallSlot]); }
+
 /// The first dimension in which a buffer lacks some of a region, or -1.
 int missing_dimension(const BufferView& buffer, const Region& needed) {
     if (is_empty(needed)) return -1;
@@ -180,6 +182,7 @@ void Program::State::execute(const Executable& executable, VariantKey& key, cons
         key.set_wide_offsets();
         status = cache.get(key)->run(slots);
     }
+    if (status == runtime::kStopped) std::rethrow_exception(call_of(slots).failure);
     if (status == runtime::kOutOfMemory) fail_out_of_memory(where);
     MH_ASSERT(status == runtime::kOk);
 }
@@ -196,7 +199,7 @@ void Program::State::run_nonempty_outputs(const runtime::Target& target, int64_t
     MH_ASSERT(wanted.size() < pipeline.outputs.size());
     graph::Pipeline rest = pipeline;
     rest.outputs = std::move(wanted);
-    Program(std::move(rest), fixed_slots).run(target, slots, where);
+    Program(std::move(rest), fixed_slots).run(target, slots, where, call_of(slots).context);
 }
 
 void Program::State::require_separate_outputs(const int64_t* slots, SourceLocation where) const {
@@ -307,7 +310,9 @@ std::shared_ptr<const Executable> Program::variant_for(const runtime::Target& ta
     return state_->cache.get(state_->survey(target, slots, {}).key).share();
 }
 
-void Program::run(const runtime::Target& target, int64_t* slots, SourceLocation where) const {
+void Program::run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context) const {
+    runtime::Call call(context);
+    slots[graph::kCallSlot] = bit_cast<int64_t>(&call);
     slots[graph::kThreadsSlot] = runtime::thread_count();
     Survey found = state_->survey(target, slots, where);
     if (found.has_empty_output) return state_->run_nonempty_outputs(target, slots, where);

@@ -22,7 +22,8 @@ public:
 
     /// Compiles if it must, checks, and runs. The result is right however the buffers overlap, and when more of an
     /// output must be computed than its buffer holds. It fills in the thread count, and may change the other slots.
-    void run(const runtime::Target& target, int64_t* slots, SourceLocation where) const;
+    /// Callbacks are given `context`, and what one throws comes out of here.
+    void run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context = nullptr) const;
     /// The variant that `run` would use, compiled if it must be. Addresses are not looked at.
     std::shared_ptr<const Executable> variant_for(const runtime::Target& target, const int64_t* slots) const;
     /// How many variants have been compiled.

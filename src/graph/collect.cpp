@@ -89,6 +89,14 @@ Pipeline snapshot(const Pipeline& pipeline) {
         Function& copy = *copies[functions[i].get()];
         redirect(copy.schedule.compute, copies, copy);
         redirect(copy.schedule.store, copies, copy);
+        if (const auto found = copies.find(copy.schedule.with.function.lock().get()); found != copies.end())
+            copy.schedule.with.function = found->second;
+        for (Stage& stage : copy.stages) {
+            for (Prefetch& prefetch : stage.schedule.prefetches) {
+                if (const auto found = copies.find(prefetch.function.lock().get()); found != copies.end())
+                    prefetch.function = found->second;
+            }
+        }
     }
     Pipeline result = pipeline;
     for (Output& output : result.outputs) output.function = copies[output.function.get()];

@@ -7,6 +7,7 @@
 
 #include "graph/op.hpp"
 #include "minihalide/type.hpp"
+#include "runtime/call.hpp"
 
 namespace mh::detail {
 struct BufferContents;
@@ -42,7 +43,15 @@ struct Node {
     FunctionPtr function;
     /// Param, Field and Read: the argument.
     ParameterPtr parameter;
+    /// Extern: what is called.
+    std::shared_ptr<const runtime::Callback> callback;
 };
+
+/// The type that the compiler sees. It only moves 16-bit floats and pointers around, as unsigned integers; the ops
+/// that may have such a type are Const, Param, Call, Read, Reinterpret, Select and Extern.
+constexpr Type word_type(Type type) {
+    return type.code() > Type::Float || (type.code() == Type::Float && type.bits() == 16) ? UInt(type.bits()) : type;
+}
 
 /// The integers min, ..., min + extent - 1. Both are int32, and depend on arguments alone.
 struct Range {

@@ -16,6 +16,13 @@ struct Stage {
     std::shared_ptr<ReductionDomain> domain;
     /// Null, or a bool: the points where it is false are skipped.
     Expr predicate;
+    /// A first stage that stores nothing: an output keeps what its buffer holds. Its values are constants.
+    bool is_undefined = false;
+    /// Set for a function's only stage if outside code computes it, a region at a time. Its values are constants, and
+    /// `reads` has two Calls or Reads for each input: the lowest and the highest corner that a point needs. The
+    /// callback's words are the slots of a buffer for each of the function's values, and then of one for each input.
+    std::shared_ptr<const runtime::Callback> external;
+    std::vector<Expr> reads;
     StageSchedule schedule;
     SourceLocation where;
 };
@@ -43,7 +50,8 @@ struct Output {
     std::vector<ParameterPtr> buffers;
 };
 
-/// What gets compiled. At run time its arguments arrive as an array of 64-bit slots: first the thread count; then, for
+/// What gets compiled. At run time its arguments arrive as an array of 64-bit slots: first the thread count and the
+/// address of its runtime::Call; then, for
 /// each of `arguments` in order, a scalar's word, or a buffer's address (of the element at its mins) followed by the
 /// min, extent and stride (in elements, of any sign) of each dimension.
 struct Pipeline {
@@ -55,7 +63,8 @@ struct Pipeline {
 };
 
 constexpr int kThreadsSlot = 0;
-constexpr int kFirstArgumentSlot = 1;
+constexpr int kCallSlot = 1;
+constexpr int kFirstArgumentSlot = 2;
 constexpr int kMaxDimensions = 16;
 /// Every coordinate lies within this distance of zero, and no extent exceeds it; calls check that.
 constexpr int64_t kMaxCoordinate = (int64_t{1} << 30) - 1;

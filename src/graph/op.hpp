@@ -43,6 +43,8 @@
     X(Select, "select")         /* (bool, a, b). The reads of both arms must be in bounds. */                          \
     /* (x, min, extent), int32: x brought into [min, min + extent) by the Border in `value`; min if extent < 1. */     \
     X(Wrap, "wrap")                                                                                                    \
+    /* (any operands) What the node's Callback returns for their words. */                                            \
+    X(Extern, "extern")                                                                                                \
     /* From here on the ops exist only inside the compiler (ir/node.hpp). */                                           \
     X(Slot, "slot") X(Sum, "sum") X(Load, "load") X(Loop, "loop") X(Result, "result") X(Branch, "branch")              \
     /* Ops on vector lanes (arith/lanes.hpp). */                                                                       \

@@ -30,13 +30,6 @@ struct Transform {
     int64_t least_points = 0;
 };
 
-struct StageSchedule {
-    std::vector<Transform> transforms;
-    /// Innermost first. Before any directive: the reduction variables, then the stage's pure variables.
-    std::vector<Loop> loops;
-    bool has_directives = false;
-};
-
 /// Var::outermost(), which is in no list of loops. `snapshot` resolves the levels that name it.
 constexpr const char* kOutermost = "__outermost";
 
@@ -50,6 +43,32 @@ struct Level {
     SourceLocation where;
 };
 
+/// At the start of each iteration of `at`, fetches what is read of a function or a buffer `offset` iterations of `from`
+/// on.
+struct Prefetch {
+    std::weak_ptr<Function> function;
+    ParameterPtr buffer;
+    /// `from` is `at`, or a loop around it.
+    std::string at, from;
+    /// int32, and depends on arguments alone.
+    Expr offset;
+};
+
+struct StageSchedule {
+    std::vector<Transform> transforms;
+    /// Innermost first. Before any directive: the reduction variables, then the stage's pure variables.
+    std::vector<Loop> loops;
+    std::vector<Prefetch> prefetches;
+    bool has_directives = false;
+};
+
+/// Fixes the region that is computed in one dimension; a call that needs more fails. One of `min` and `extent` may be
+/// null.
+struct Bound {
+    int dimension;
+    Range range;
+};
+
 struct FunctionSchedule {
     /// Default is Inline (Root for an output), unless the function is scheduled automatically.
     Level compute;
@@ -57,6 +76,13 @@ struct FunctionSchedule {
     Level store;
     /// The dimensions as laid out in memory, innermost first; empty for their own order.
     std::vector<int> storage_order;
+    std::vector<Bound> bounds;
+    /// If At: the function is computed piece by piece inside that loop of another, which has the same compute level and
+    /// neither calls it nor is called by it. The planner reports a mistake in that, and fuses where both have no
+    /// updates.
+    Level with;
+    /// Its computation may overlap its consumers'.
+    bool is_async = false;
 };
 
 }  // namespace mh::graph

@@ -27,7 +27,8 @@ void walk(const Expr& root, const Enter& enter, const Finish& finish) {
 
 bool same_apart_from_operands(const Node& a, const Node& b) {
     return a.op == b.op && a.type == b.type && a.value == b.value && a.args.size() == b.args.size() &&
-           a.name == b.name && a.domain == b.domain && a.function == b.function && a.parameter == b.parameter;
+           a.name == b.name && a.domain == b.domain && a.function == b.function && a.parameter == b.parameter &&
+           a.callback == b.callback;
 }
 
 void append_bounds(std::vector<Expr>& expressions, const std::vector<Range>& ranges) {
@@ -94,14 +95,16 @@ bool equal(const Expr& a, const Expr& b) {
 }
 
 bool depends_on_arguments_alone(const Expr& expr) {
-    return !find_node(
-        {expr}, [](const Node& node) { return node.op == Op::Var || node.op == Op::Call || node.op == Op::Read; });
+    return !find_node({expr}, [](const Node& node) {
+        return node.op == Op::Var || node.op == Op::Call || node.op == Op::Read || node.op == Op::Extern;
+    });
 }
 
 std::vector<Expr> expressions_of(const Stage& stage) {
     std::vector<Expr> expressions = stage.args;
     for (const Expr& value : stage.values) expressions.push_back(value);
     if (stage.predicate) expressions.push_back(stage.predicate);
+    expressions.insert(expressions.end(), stage.reads.begin(), stage.reads.end());
     return expressions;
 }
 
@@ -114,6 +117,12 @@ std::vector<Expr> expressions_of(const Function& function) {
         for (const Transform& transform : stage.schedule.transforms) {
             if (transform.factor) expressions.push_back(transform.factor);
         }
+        for (const Prefetch& prefetch : stage.schedule.prefetches) expressions.push_back(prefetch.offset);
+    }
+    for (const Bound& bound : function.schedule.bounds) {
+        for (const Expr& limit : {bound.range.min, bound.range.extent}) {
+            if (limit) expressions.push_back(limit);
+        }
     }
     return expressions;
 }
@@ -122,6 +131,7 @@ void rewrite(Stage& stage, Rewriter& rewriter) {
     for (Expr& arg : stage.args) arg = rewriter(arg);
     for (Expr& value : stage.values) value = rewriter(value);
     stage.predicate = rewriter(stage.predicate);
+    for (Expr& read : stage.reads) read = rewriter(read);
 }
 
 }  // namespace mh::graph

@@ -13,6 +13,8 @@ enum Status : int {
     kOutOfMemory = 1,
     /// Code that gathers through 32-bit offsets met scratch memory of 2 GiB; compile it again with wide offsets.
     kNeedsWideOffsets = 2,
+    /// The Call says why.
+    kStopped = 3,
 };
 
 /// A whole pipeline (`words` are its slots) or one iteration of a parallel loop (`words` are what that captured).
