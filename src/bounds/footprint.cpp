@@ -62,9 +62,12 @@ Intervals stage_intervals(const ir::Function& function, const ir::Stage& stage, 
                           const Box& pure, const Box& reduction) {
     Intervals intervals;
     for (size_t d = 0; d < pure.size(); ++d) intervals.bind(function.variables[d], pure[d]);
-    // An empty range counts as its first point, which keeps every interval the right way round.
+    // An empty range counts as one point of the declared one, which keeps every interval the right way round.
     for (size_t d = 0; d < reduction.size(); ++d) {
-        intervals.bind(stage.reduction_variables[d], {reduction[d].lo, max(reduction[d].lo, reduction[d].hi)});
+        const Interval& declared = stage.declared_box[d];
+        const bool moved = stage.reduction_box[d].lo != declared.lo;
+        const Expr first = moved ? min(reduction[d].lo, max(declared.lo, declared.hi)) : reduction[d].lo;
+        intervals.bind(stage.reduction_variables[d], {first, max(first, reduction[d].hi)});
     }
     for (Expr e : footprint.loops) {
         const ir::LoopView loop{e};

@@ -35,7 +35,7 @@ Expr fold_cast(Type type, Expr a) {
     if (!from.is_float() || type.is_float()) return {};
     // The back ends convert floats to int32, int64 and uint64 only.
     if (type != Int(32) && (fits(a, Int(32)) || type.bits() < 32)) return cast(type, cast(Int(32), a));
-    if (type == UInt(32)) return a->builder->unfolded(Op::Cast, type, {cast(Int(64), a)});
+    if (type == UInt(32) || type == kIndex) return a->builder->unfolded(Op::Cast, type, {cast(Int(64), a)});
     if (a->op == Op::Trunc) return cast(type, a[0]);
     // A clamp of a finite float to an integer is better done after rounding, where packing does it for free.
     const Expr inner = a->op == Op::Round ? a[0] : a;

@@ -222,6 +222,7 @@ private:
             stage.coordinates.push_back(pure ? function.variables[d] : index_(value(source.args[d], scope)));
         }
         stage.values = values(source.values, scope);
+        stage.declared_box = stage.reduction_box;
         if (!source.predicate) return stage;
         const Expr predicate = absorb(value(source.predicate, scope), stage);
         for (size_t i = 0; i < stage.values.size(); ++i) {

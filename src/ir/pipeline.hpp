@@ -21,7 +21,8 @@ struct Stage {
     /// In the types that are stored. A predicate has become a choice of the old value.
     std::vector<Expr> values;
     std::vector<Expr> reduction_variables;
-    Box reduction_box;
+    /// Narrowed by the predicate, and as it was declared.
+    Box reduction_box, declared_box;
     /// Indices that are not negative wherever the predicate holds.
     std::vector<Expr> conditions;
 };
