@@ -1,0 +1,22 @@
+# Gives Halide's targets, made of minihalide. It is found only when Halide_DIR names this folder.
+include(CMakeFindDependencyMacro)
+find_dependency(minihalide CONFIG PATHS ${CMAKE_CURRENT_LIST_DIR}/.. NO_DEFAULT_PATH)
+find_dependency(Threads)
+if(TARGET Halide::Halide)
+    return()
+endif()
+
+foreach(Halide_part Halide Runtime Tools ThreadPool ImageIO)
+    add_library(Halide::${Halide_part} INTERFACE IMPORTED)
+    target_link_libraries(Halide::${Halide_part} INTERFACE minihalide::halide Threads::Threads)
+endforeach()
+
+foreach(Halide_part PNG JPEG)
+    find_package(${Halide_part} QUIET)
+    if(${Halide_part}_FOUND)
+        target_link_libraries(Halide::ImageIO INTERFACE ${Halide_part}::${Halide_part})
+    else()
+        target_compile_definitions(Halide::ImageIO INTERFACE HALIDE_NO_${Halide_part})
+    endif()
+endforeach()
+unset(Halide_part)
