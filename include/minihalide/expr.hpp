@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "minihalide/error.hpp"
-#include "minihalide/type.hpp"
+#include "minihalide/float16.hpp"
 
 namespace mh {
 
@@ -31,6 +31,10 @@ public:
     explicit Expr(double value);
     template <typename T, typename = std::enable_if_t<std::is_integral_v<T>>>
     explicit Expr(T value) : Expr(type_of<T>(), static_cast<int64_t>(value)) {}
+    Expr(float16_t value) : Expr(Float(16), value.to_bits()) {}
+    Expr(bfloat16_t value) : Expr(BFloat(16), value.to_bits()) {}
+    /// A handle to a lasting copy of the text, for print() and for outside functions.
+    explicit Expr(const std::string& text);
     /// Wraps the compiler's own form.
     explicit Expr(std::shared_ptr<const graph::Node> node) : node_(std::move(node)) {}
 
@@ -115,12 +119,16 @@ MH_API Expr float_constant(Type type, double value);
 /// A constant of any type, converted as `cast` would.
 template <typename T>
 Expr make_const(Type type, T value) {
-    if constexpr (std::is_floating_point_v<T>) {
-        return detail::float_constant(type, value);
+    if constexpr (std::is_floating_point_v<T> || std::is_class_v<T>) {
+        return detail::float_constant(type, static_cast<double>(value));
     } else {
         return detail::integer_constant(type, static_cast<int64_t>(value), std::is_unsigned_v<T>);
     }
 }
+
+/// 0 and 1 in any type.
+inline Expr make_zero(Type type) { return make_const(type, 0); }
+inline Expr make_one(Type type) { return make_const(type, 1); }
 
 /// The bool constants.
 inline Expr const_true() { return Expr(true); }

@@ -21,7 +21,6 @@ struct RawBuffer {
     uint8_t* host = nullptr;
     uint64_t flags = 0;
     Type type;
-    uint16_t lanes = 1;
     int32_t dimensions = 0;
     RawDimension* dim = nullptr;
     void* padding = nullptr;

@@ -8,6 +8,7 @@
 #include "graph/build.hpp"
 #include "graph/print.hpp"
 #include "graph/traverse.hpp"
+#include "minihalide/var.hpp"
 #include "support/error.hpp"
 
 namespace mh::api {
@@ -70,6 +71,10 @@ void check_pure(const Function& function, const graph::Stage& stage, const std::
                  "'. Give it a starting value first, and use the RDom in an update.");
         }
         if (node->op == Op::Var && !has(variables, node->name)) {
+            if (Var::is_implicit(node->name)) {
+                fail(stage.where, "the definition of '", function.name, "' uses the implicit variable ", node->name,
+                     ", but its left side does not. Add the placeholder there, as in f(x, _) = g(x, _).");
+            }
             fail(stage.where, "the definition of '", function.name, "' uses the Var '", node->name,
                  "', but its left side has only (", graph::join(variables), "). Add it there, or leave it out.");
         }
@@ -223,7 +228,7 @@ void require_defined(const Function& function, const char* use, SourceLocation w
 std::vector<Expr> numbered_variables(int count) {
     std::vector<Expr> variables;
     variables.reserve(count);
-    for (int d = 0; d < count; ++d) variables.emplace_back(graph::variable(concat("_", d)));
+    for (int d = 0; d < count; ++d) variables.push_back(Var::implicit(d));
     return variables;
 }
 

@@ -1,8 +1,12 @@
 #include "minihalide/expr.hpp"
 
+#include <mutex>
+#include <set>
+
 #include "api/types.hpp"
 #include "graph/build.hpp"
 #include "graph/print.hpp"
+#include "support/bits.hpp"
 #include "support/error.hpp"
 
 namespace mh {
@@ -11,6 +15,14 @@ Expr::Expr(int32_t value) : Expr(Int(32), value) {}
 Expr::Expr(float value) : node_(graph::float_constant(Float(32), value)) {}
 Expr::Expr(double value) : node_(graph::float_constant(Float(64), value)) {}
 Expr::Expr(Type type, int64_t word) : node_(graph::integer_constant(type, word)) {}
+
+Expr::Expr(const std::string& text) {
+    // Compiled code and the buffers that it fills keep the address, so the text is never freed.
+    static auto& texts = *new std::set<std::string>;
+    static std::mutex mutex;
+    const std::lock_guard<std::mutex> lock(mutex);
+    node_ = graph::make(Op::Const, Handle(), {}, bit_cast<int64_t>(texts.insert(text).first->c_str()));
+}
 
 Type Expr::type(SourceLocation where) const { return api::node_of(*this, "type()", where)->type; }
 
@@ -31,6 +43,8 @@ size_t Tuple::checked(size_t index) const {
 
 Expr detail::integer_constant(Type type, int64_t word, bool is_unsigned) {
     api::require_valid(type, {});
+    // A constant handle is null or a text.
+    if (type.is_handle() && word != 0) return Expr(graph::make(Op::Reinterpret, type, {Expr(word).node()}));
     return Expr(api::convert(type, graph::integer_constant(is_unsigned ? UInt(64) : Int(64), word)));
 }
 

@@ -33,7 +33,7 @@ Func::Func(const std::string& name) : Func(api::new_function(name)) {}
 Func::Func(std::shared_ptr<graph::Function> function)
     : LoopDirectives(function, 0), Realizable(Pipeline(std::vector<graph::FunctionPtr>{std::move(function)})) {}
 
-Func::Func(const Expr& value, SourceLocation where) : Func() { FuncRef(function(), {}, where) = value; }
+Func::Func(const Expr& value, SourceLocation where) : Func() { FuncRef(function(), {_}, where) = value; }
 
 Func::Func(const detail::BufferBase& buffer, SourceLocation where) : Func() {
     const std::vector<Expr> point = api::numbered_variables(buffer.defined() ? buffer.dimensions() : 0);

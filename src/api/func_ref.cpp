@@ -1,6 +1,9 @@
+#include <algorithm>
+
 #include "api/definition.hpp"
 #include "api/types.hpp"
 #include "graph/build.hpp"
+#include "graph/traverse.hpp"
 #include "minihalide/func.hpp"
 #include "minihalide/operators.hpp"
 #include "support/error.hpp"
@@ -17,6 +20,18 @@ std::vector<Expr> everywhere(const std::vector<Expr>& coordinates) {
         variables.push_back(is_usable ? coordinate : Var());
     }
     return variables;
+}
+
+/// The left side of a first definition, in which `_` stands for the implicit variables of the rest of it.
+std::vector<Expr> first_coordinates(const std::vector<Expr>& coordinates, const Tuple& values, SourceLocation where) {
+    std::vector<graph::Expr> roots;
+    for (const Expr& value : values.as_vector()) roots.push_back(value.node());
+    for (const Expr& coordinate : coordinates) roots.push_back(coordinate.node());
+    int count = 0;
+    for (const graph::Node* node : graph::post_order(roots)) {
+        if (node->op == Op::Var) count = std::max(count, Var::implicit_index(node->name) + 1);
+    }
+    return api::expand_placeholder(coordinates, count, where);
 }
 
 }  // namespace
@@ -56,8 +71,10 @@ Stage FuncRef::operator=(const Expr& value) { return *this = Tuple(value); }
 Stage FuncRef::operator=(const FuncRef& call) { return *this = Tuple(call); }
 
 Stage FuncRef::operator=(const Tuple& values) {
-    const int rank = static_cast<int>(function_->stages.empty() ? coordinates_.size() : function_->args.size());
-    const std::vector<graph::Expr> coordinates = api::to_coordinates(coordinates_, function_->name, rank, where_);
+    const bool is_first = function_->stages.empty();
+    const std::vector<Expr> left = is_first ? first_coordinates(coordinates_, values, where_) : coordinates_;
+    const int rank = static_cast<int>(is_first ? left.size() : function_->args.size());
+    const std::vector<graph::Expr> coordinates = api::to_coordinates(left, function_->name, rank, where_);
     std::vector<graph::Expr> nodes;
     for (const Expr& value : values.as_vector()) nodes.push_back(api::node_of(value, "a definition", where_));
     return {function_, api::define(function_, coordinates, nodes, api::Contraction::On, where_)};
@@ -67,7 +84,7 @@ Stage FuncRef::accumulate(const Tuple& values, Expr (*combine)(const Operand&, c
     if (function_->stages.empty()) {
         Tuple starts = values;
         for (size_t i = 0; i < values.size(); ++i) starts[i] = make_const(values[i].type(where_), start);
-        FuncRef(function_, everywhere(coordinates_), where_) = starts;
+        FuncRef(function_, everywhere(first_coordinates(coordinates_, values, where_)), where_) = starts;
     }
     Tuple results = values;
     // A Tuple of the wrong size is reported by the assignment.

@@ -1,4 +1,4 @@
-// IEEE half floats, which no Type has: they are stored as uint16 and computed with as float32.
+// Floats of 16 bits. The compiler only moves them, so conversions are formulas on their bits.
 #pragma once
 
 #include "minihalide/expr.hpp"
@@ -9,5 +9,10 @@ namespace mh::api {
 Expr half_to_float(const Expr& bits);
 /// The bits of the half nearest to a float32, with ties to even.
 Expr float_to_half(const Expr& value);
+
+/// A float16 or a bfloat16 as float32.
+Expr widen_short_float(const Expr& value);
+/// The float16 or bfloat16 nearest to a wider float or an integer.
+Expr round_to_short_float(Type type, const Expr& value);
 
 }  // namespace mh::api

@@ -13,7 +13,7 @@ namespace {
 
 Expr unary(Op op, const Expr& x, SourceLocation where) {
     const graph::Expr value = api::to_float(x, name_of(op), where);
-    return Expr(graph::make(op, value->type, {value}));
+    return api::like_argument(x, Expr(graph::make(op, value->type, {value})));
 }
 
 const Expr& checked_float(const Expr& x, const char* operation, SourceLocation where) {
@@ -40,6 +40,9 @@ Expr fma(const Expr& a, const Expr& b, const Expr& c, SourceLocation where) {
     const graph::Expr addend = api::match_types({matched, where}, {c, where}, "fma").second;
     api::require_float(addend, "fma", where);
     const Type type = addend->type;
+    if (api::is_short_float(type)) {
+        return cast(type, fma(cast<double>(cast(type, a)), cast<double>(cast(type, b)), Expr(addend)));
+    }
     return Expr(graph::make(Op::Fma, type, {api::convert(type, a.node()), api::convert(type, b.node()), addend}));
 }
 

@@ -15,8 +15,17 @@ using api::convert;
 using api::describe;
 using api::node_of;
 
-/// Arithmetic is not defined on bool, so that goes by way of uint8.
-graph::Expr as_number(const graph::Expr& value) { return value->type.is_bool() ? convert(UInt(8), value) : value; }
+/// Arithmetic is not defined on bool or on floats of 16 bits, so it goes by way of a wider type.
+graph::Expr as_number(const graph::Expr& value) {
+    if (api::is_short_float(value->type)) return convert(Float(32), value);
+    return value->type.is_bool() ? convert(UInt(8), value) : value;
+}
+
+/// Changes the sign bit of a float of 16 bits.
+Expr with_sign_bit(Op op, const graph::Expr& value, int mask) {
+    const graph::Expr bits = reinterpret<uint16_t>(Expr(value)).node();
+    return reinterpret(value->type, Expr(graph::make(op, UInt(16), {bits, graph::integer_constant(UInt(16), mask)})));
+}
 
 Expr binary(Op op, const graph::Expr& a, const graph::Expr& b) {
     const graph::Expr left = as_number(a);
@@ -35,8 +44,12 @@ Expr& assign(Op op, Expr& a, const Operand& b) {
 }
 
 Expr compare(Op op, const Operand& a, const Operand& b, const char* operation) {
+    if (op == Op::Eq && a.expr.defined() && b.expr.defined() && a.expr.type() == Handle() &&
+        b.expr.type() == Handle()) {
+        return reinterpret<uint64_t>(a.expr) == reinterpret<uint64_t>(b.expr);
+    }
     const auto [left, right] = api::match_types(a, b, operation);
-    if (op == Op::Eq) return Expr(graph::make(op, Bool(), {left, right}));
+    if (op == Op::Eq && left->type.is_bool()) return Expr(graph::make(op, Bool(), {left, right}));
     return Expr(graph::make(op, Bool(), {as_number(left), as_number(right)}));
 }
 
@@ -117,6 +130,7 @@ Expr operator%(const Operand& a, const Operand& b) {
 
 Expr operator-(const Operand& a) {
     const graph::Expr& value = node_of(a.expr, "-", a.where);
+    if (api::is_short_float(value->type)) return with_sign_bit(Op::Xor, value, 0x8000);
     if (value->type.is_float()) return Expr(graph::negated(value));
     return value->op == Op::Const ? make_const(value->type, -static_cast<uint64_t>(value->value)) : 0 - a.expr;
 }
@@ -166,6 +180,7 @@ Expr clamp(const Expr& value, const Expr& lowest, const Expr& highest, SourceLoc
 
 Expr abs(const Expr& value, SourceLocation where) {
     const Type type = node_of(value, "abs", where)->type;
+    if (api::is_short_float(type)) return with_sign_bit(Op::And, value.node(), 0x7FFF);
     if (type.is_float()) return Expr(graph::make(Op::Abs, type, {value.node()}));
     return type.is_uint() ? value : absd(value, make_const(type, 0));
 }
@@ -226,14 +241,20 @@ Expr mux(const Expr& index, const std::vector<Expr>& values, SourceLocation wher
 
 Expr cast(Type type, const Expr& value, SourceLocation where) {
     api::require_valid(type, where);
-    return Expr(convert(type, node_of(value, "cast", where)));
+    const graph::Expr& node = node_of(value, "cast", where);
+    const bool is_null = type.is_handle() && graph::as_integer(node) == 0;
+    if (type.is_handle() != node->type.is_handle() && !is_null) {
+        fail(where, "there is no cast between a handle and a number, but ", describe(node), " and is cast to ", type,
+             ". Use reinterpret, by way of uint64.");
+    }
+    return Expr(convert(type, node));
 }
 
 Expr saturating_cast(Type type, const Expr& value, SourceLocation where) {
     api::require_valid(type, where);
     const Type from = node_of(value, "saturating_cast", where)->type;
     if (type.is_float()) return cast(type, value);
-    return from.is_float() ? saturate_float(type, value) : saturate_integer(type, value);
+    return from.is_float() ? saturate_float(type, Expr(as_number(value.node()))) : saturate_integer(type, value);
 }
 
 Expr reinterpret(Type type, const Expr& value, SourceLocation where) {
@@ -243,7 +264,7 @@ Expr reinterpret(Type type, const Expr& value, SourceLocation where) {
         fail(where, "reinterpret to ", type, " needs a value of ", type.bits(), " bits, but ", describe(node),
              ". Cast it to that width first.");
     }
-    if (node->type.is_float() == type.is_float()) return cast(type, value);
+    if (node->type == type || (node->type.is_int_or_uint() && type.is_int_or_uint())) return cast(type, value);
     return Expr(graph::make(Op::Reinterpret, type, {node}));
 }
 

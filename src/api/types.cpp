@@ -3,18 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "api/half.hpp"
 #include "graph/build.hpp"
 #include "graph/print.hpp"
 #include "graph/traverse.hpp"
+#include "minihalide/var.hpp"
 #include "support/error.hpp"
 
 namespace mh::api {
 namespace {
-
-bool contains(Type type, Type other) {
-    if (type.is_float()) return other.is_float() ? other.bits() <= type.bits() : 2 * other.bits() <= type.bits();
-    return !other.is_float() && lowest_of(type) <= lowest_of(other) && highest_of(other) <= highest_of(type);
-}
 
 /// A constant as sign * magnitude, if it is a whole number below 2^64.
 struct Whole {
@@ -66,7 +63,17 @@ graph::Expr adopt(const Operand& literal, const graph::Expr& other, const char* 
 Type common_type(Type a, Type b) {
     if (a.is_float() != b.is_float()) return a.is_float() ? a : b;
     const int bits = std::max(a.bits(), b.bits());
-    return a.code() == b.code() ? a.with_bits(bits) : Int(bits);
+    if (a.code() == b.code()) return a.with_bits(bits);
+    return a.is_float() ? Float(std::max(bits, 32)) : Int(bits);
+}
+
+void require_number(const graph::Expr& value, const char* operation, SourceLocation where) {
+    if (!value->type.is_handle()) return;
+    fail(where, operation, " needs numbers, but ", describe(value), ". Use reinterpret<uint64_t>() for its address.");
+}
+
+bool is_placeholder(const Expr& coordinate) {
+    return coordinate.defined() && coordinate.node()->op == Op::Var && Var::is_placeholder(coordinate.node()->name);
 }
 
 }  // namespace
@@ -78,8 +85,10 @@ const graph::Expr& node_of(const Expr& value, const char* operation, SourceLocat
 
 void require_valid(Type type, SourceLocation where) {
     const int bits = type.bits();
-    if (bits == 32 || bits == 64 || type.is_bool() || (!type.is_float() && (bits == 8 || bits == 16))) return;
-    fail(where, "there is no type ", type, ". Use bool, an integer of 8, 16, 32 or 64 bits, float32 or float64.");
+    if (type.is_vector()) fail(where, "values are scalars, but ", type, " is a vector. Use vectorize() instead.");
+    if (type.is_bool() || type == Handle() || type == BFloat(16) || (type.is_int_or_uint() && bits == 8)) return;
+    if (type.code() <= Type::Float && (bits == 16 || bits == 32 || bits == 64)) return;
+    fail(where, "there is no type ", type, ". Use bool, an integer of 8, 16, 32 or 64 bits, or a float of 16 to 64.");
 }
 
 std::string describe(const graph::Expr& value) { return concat(graph::to_string(value), " is ", value->type); }
@@ -97,14 +106,17 @@ graph::Expr convert(Type type, const graph::Expr& value) {
             return whole;
         }
     }
+    if (is_short_float(value->type)) return convert(type, widen_short_float(Expr(value)).node());
+    if (is_short_float(type)) return round_to_short_float(type, Expr(value)).node();
     return graph::make(Op::Cast, type, {value});
 }
 
 graph::Expr convert_exactly(Type type, const graph::Expr& value) {
+    if (type.is_handle() != value->type.is_handle()) return nullptr;
     graph::Expr source = value;
-    while (!contains(type, source->type)) {
+    while (!type.can_represent(source->type)) {
         if (source->op == Op::Const) return convert_constant_exactly(type, source);
-        if (source->op != Op::Cast || !contains(source->type, source->args[0]->type)) return nullptr;
+        if (source->op != Op::Cast || !source->type.can_represent(source->args[0]->type)) return nullptr;
         source = graph::Expr(source->args[0]);
     }
     return convert(type, source);
@@ -112,7 +124,12 @@ graph::Expr convert_exactly(Type type, const graph::Expr& value) {
 
 graph::Expr to_float(const Expr& value, const char* operation, SourceLocation where) {
     const graph::Expr& node = node_of(value, operation, where);
-    return node->type.is_float() ? node : convert(Float(32), node);
+    require_number(node, operation, where);
+    return node->type == Float(64) ? node : convert(Float(32), node);
+}
+
+Expr like_argument(const Expr& argument, const Expr& result) {
+    return is_short_float(argument.type()) ? Expr(convert(argument.type(), result.node())) : result;
 }
 
 graph::Expr to_index(const Expr& value, const char* role, SourceLocation where) {
@@ -129,8 +146,21 @@ graph::Expr to_bound(const Expr& value, const char* role, SourceLocation where) 
          ". Pass the value in a Param.");
 }
 
-std::vector<graph::Expr> to_coordinates(const std::vector<Expr>& coordinates, const std::string& callee, int rank,
+std::vector<Expr> expand_placeholder(const std::vector<Expr>& coordinates, int count, SourceLocation where) {
+    if (std::count_if(coordinates.begin(), coordinates.end(), is_placeholder) > 1) {
+        fail(where, "the placeholder _ may stand only once among the coordinates. Name the other dimensions.");
+    }
+    std::vector<Expr> expanded;
+    for (const Expr& coordinate : coordinates) {
+        if (!is_placeholder(coordinate)) expanded.push_back(coordinate);
+        for (int d = 0; d < count && is_placeholder(coordinate); ++d) expanded.push_back(Var::implicit(d));
+    }
+    return expanded;
+}
+
+std::vector<graph::Expr> to_coordinates(const std::vector<Expr>& given, const std::string& callee, int rank,
                                         SourceLocation where) {
+    const std::vector<Expr> coordinates = expand_placeholder(given, rank + 1 - static_cast<int>(given.size()), where);
     if (static_cast<int>(coordinates.size()) != rank) {
         fail(where, "'", callee, "' has ", rank, " dimensions, but is given ", coordinates.size(),
              " coordinates. Give one for each dimension.");
@@ -145,6 +175,8 @@ std::vector<graph::Expr> to_coordinates(const std::vector<Expr>& coordinates, co
 Operands adopt_literals(const Operand& a, const Operand& b, const char* operation) {
     const graph::Expr& left = node_of(a.expr, operation, a.where);
     const graph::Expr& right = node_of(b.expr, operation, b.where);
+    require_number(left, operation, a.where);
+    require_number(right, operation, b.where);
     if (a.is_literal && !b.is_literal) return {adopt(a, right, operation), right};
     if (b.is_literal && !a.is_literal) return {left, adopt(b, left, operation)};
     return {left, right};
@@ -157,7 +189,7 @@ Operands match_types(const Operand& a, const Operand& b, const char* operation) 
 }
 
 void require_integer(const graph::Expr& value, const char* operation, SourceLocation where) {
-    if (!value->type.is_float()) return;
+    if (value->type.is_int_or_uint()) return;
     fail(where, operation, " needs integers, but ", describe(value), ". Cast or reinterpret it to an integer type.");
 }
 

@@ -18,8 +18,8 @@ void require_valid(Type type, SourceLocation where);
 std::string describe(const graph::Expr& value);
 
 /// The limits of an integer type.
-constexpr int64_t lowest_of(Type type) { return type.is_int() ? INT64_MIN >> (64 - type.bits()) : 0; }
-constexpr uint64_t highest_of(Type type) { return UINT64_MAX >> (64 - type.bits() + (type.is_int() ? 1 : 0)); }
+constexpr int64_t lowest_of(Type type) { return type.lowest(); }
+constexpr uint64_t highest_of(Type type) { return type.highest(); }
 
 /// Op::Cast, left out where the type is right already and folded on constants.
 graph::Expr convert(Type type, const graph::Expr& value);
@@ -27,15 +27,23 @@ graph::Expr convert(Type type, const graph::Expr& value);
 /// The value as that type, or null unless that provably loses nothing.
 graph::Expr convert_exactly(Type type, const graph::Expr& value);
 
+/// Whether it is float16 or bfloat16, which are computed with as float32.
+constexpr bool is_short_float(Type type) { return type.is_float() && type.bits() == 16; }
+
 /// A float64 as it is, and anything else as float32.
 graph::Expr to_float(const Expr& value, const char* operation, SourceLocation where);
+
+/// The result of a function of `to_float(argument)`, rounded back if the argument has 16 bits.
+Expr like_argument(const Expr& argument, const Expr& result);
 
 /// An integer that int32 can hold, as int32. `role` says what it is for.
 graph::Expr to_index(const Expr& value, const char* role, SourceLocation where);
 /// The same for a value that must be known before any loop starts.
 graph::Expr to_bound(const Expr& value, const char* role, SourceLocation where);
-/// The coordinates of a call of `callee`.
-std::vector<graph::Expr> to_coordinates(const std::vector<Expr>& coordinates, const std::string& callee, int rank,
+/// The coordinates with `_`, if it is among them, replaced by `count` implicit variables.
+std::vector<Expr> expand_placeholder(const std::vector<Expr>& coordinates, int count, SourceLocation where);
+/// The coordinates of a call of `callee`, in which `_` stands for those that are missing.
+std::vector<graph::Expr> to_coordinates(const std::vector<Expr>& given, const std::string& callee, int rank,
                                         SourceLocation where);
 
 using Operands = std::pair<graph::Expr, graph::Expr>;

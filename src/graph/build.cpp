@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "minihalide/float16.hpp"
 #include "support/bits.hpp"
 
 namespace mh::graph {
@@ -73,6 +74,7 @@ Expr integer_constant(Type type, int64_t value) {
 }
 
 Expr float_constant(Type type, double value) {
+    if (type.bits() == 16) return make(Op::Const, type, {}, detail::to_short_float(type, value));
     if (type.bits() == 64) return make(Op::Const, type, {}, bit_cast<int64_t>(value));
     return make(Op::Const, type, {}, bit_cast<uint32_t>(static_cast<float>(value)));
 }
@@ -120,6 +122,7 @@ std::optional<int64_t> as_integer(const Expr& expr) {
 
 std::optional<double> as_float(const Expr& expr) {
     if (expr->op != Op::Const || !expr->type.is_float()) return std::nullopt;
+    if (expr->type.bits() == 16) return detail::from_short_float(expr->type, static_cast<uint16_t>(expr->value));
     if (expr->type.bits() == 64) return bit_cast<double>(expr->value);
     return bit_cast<float>(static_cast<uint32_t>(expr->value));
 }

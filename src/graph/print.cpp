@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "graph/build.hpp"
+#include "support/bits.hpp"
 #include "support/error.hpp"
 
 namespace mh::graph {
@@ -11,12 +12,14 @@ namespace {
 std::string constant_text(const Expr& expr) {
     const Type type = expr->type;
     if (type.is_bool()) return expr->value ? "true" : "false";
+    if (type.is_handle()) return expr->value ? concat("\"", bit_cast<const char*>(expr->value), "\"") : "nullptr";
     if (type == Int(32)) return concat(expr->value);
     if (type.is_int()) return concat(type, "(", expr->value, ")");
     if (type.is_uint()) return concat(type, "(", std::to_string(static_cast<uint64_t>(expr->value)), ")");
     std::string text = concat(as_float(expr).value_or(0));
     if (text.find_first_of("ni") != std::string::npos) return text;
     if (text.find_first_of(".e") == std::string::npos) text += ".0";
+    if (type.bits() == 16) return concat(type, "(", text, ")");
     return type.bits() == 32 ? text + "f" : text;
 }
 
@@ -34,6 +37,7 @@ std::string head_text(const Expr& expr) {
         case Op::Cast: return expr->type.name();
         case Op::Reinterpret: return concat("reinterpret<", expr->type, ">");
         case Op::Wrap: return kBorders[expr->value];
+        case Op::Extern: return expr->callback->name;
         default: return name_of(expr->op);
     }
 }
@@ -46,7 +50,7 @@ void print(std::string& text, const Expr& expr, size_t limit) {
     }
     const bool is_infix = !std::isalpha(name_of(expr->op)[0]);
     if (!is_infix) text += head_text(expr);
-    if (expr->args.empty() && expr->op != Op::Call && expr->op != Op::Read) return;
+    if (expr->args.empty() && expr->op != Op::Call && expr->op != Op::Read && expr->op != Op::Extern) return;
     text += "(";
     for (size_t i = 0; i < expr->args.size(); ++i) {
         if (i > 0) text += is_infix ? concat(" ", name_of(expr->op), " ") : ", ";

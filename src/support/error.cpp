@@ -18,8 +18,9 @@ Error::Error(const std::string& message, SourceLocation where) : std::runtime_er
 Error::~Error() = default;
 
 std::string Type::name() const {
-    if (is_bool()) return "bool";
-    return concat(is_float() ? "float" : is_int() ? "int" : "uint", bits());
+    static constexpr const char* kCodes[] = {"int", "uint", "float", "handle", "bfloat"};
+    const std::string element = is_bool() ? "bool" : concat(code() <= BFloat ? kCodes[code()] : "unknown", bits());
+    return is_scalar() ? element : concat(element, "x", lanes());
 }
 
 void append(std::string& text, double part) {
