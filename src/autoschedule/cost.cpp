@@ -14,6 +14,7 @@ Axes axes_of(const ir::Pipeline& pipeline, const ir::Function& function, const i
     const int dimensions = static_cast<int>(function.source.args.size());
     for (int d = 0; d < dimensions; ++d) {
         ir::Expr extent = function.domain.empty() ? ir::Expr() : function.domain[d].extent();
+        if (!extent) extent = function.fixed[d].second;
         if (!extent && function.output >= 0) {
             extent = arguments.field(arguments.index_of(*pipeline.source.outputs[function.output].buffers[0]), d,
                                      graph::Field::Extent);

@@ -49,7 +49,8 @@ std::vector<Freedom> find_freedoms(ir::Pipeline& pipeline,
         const bool is_host = awaited[f].erase(f) > 0;
         const bool unplaced =
             source.schedule.compute.kind == Level::Default && source.schedule.store.kind == Level::Default;
-        const bool own_loops = is_host || has_directives(source) || !source.schedule.storage_order.empty();
+        const bool own_loops = is_host || has_directives(source) || !source.schedule.storage_order.empty() ||
+                               source.stages[0].external || source.schedule.with.kind == Level::At;
         if (unplaced && own_loops && awaited[f].empty()) source.schedule.compute.kind = Level::Root;
         freedoms[f].place = unplaced && !own_loops && awaited[f].empty();
         freedoms[f].loops = !own_loops && (freedoms[f].place || source.schedule.compute.kind == Level::Root);
@@ -91,7 +92,7 @@ void add_uses(Uses& uses, const Uses& caller_uses, const ir::Function& caller, c
 }
 
 bool is_worth_storing(const ir::Function& function, const Uses& uses) {
-    if (!ir::can_inline(function.source)) return true;
+    if (!ir::can_inline(function)) return true;
     const auto evaluations = static_cast<int>(uses.positions.size());
     const int cost = cost_of(function);
     if (uses.is_looked_up) return cost > 12 || (cost > 2 && !function.domain.empty());

@@ -49,9 +49,12 @@ public:
             if (decision.host < 0) continue;
             const ir::Function& host = pipeline_.functions[decision.host];
             graph::FunctionSchedule& schedule = pipeline_.functions[f].source.schedule;
-            schedule.compute = {Level::At, host.original, host.source.args[decisions_[decision.host].axes.y], {}};
-            schedule.store = {
-                Level::At, pipeline_.functions[decision.root].original, decisions_[decision.root].strips, {}};
+            const Level row{Level::At, host.original, host.source.args[decisions_[decision.host].axes.y], {}};
+            const bool is_output = pipeline_.functions[f].output >= 0;
+            (is_output ? schedule.with : schedule.compute) = row;
+            if (!is_output)
+                schedule.store = {
+                    Level::At, pipeline_.functions[decision.root].original, decisions_[decision.root].strips, {}};
         }
     }
 
@@ -98,9 +101,12 @@ private:
                                std::all_of(function.stages.begin(), function.stages.end(), [&](const ir::Stage& stage) {
                                    return function.is_pure(stage, decision.axes.y);
                                });
-        const bool fuses = freedoms_[f].place && function.output < 0 && decision.can_fuse && pure_in_y &&
-                           decision.host >= 0 && decision.halo <= kTallestHalo &&
-                           decisions_[decision.host].depth < kDeepestNest;
+        const bool follows = function.leader >= 0 && freedoms_[f].loops && freedoms_[function.leader].loops &&
+                             pure_in_y && decisions_[function.leader].axes.y == decision.axes.y;
+        if (follows) decision.host = function.leader;
+        const bool fuses = follows || (freedoms_[f].place && function.output < 0 && decision.can_fuse && pure_in_y &&
+                                       decision.host >= 0 && decision.halo <= kTallestHalo &&
+                                       decisions_[decision.host].depth < kDeepestNest);
         if (!fuses) std::tie(decision.host, decision.halo) = std::pair(-1, 0);
         decision.root = fuses ? decisions_[decision.host].root : f;
         decision.depth = fuses ? decisions_[decision.host].depth + 1 : 0;

@@ -41,6 +41,7 @@ Footprint footprint_of(const ir::Pipeline& pipeline, const ir::Stage& stage) {
     IdSet seen, assumed;
     const auto enter = [&](Expr e) {
         if (e->op == Op::Loop) footprint.loops.push_back(e);
+        footprint.has_callbacks |= e->op == Op::Extern;
         if (e->op == Op::Call) {
             const int owner = pipeline.owners[e->value];
             add_call(footprint, places, owner < 0 ? static_cast<int>(e->value) : pipeline.functions[owner].first_buffer,
@@ -55,6 +56,7 @@ Footprint footprint_of(const ir::Pipeline& pipeline, const ir::Stage& stage) {
     };
     for (Expr e : stage.coordinates) visit(e, seen, enter);
     for (Expr e : stage.values) visit(e, seen, enter);
+    for (Expr e : stage.reads) visit(e, seen, enter);
     return footprint;
 }
 

@@ -26,6 +26,7 @@ struct Footprint {
     std::vector<Expr> loops;
     /// Indices that stand for int32 values, and whose overflow a clamp or a division would hide from the regions.
     std::vector<Expr> assumed;
+    bool has_callbacks = false;
 };
 
 Footprint footprint_of(const ir::Pipeline& pipeline, const ir::Stage& stage);

@@ -41,6 +41,13 @@ public:
         }
         std::vector<std::vector<Span>> regions;
         const int64_t* next = &words[1];
+        for (const std::string& what : bounded_) {
+            if (next[0] < next[2] || next[1] > next[3]) {
+                fail({}, what, " is bounded to [", next[2], ", ", next[3], "], but is needed over [", next[0], ", ",
+                     next[1], "].\nWiden its bound(), or ask for a smaller output.");
+            }
+            next += 4;
+        }
         for (const size_t dimensions : dimensions_) {
             regions.emplace_back();
             for (size_t d = 0; d < dimensions; ++d, next += 2) regions.back().push_back({next[0], next[1]});
@@ -77,6 +84,10 @@ private:
         const lower::Lowered& lowered = compilation->lowered;
         fits_ = interp::Tape({lowered.in_range & lowered.fits});
         std::vector<ir::Expr> bounds{lowered.in_range};
+        for (const auto& [function, dimension, needed, bound] : lowered.bounds) {
+            bounded_.push_back(concat("Dimension ", dimension, " of '", function, "'"));
+            bounds.insert(bounds.end(), {needed.lo, needed.hi, bound.lo, bound.hi});
+        }
         for (const ir::Box& box : lowered.required) {
             dimensions_.push_back(box.size());
             for (const ir::Interval& interval : box) bounds.insert(bounds.end(), {interval.lo, interval.hi});
@@ -97,6 +108,7 @@ private:
     int depth_ = 0;
     double seconds_ = 0;
     interp::Tape fits_, regions_;
+    std::vector<std::string> bounded_;
     std::vector<size_t> dimensions_;
     std::vector<std::pair<int, int>> in_place_pairs_;
     std::optional<runtime::CodePages> pages_;

@@ -39,6 +39,8 @@ std::string describe_schedule(const ir::Function& function) {
     if (function.inlined) return concat("  ", source.name, ".compute_inline()\n");
     std::string text = concat("  ", source.name, describe_level("compute", source.schedule.compute),
                               describe_level("store", source.schedule.store));
+    if (const graph::FunctionPtr leader = source.schedule.with.function.lock())
+        text += concat(".compute_with(", leader->name, ", ", source.schedule.with.loop, ")");
     for (size_t i = 0; i < source.schedule.storage_order.size(); ++i) {
         text += concat(i == 0 ? ".reorder_storage(" : ", ", source.args[source.schedule.storage_order[i]],
                        i + 1 == source.args.size() ? ")" : "");

@@ -4,6 +4,7 @@
 #include "backend/x86/isa.hpp"
 #include "graph/build.hpp"
 #include "ir/import.hpp"
+#include "lower/placement.hpp"
 #include "runtime/deep_stack.hpp"
 #include "support/error.hpp"
 #include "vir/generate.hpp"
@@ -20,6 +21,7 @@ Compilation::Compilation(const graph::Pipeline& source, const Variant& variant, 
     ir::mark_inlined(pipeline);
     ir::import_definitions(pipeline, arguments, optional_rules);
     autoschedule::choose_loops(pipeline, arguments, freedoms);
+    lower::overlap_async(pipeline);
     lowered = lower::lower(pipeline, arguments, {variant.wide_offsets, variant.in_place, optional_rules});
     if (variant.target.backend == runtime::Backend::Interpreter) return;
 

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "ir/evaluate.hpp"
+#include "runtime/call.hpp"
 #include "runtime/task.hpp"
 #include "support/id_map.hpp"
 
@@ -13,6 +14,20 @@ namespace {
 using ir::Block;
 using ir::Expr;
 using ir::Stmt;
+
+struct Stopped {};
+
+// No exception may cross the runtime.
+template <typename Work>
+int status_of(const Work& work) {
+    try {
+        return work();
+    } catch (const std::bad_alloc&) {
+        return runtime::kOutOfMemory;
+    } catch (const Stopped&) {
+        return runtime::kStopped;
+    }
+}
 
 // One thread's state. A value stays good until a variable that it may depend on is bound again.
 class Machine {
@@ -79,12 +94,22 @@ private:
             }
             case Op::Select:
             case Op::Branch: return value(e[value(e[0]) ? 1 : 2]);
+            case Op::Extern: return call_back(e);
             case Op::Loop: iterate({e}); return 0;
             case Op::Result: value(e[0]); return variables_[ir::LoopView{e[0]}.variable(e->value)->value];
             default: break;
         }
         for (size_t i = 0; i < e->args.size(); ++i) words[i] = value(e[i]);
         return ir::evaluate(e->op, e->type, e[0]->type, e->value, words);
+    }
+
+    int64_t call_back(Expr e) {
+        std::vector<int64_t> words;
+        for (size_t i = 2; i < e->args.size(); ++i) words.push_back(value(e[i]));
+        auto* call = bit_cast<runtime::Call*>(value(e[0]));
+        const int64_t word = runtime::run_callback(bit_cast<const runtime::Callback*>(e->value), words.data(), call);
+        if (call->stopped != 0) throw Stopped();
+        return ir::normalize(e->type, word);
     }
 
     void iterate(ir::LoopView loop) {
@@ -99,15 +124,13 @@ private:
     }
 
     static int run_iteration(runtime::Task* task, const int64_t* words, int64_t index) {
-        const auto& [parent, loop] = *reinterpret_cast<const Parallel*>(words);
-        try {
-            Machine machine(task, parent.slots_, false);
-            machine.variables_ = parent.variables_;
-            machine.bind(loop.variable, index);
-            return machine.run(loop.body);
-        } catch (const std::bad_alloc&) {
-            return runtime::kOutOfMemory;
-        }
+        const Parallel& job = *reinterpret_cast<const Parallel*>(words);
+        return status_of([&] {
+            Machine machine(task, job.parent.slots_, false);
+            machine.variables_ = job.parent.variables_;
+            machine.bind(job.loop.variable, index);
+            return machine.run(job.loop.body);
+        });
     }
 
     void store(const std::vector<ir::Write>& writes) {
@@ -145,6 +168,7 @@ private:
                 break;
             }
             case Stmt::Free: runtime::free_scratch(task_, bit_cast<void*>(value(stmt.value))); break;
+            case Stmt::Prefetch: break;
             case Stmt::Fail: return static_cast<int>(value(stmt.value));
         }
         return status;
@@ -168,11 +192,7 @@ struct Call {
 
 int run_call(runtime::Task* task, const int64_t* words, int64_t /*index*/) {
     const Call& call = *reinterpret_cast<const Call*>(words);
-    try {
-        return Machine(task, call.slots, call.one_thread).run(call.nest.body);
-    } catch (const std::bad_alloc&) {
-        return runtime::kOutOfMemory;
-    }
+    return status_of([&] { return Machine(task, call.slots, call.one_thread).run(call.nest.body); });
 }
 
 }  // namespace

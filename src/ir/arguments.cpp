@@ -28,15 +28,17 @@ Expr Arguments::slot(int slot, Type type, const Range& range) const {
 
 Expr Arguments::threads() const { return slot(graph::kThreadsSlot, kIndex, {1, 65536}); }
 
+Expr Arguments::call() const { return slot(graph::kCallSlot, kIndex, {0, Wide{1} << 60}); }
+
 Expr Arguments::scalar(int argument) const {
     const graph::Parameter& parameter = (*this)[argument];
-    Range range = range_of(parameter.type);
-    if (!parameter.type.is_float()) {
+    const Type type = graph::word_type(parameter.type);
+    Range range = range_of(type);
+    if (!type.is_float()) {
         range.lo = std::max<Wide>(range.lo, parameter.lowest);
         if (parameter.highest != INT64_MAX) range.hi = std::min<Wide>(range.hi, parameter.highest);
     }
-    const Type type = parameter.type == Int(32) ? kIndex : parameter.type;
-    return cast(parameter.type, slot(first_slots_[argument], type, range));
+    return cast(type, slot(first_slots_[argument], type == Int(32) ? kIndex : type, range));
 }
 
 Expr Arguments::address(int argument) const { return slot(first_slots_[argument], kIndex, {0, Wide{1} << 60}); }

@@ -20,6 +20,8 @@ public:
     int index_of(const graph::Parameter& parameter) const;
 
     Expr threads() const;
+    /// The address of the runtime::Call.
+    Expr call() const;
     Expr scalar(int argument) const;
     Expr address(int argument) const;
     Expr field(int argument, int dimension, graph::Field field) const;

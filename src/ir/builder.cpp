@@ -52,7 +52,7 @@ Expr Builder::intern(Op op, Type type, Exprs args, int64_t value, const int64_t*
     node->op = op;
     node->type = type;
     node->variables = op == Op::Var ? uint64_t{1} << (value % 64) : 0;
-    node->reads_memory = op == Op::Call || op == Op::Load || op == Op::Loop;
+    node->reads_memory = op == Op::Call || op == Op::Load || op == Op::Loop || op == Op::Extern;
     for (Expr arg : args) {
         node->variables |= arg->variables;
         node->reads_memory |= arg->reads_memory;
@@ -111,6 +111,7 @@ Expr Builder::remake(Expr e, Exprs args) {
     switch (e->op) {
         case Op::Call:
         case Op::Load:
+        case Op::Extern:
         case Op::Result: return source(e->op, e->type, args, e->value, e->range);
         case Op::Loop: return opaque(e->op, e->type, args);
         case Op::Sum: {

@@ -49,6 +49,13 @@ public:
         function.domain.clear();
         function.stages.clear();
         for (const graph::Range& range : source.domain) function.domain.push_back(interval(range));
+        function.fixed.assign(source.args.size(), {});
+        for (const graph::Bound& bound : source.schedule.bounds) {
+            Scope none;
+            auto& [first, extent] = function.fixed[bound.dimension];
+            if (bound.range.min) first = cast(kIndex, value(bound.range.min, none));
+            if (bound.range.extent) extent = cast(kIndex, value(bound.range.extent, none));
+        }
         for (size_t d = 0; d < source.args.size(); ++d) {
             const Range range = source.domain.empty() ? kCoordinates : range_within(function.domain[d]);
             function.variables.push_back(builder_.variable(kIndex, range, source.args[d]));
@@ -57,7 +64,7 @@ public:
         function.ranges.clear();
         for (Type type : source.types) function.ranges.push_back(range_of(type));
         for (const graph::Stage& stage : source.stages) function.stages.push_back(stored_stage(function, stage));
-        if (source.stages.size() > 1) return;
+        if (source.stages.size() > 1 || function.is_exposed || source.stages[0].is_undefined) return;
         for (size_t i = 0; i < source.types.size(); ++i) {
             Expr& stored = function.stages[0].values[i];
             const Type narrow = narrowest_type(function.ranges[i] = stored->range);
@@ -85,8 +92,9 @@ private:
     }
 
     Expr translate(const graph::Node& node, Scope& scope) {
+        const Type type = graph::word_type(node.type);
         switch (node.op) {
-            case Op::Const: return builder_.constant(node.type, node.value);
+            case Op::Const: return builder_.constant(type, node.value);
             case Op::Var:
                 for (const auto& [name, bound] : scope.variables) {
                     if (*name == node.name) return bound;
@@ -99,9 +107,15 @@ private:
                                              static_cast<graph::Field>(node.value % 3)));
             case Op::Threads: return cast(Int(32), arguments_.threads());
             case Op::Read:
-                return builder_.source(Op::Call, node.type, indices(values(node.args, scope)),
-                                       arguments_.index_of(*node.parameter), range_of(node.type));
+                return builder_.source(Op::Call, type, indices(values(node.args, scope)),
+                                       arguments_.index_of(*node.parameter), range_of(type));
             case Op::Call: return call(node, scope);
+            case Op::Extern: {
+                std::vector<Expr> args = values(node.args, scope);
+                args.insert(args.begin(), {arguments_.call(), builder_.index(0)});
+                return builder_.source(Op::Extern, type, args, reinterpret_cast<int64_t>(node.callback.get()),
+                                       range_of(type));
+            }
             default: break;
         }
         Expr args[3];
@@ -109,7 +123,7 @@ private:
             args[i] = value(node.args[i], scope);
             if (node.op == Op::Select && is_const(args[0])) return value(node.args[args[0]->value ? 1 : 2], scope);
         }
-        return builder_.make(node.op, node.type, {args, node.args.size()}, node.value);
+        return builder_.make(node.op, type, {args, node.args.size()}, node.value);
     }
 
     Expr read(const Function& function, int64_t element, Exprs coordinates) {
@@ -223,6 +237,7 @@ private:
         }
         stage.values = values(source.values, scope);
         stage.declared_box = stage.reduction_box;
+        stage.reads = values(source.reads, scope);
         if (!source.predicate) return stage;
         const Expr predicate = absorb(value(source.predicate, scope), stage);
         for (size_t i = 0; i < stage.values.size(); ++i) {

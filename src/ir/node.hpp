@@ -11,6 +11,7 @@
 //   Loop    (counter, begin, end, then variable, initial, next for each carried value) Has no value itself.
 //   Result  (loop) The final state of carried value `value`.
 //   Branch  (condition, rare, usual, shared...) A Select that skips `rare` when it can. It evaluates `shared` first.
+//   Extern  (call, token, operands...) `value` is the runtime::Callback's address. The token is bound at each point.
 //   MulHigh The upper half of the double-width product.
 #pragma once
 

@@ -1,15 +1,102 @@
 #include "ir/pipeline.hpp"
 
+#include <map>
+#include <set>
+
 #include "graph/collect.hpp"
 #include "support/error.hpp"
 
 namespace mh::ir {
 
+namespace {
+
+using graph::FunctionPtr;
+using Leaders = std::map<const graph::Function*, FunctionPtr>;
+
+// Outputs that nothing else reads, and that have no directives, are worth computing in one pass.
+void join_outputs(const graph::Pipeline& source, const std::vector<FunctionPtr>& all, Leaders& leaders) {
+    std::set<FunctionPtr> called;
+    for (const FunctionPtr& function : all) {
+        for (const FunctionPtr& callee : graph::callees_of(*function)) called.insert(callee);
+        if (function->schedule.compute.kind == graph::Level::At || function->schedule.with.kind == graph::Level::At)
+            return;
+    }
+    FunctionPtr first;
+    for (const graph::Output& output : source.outputs) {
+        const graph::Function& function = *output.function;
+        const graph::Stage& stage = function.stages[0];
+        if (called.count(output.function) > 0 || function.stages.size() > 1 || stage.schedule.has_directives ||
+            stage.external)
+            continue;
+        if (first && first->args == function.args) leaders[&function] = first;
+        if (!first) first = output.function;
+    }
+}
+
+Leaders find_leaders(const graph::Pipeline& source, const std::vector<FunctionPtr>& all) {
+    Leaders leaders;
+    if (source.auto_schedule && source.outputs.size() > 1) join_outputs(source, all, leaders);
+    for (const FunctionPtr& function : all) {
+        const graph::Level& with = function->schedule.with;
+        FunctionPtr leader = function;
+        for (size_t steps = 0; leader->schedule.with.kind == graph::Level::At; ++steps) {
+            leader = leader->schedule.with.function.lock();
+            if (std::find(all.begin(), all.end(), leader) == all.end()) {
+                fail(with.where, "'", function->name,
+                     "' is computed with a Func that is not in this pipeline.\nRemove its compute_with().");
+            }
+            if (steps > all.size())
+                fail(with.where, "'", function->name,
+                     "' is computed with itself, by way of others.\nRemove one compute_with().");
+        }
+        if (leader != function) leaders[function.get()] = leader;
+    }
+    return leaders;
+}
+
+// Each after its callees, and the followers of a leader just before it.
+class Ordering {
+public:
+    Ordering(const std::vector<FunctionPtr>& all, const Leaders& leaders) : leaders_(leaders) {
+        for (const FunctionPtr& function : all) {
+            if (leaders.count(function.get()) > 0) followers_[leaders.at(function.get())].push_back(function);
+        }
+        for (const FunctionPtr& function : all) add(function);
+    }
+
+    std::vector<FunctionPtr> order;
+
+private:
+    void add(const FunctionPtr& function) {
+        const FunctionPtr& leader = leaders_.count(function.get()) > 0 ? leaders_.at(function.get()) : function;
+        if (done_.count(leader) > 0) return;
+        std::vector<FunctionPtr> group = followers_[leader];
+        group.push_back(leader);
+        if (!started_.insert(leader).second) {
+            fail(group[0]->schedule.with.where, "'", group[0]->name, "' is computed with '", leader->name,
+                 "', but one of the Funcs that are computed together needs another.\nRemove the compute_with(), or use "
+                 "compute_at().");
+        }
+        for (const FunctionPtr& member : group) {
+            for (const FunctionPtr& callee : graph::callees_of(*member)) add(callee);
+        }
+        order.insert(order.end(), group.begin(), group.end());
+        done_.insert(leader);
+    }
+
+    const Leaders& leaders_;
+    std::map<FunctionPtr, std::vector<FunctionPtr>> followers_;
+    std::set<FunctionPtr> started_, done_;
+};
+
+}  // namespace
+
 Pipeline::Pipeline(const graph::Pipeline& source) : source(source), owners(source.arguments.size(), -1) {
-    std::vector<graph::FunctionPtr> outputs;
-    outputs.reserve(source.outputs.size());
-    for (const graph::Output& output : source.outputs) outputs.push_back(output.function);
-    for (const graph::FunctionPtr& original : graph::functions_in_order(outputs)) {
+    std::vector<FunctionPtr> all = graph::functions_in_order(source);
+    const Leaders leaders = find_leaders(source, all);
+    if (!leaders.empty()) all = Ordering(all, leaders).order;
+    functions.reserve(all.size());
+    for (const FunctionPtr& original : all) {
         const int index = static_cast<int>(functions.size());
         indices_[reinterpret_cast<uintptr_t>(original.get())] = index;
         Function& function = functions.emplace_back();
@@ -17,8 +104,15 @@ Pipeline::Pipeline(const graph::Pipeline& source) : source(source), owners(sourc
         function.original = original;
         function.first_buffer = static_cast<int>(owners.size());
         owners.insert(owners.end(), original->types.size(), index);
+        for (Type& type : function.source.types) type = graph::word_type(type);
+        function.is_exposed = static_cast<bool>(original->stages[0].external);
+        for (const graph::Expr& read : original->stages[0].reads) {
+            if (read->function) functions[index_of(read->function.get())].is_exposed = true;
+        }
     }
-    for (size_t i = 0; i < outputs.size(); ++i) functions[index_of(outputs[i].get())].output = static_cast<int>(i);
+    for (size_t i = 0; i < source.outputs.size(); ++i)
+        functions[index_of(source.outputs[i].function.get())].output = static_cast<int>(i);
+    for (const auto& [follower, leader] : leaders) functions[index_of(follower)].leader = index_of(leader.get());
 }
 
 int Pipeline::index_of(const graph::Function* original) const {
@@ -26,7 +120,9 @@ int Pipeline::index_of(const graph::Function* original) const {
     return index ? *index : -1;
 }
 
-bool can_inline(const graph::Function& function) {
+bool can_inline(const Function& candidate) {
+    const graph::Function& function = candidate.source;
+    if (candidate.is_exposed) return false;
     for (const graph::Stage& stage : function.stages) {
         for (size_t d = 0; d < function.args.size(); ++d) {
             const graph::Node& arg = *stage.args[d];
@@ -41,7 +137,11 @@ void mark_inlined(Pipeline& pipeline) {
         const graph::FunctionSchedule& schedule = function.source.schedule;
         const bool unplaced =
             schedule.compute.kind == graph::Level::Default || schedule.compute.kind == graph::Level::Inline;
-        function.inlined = unplaced && function.output < 0 && can_inline(function.source);
+        function.inlined = unplaced && function.output < 0 && can_inline(function);
+        if (function.inlined && schedule.with.kind == graph::Level::At) {
+            fail(schedule.with.where, "'", function.source.name,
+                 "' is computed with another Func, but it is inlined.\nGive it a compute_at() or compute_root() too.");
+        }
         if (function.inlined && function.source.stages.size() == 1 &&
             (schedule.store.kind == graph::Level::At || schedule.store.kind == graph::Level::Root)) {
             fail(schedule.store.where, "'", function.source.name,

@@ -25,6 +25,8 @@ struct Stage {
     Box reduction_box, declared_box;
     /// Indices that are not negative wherever the predicate holds.
     std::vector<Expr> conditions;
+    /// See graph::Stage::reads.
+    std::vector<Expr> reads;
 };
 
 struct Function {
@@ -33,6 +35,10 @@ struct Function {
     graph::FunctionPtr original;
     /// Its place among the pipeline's outputs, or -1.
     int output = -1;
+    /// The function, a little later in the list, in whose loops it is computed although that does not call it; or -1.
+    int leader = -1;
+    /// Outside code reads or writes its storage, which therefore has the declared types and plain strides.
+    bool is_exposed = false;
 
     // The rest is filled in by import_definitions.
     bool inlined = false;
@@ -40,6 +46,8 @@ struct Function {
     int first_buffer = 0;
     std::vector<Expr> variables;
     Box domain;
+    /// For each dimension, the first index and the extent that the schedule fixes; null where it does not.
+    std::vector<std::pair<Expr, Expr>> fixed;
     /// As narrow as the ranges allow.
     std::vector<Type> stored_types;
     std::vector<Range> ranges;
@@ -66,7 +74,7 @@ private:
 };
 
 /// Whether a function can become an expression: its updates, if any, only accumulate into the point being defined.
-bool can_inline(const graph::Function& function);
+bool can_inline(const Function& candidate);
 
 /// Marks the functions that their schedules leave inline.
 void mark_inlined(Pipeline& pipeline);

@@ -107,6 +107,7 @@ private:
                 return name.empty() ? void() : line("allocate " + name);
             case Stmt::Let: return in_full_ ? line(concat("let ", name, " = ", expr(stmt.value))) : void();
             case Stmt::Free: return in_full_ ? line("free " + expr(stmt.value)) : void();
+            case Stmt::Prefetch: return line(in_full_ ? "prefetch " + expr(stmt.value) : "prefetch");
             case Stmt::Fail: return in_full_ ? line("fail " + expr(stmt.value)) : void();
         }
     }

@@ -4,6 +4,8 @@
 
 namespace mh::ir {
 
+void append(Block& block, Block more) { std::move(more.begin(), more.end(), std::back_inserter(block)); }
+
 void append_loop(Block& block, Stmt::Kind kind, Expr variable, Expr begin, Expr end, Block body) {
     if (body.empty() || end->range.hi <= begin->range.lo) return;
     Stmt& loop = block.emplace_back(kind, variable);
@@ -15,7 +17,7 @@ void append_loop(Block& block, Stmt::Kind kind, Expr variable, Expr begin, Expr 
 void append_if(Block& block, Expr condition, Block body) {
     if (body.empty() || is_const(condition, 0)) return;
     if (is_const(condition)) {
-        for (Stmt& stmt : body) block.push_back(std::move(stmt));
+        append(block, std::move(body));
     } else {
         block.emplace_back(Stmt::If, Expr(), condition).body = std::move(body);
     }

@@ -39,6 +39,7 @@ struct Stmt {
         Allocate,  // `variable` is the address of `value` bytes of scratch
         Reserve,   // likewise, of a constant size, until the end of the block
         Free,      // the scratch at `value`, unless that is 0
+        Prefetch,  // the address `value`, which need not be valid
         Fail,      // ends the call with the runtime::Status `value`
     };
     Kind kind;
@@ -61,6 +62,7 @@ struct LoopNest {
     std::vector<BufferInfo> buffers;
 };
 
+void append(Block& block, Block more);
 /// Appends a loop, or nothing if it is certainly empty.
 void append_loop(Block& block, Stmt::Kind kind, Expr variable, Expr begin, Expr end, Block body);
 /// Appends an If, or what it folds to.

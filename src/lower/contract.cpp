@@ -41,7 +41,7 @@ std::vector<std::pair<int, int>> find_in_place_pairs(const ir::Pipeline& pipelin
     const auto used =
         std::count_if(plan.functions.begin(), plan.functions.end(), [](const FunctionPlan& f) { return f.is_used(); });
     const ir::Function& function = pipeline.functions.back();
-    if (used != 1 || function.stages.size() != 1) return pairs;
+    if (used != 1 || function.stages.size() != 1 || function.is_exposed) return pairs;
     for (const bounds::Access& access : plan.functions.back().stages[0].footprint.accesses) {
         if (!reads_own_point(function, access, box_of(arguments, access.buffer))) continue;
         for (const graph::ParameterPtr& output : pipeline.source.outputs[0].buffers)
@@ -68,6 +68,7 @@ Lowered derive_contract(const ir::Pipeline& pipeline, const Plan& plan, const ir
                     std::vector<Box>(arguments.size()),
                     builder.boolean(true),
                     builder.boolean(true),
+                    {},
                     find_in_place_pairs(pipeline, plan, arguments)};
     const auto require_in_range = [&](const Box& box) {
         for (const Interval& interval : box) lowered.in_range = lowered.in_range & holds(coordinates, interval);
@@ -76,11 +77,17 @@ Lowered derive_contract(const ir::Pipeline& pipeline, const Plan& plan, const ir
     std::vector<Interval> assumed;
     Demand demand(pipeline, plan);
     demand.assumed = &assumed;
+    demand.wants_arguments = true;
     demand_outputs(demand, pipeline, arguments);
     Box needed;
     for (int f = demand.next(needed); f >= 0; f = demand.next(needed)) {
         const ir::Function& function = pipeline.functions[f];
-        const Region region = demand.region_of(f, needed);
+        const Region region = demand.region_of(f, demand.bounded(f, needed));
+        for (size_t d = 0; d < needed.size(); ++d) {
+            if (!function.fixed[d].first && !function.fixed[d].second) continue;
+            lowered.bounds.push_back({function.source.name, function.source.args[d], needed[d], region.needed[d]});
+            lowered.fits = lowered.fits & holds(region.needed[d], needed[d]);
+        }
         demand.add_function(f, region);
         if (function.domain.empty()) require_in_range(region.stored);
         for (size_t s = 0; s < function.stages.size(); ++s) {

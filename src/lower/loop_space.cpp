@@ -63,7 +63,9 @@ LoopSpace::LoopSpace(const ir::Function& function, int stage, const StagePlan& p
             vector->lanes = static_cast<int>(std::min<int64_t>(axes_[vector->axis].extent->value, 1024));
         std::rotate(vector, vector + 1, loops.end());
         if (row >= 0) widen_vector_loop(fixed);
-    } else if (row >= 0) {
+        // Callbacks are made one point at a time, and for no point twice.
+        if (plan.footprint.has_callbacks) loops.back().kind = LoopKind::Serial;
+    } else if (row >= 0 && !plan.footprint.has_callbacks) {
         vectorize_unasked(fixed, row);
     }
     name_loops(function.source.name + ".");

@@ -19,7 +19,6 @@ using ir::Stmt;
 // Buffers of a constant size go on the stack, up to these many bytes each and at once.
 constexpr int64_t kLargestOnStack = 16384, kMostOnStack = 65536;
 
-void append(Block& block, Block more) { std::move(more.begin(), more.end(), std::back_inserter(block)); }
 bool contains(const std::vector<Site>& sites, const Site& site) {
     return std::find(sites.begin(), sites.end(), site) != sites.end();
 }
@@ -65,18 +64,14 @@ private:
         Expr missing;
         Block frees;
     };
+    struct Followed {
+        Box box;
+        Expr has_share;
+    };
     struct OpenWindow {
         Window* window = nullptr;
         size_t loops_outside = 0;
     };
-
-    bool is_inside(int f, const Site& site) const {
-        const std::vector<Site>& sites = plan_.functions[f].computed;
-        return site.function < 0 || std::any_of(sites.begin(), sites.end(), [&](const Site& at) {
-                   if (at.function == site.function) return at.stage == site.stage && at.depth >= site.depth;
-                   return at.function >= 0 && at.function < site.function && is_inside(at.function, site);
-               });
-    }
 
     // The last function computed at `site` whose loops hold `f`; past all of them if the site's own stage does.
     int outermost_at(int f, const Site& site) const {
@@ -95,20 +90,24 @@ private:
         std::vector<std::pair<int, OpenWindow>> shadowed;
         Box needed;
         for (int f = demand.next(needed); f >= residents.back(); f = demand.next(needed)) {
-            if (!is_inside(f, site)) continue;
+            if (!is_inside(plan_, f, site)) continue;
             const FunctionPlan& plan = plan_.functions[f];
             const bool computed = contains(plan.computed, site), stored = contains(plan.stored, site);
             Expr missing = builder_.boolean(true);
-            if (computed && !stored) missing = slide(f, needed, bookkeeping);
+            // A follower's share is cut from a region that is bounded already.
+            if (!plan.follows || site.function != pipeline_.functions[f].leader) needed = demand.bounded(f, needed);
+            if (plan.follows && stored) followed_[f] = {needed, {}};
+            if (plan.follows) missing = computed ? followed_[f].has_share : builder_.boolean(false);
+            if (computed && !stored && !plan.follows) missing = slide(f, needed, bookkeeping);
             const Region region = demand.region_of(f, needed);
-            if (stored && !computed) {
+            if (stored && !computed && !plan.follows) {
                 windows.push_back(std::make_unique<Window>(pipeline_.functions[f], region.stored, region.stages[0],
                                                            static_cast<int>(pipeline_.owners.size()),
                                                            options_.wide_offsets));
                 shadowed.emplace_back(f,
                                       std::exchange(windows_[f], {windows.back().get(), context_.open_loops.size()}));
             }
-            if (computed) jobs.push_back({f, region, missing, {}});
+            if (computed || (stored && plan.follows)) jobs.push_back({f, region, missing, {}});
             if (f > residents.back()) demand.add_function(f, region);
         }
 
@@ -133,11 +132,15 @@ private:
         for (auto job = jobs.rbegin(); job != jobs.rend(); ++job) {
             const FunctionPlan& plan = plan_.functions[job->function];
             if (contains(plan.stored, site)) allocate(*job, block);
-            append_if(block, job->missing, produce(job->function, job->region));
-            const ir::Function& function = pipeline_.functions[job->function];
+            if (!is_const(job->missing, 0)) append_if(block, job->missing, produce(job->function, job->region));
             const Expr token = append_token(block, builder_);
-            for (size_t i = 0; i < function.ranges.size(); ++i)
-                context_.layouts[function.first_buffer + i].token = token;
+            std::vector<int> ready = plan.followers;
+            ready.push_back(job->function);
+            for (const int f : ready) {
+                const ir::Function& function = pipeline_.functions[f];
+                for (size_t i = 0; i < function.ranges.size(); ++i)
+                    context_.layouts[function.first_buffer + i].token = token;
+            }
 
             int last_reader = -1;
             for (const Site& consumer : plan.consumers)
@@ -233,12 +236,41 @@ private:
         return std::min<int64_t>(tallest, 64);
     }
 
+    // A follower keeps pace with its leader: it computes the same fraction of its own region, whatever their sizes.
+    Box share(int follower, const Box& whole, const Box& part) {
+        const ir::Function& function = pipeline_.functions[follower];
+        const std::vector<std::string>& leading = pipeline_.functions[function.leader].source.args;
+        Box box = followed_[follower].box;
+        Expr any = builder_.boolean(true);
+        for (size_t d = 0; d < box.size(); ++d) {
+            const size_t i = std::find(leading.begin(), leading.end(), function.source.args[d]) - leading.begin();
+            if (i == leading.size() || (part[i].lo == whole[i].lo && part[i].hi == whole[i].hi)) continue;
+            const ir::Interval own = box[d];
+            const auto scaled = [&](Expr index) {
+                return own.lo + (own.extent() == whole[i].extent()
+                                     ? index - whole[i].lo
+                                     : ((index - whole[i].lo) * own.extent() + whole[i].extent() - 1) /
+                                           max(whole[i].extent(), 1));
+            };
+            const Expr first = scaled(part[i].lo), last = scaled(part[i].hi + 1) - 1;
+            any = any & at_most(first, last);
+            box[d] = {min(first, last), last};
+        }
+        followed_[follower].has_share = any;
+        return box;
+    }
+
     Block produce(int f, const Region& region) {
         Block block;
         for (int s = 0; s < static_cast<int>(region.stages.size()); ++s) {
             const auto at_level = [&](int depth, const Position& position, const std::function<Block()>& rest) {
                 Demand demand(pipeline_, plan_);
                 demand.add_stage(f, s, position.pure, position.reduction);
+                for (const int follower : plan_.functions[f].followers) {
+                    if (plan_.functions[follower].computed[0].depth >= depth)
+                        demand.add(pipeline_.functions[follower].first_buffer,
+                                   share(follower, region.stages[s], position.pure));
+                }
                 return level({f, s, depth}, plan_.functions[f].stages[s].residents[depth], demand, rest);
             };
             append(block, StageBuilder(context_, f, s, region.stages[s], at_level).build());
@@ -254,6 +286,7 @@ private:
     const Options& options_;
     std::vector<ir::BufferInfo> buffers_;
     std::vector<OpenWindow> windows_;
+    std::map<int, Followed> followed_;
     int64_t stack_bytes_ = 0;
 };
 

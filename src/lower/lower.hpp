@@ -12,6 +12,12 @@ struct Options {
     bool optional_rules = true;
 };
 
+/// A schedule's bound, which has to hold what is needed.
+struct BoundCheck {
+    std::string function, dimension;
+    ir::Interval needed, bound;
+};
+
 struct Lowered {
     ir::LoopNest nest;
     /// What is touched of each argument; empty for scalars and for unused buffers.
@@ -20,6 +26,8 @@ struct Lowered {
     ir::Expr in_range;
     /// Each buffer holds what is required of it.
     ir::Expr fits;
+    /// Part of `fits`.
+    std::vector<BoundCheck> bounds;
     /// The (input, output) arguments that may be the same memory.
     std::vector<std::pair<int, int>> in_place_pairs;
 };

@@ -81,7 +81,7 @@ private:
 
     Host resolve(int f, const Level& level, const char* verb) const {
         if (level.kind != Level::At) return {};
-        const graph::FunctionPtr source = level.function.lock();
+        const graph::FunctionPtr source = host_of(level);
         Host host{pipeline_.index_of(source.get()), {}};
         const std::string intro = concat("'", name(f), "' is ", verb, " at loop '", level.loop, "' of '",
                                          source ? source->name : "a Func that is gone", "'");
@@ -183,6 +183,8 @@ private:
                      "store_at().");
             }
             plan.computed = {Site{}};
+        } else if (compute.kind == Level::Default && function.source.stages[0].external) {
+            plan.computed = {Site{}};
         } else if (compute.kind == Level::Default || compute.kind == Level::Inline) {
             place_innermost(plan);
         } else if (const Site* use = first_outside(resolve(f, compute, "computed"), plan.consumers, plan.computed)) {
@@ -202,8 +204,66 @@ private:
             }
             for (const Site& site : plan.computed) add_storage(host, site, plan.stored);
         }
+        if (function.leader >= 0) follow_leader(f);
         for (const std::vector<Site>* sites : {&plan.computed, &plan.stored}) {
             for (const Site& site : *sites) move_in(f, site);
+        }
+    }
+
+    void follow_leader(int f) {
+        const ir::Function &function = pipeline_.functions[f], &leader = pipeline_.functions[function.leader];
+        FunctionPlan &plan = plan_.functions[f], &leading = plan_.functions[function.leader];
+        const Level& with = function.source.schedule.with;
+        if (with.kind != Level::At || (!leader.inlined && !leading.is_used())) return;
+        if (leader.inlined || !(plan.computed == leading.computed)) {
+            fail(with.where, "'", name(f), "' is computed with '", leader.source.name,
+                 "', but they are computed in different places.\nGive both the same compute_at() or compute_root().");
+        }
+        const auto is_plain = [](const ir::Function& member, const FunctionPlan& placed) {
+            return member.stages.size() == 1 && !member.source.stages[0].is_undefined &&
+                   placed.stored == placed.computed;
+        };
+        const std::vector<graph::Loop>& list = loops(function.leader, 0);
+        const auto loop = std::find_if(list.begin(), list.end(),
+                                       [&](const graph::Loop& candidate) { return candidate.name == with.loop; });
+        if (!is_plain(function, plan) || !is_plain(leader, leading) || loop == list.end()) return;
+        plan.follows = true;
+        plan.computed = {{function.leader, 0, depth_inside(function.leader, 0, static_cast<int>(loop - list.begin()))}};
+        leading.followers.push_back(f);
+    }
+
+    // The loops that a follower shares with its leader are the leader's.
+    graph::FunctionPtr host_of(const Level& level) const {
+        graph::FunctionPtr source = level.function.lock();
+        const int f = pipeline_.index_of(source.get());
+        if (f < 0 || !plan_.functions[f].follows) return source;
+        const Site shared = plan_.functions[f].computed[0];
+        const std::vector<graph::Loop>& list = loops(shared.function, 0);
+        for (int i = 0; i < static_cast<int>(list.size()); ++i) {
+            if (list[i].name == level.loop && depth_inside(shared.function, 0, i) <= shared.depth)
+                return pipeline_.functions[shared.function].original;
+        }
+        return source;
+    }
+
+    void plan_prefetches(int f, int s) {
+        StagePlan& stage = plan_.functions[f].stages[s];
+        const auto depth_of = [&](const std::string& loop) {
+            for (int i = 0; i < static_cast<int>(loops(f, s).size()); ++i) {
+                if (loops(f, s)[i].name == loop) return depth_inside(f, s, i);
+            }
+            return -1;
+        };
+        for (const graph::Prefetch& request : pipeline_.functions[f].source.stages[s].schedule.prefetches) {
+            const std::vector<graph::ParameterPtr>& arguments = pipeline_.source.arguments;
+            const auto argument = std::find(arguments.begin(), arguments.end(), request.buffer);
+            const int function = pipeline_.index_of(request.function.lock().get());
+            const int at = depth_of(request.at), from = depth_of(request.from);
+            if ((argument == arguments.end() && function < 0) || from < 1 || from > at) continue;
+            stage.prefetches.push_back({function < 0 ? static_cast<int>(argument - arguments.begin())
+                                                     : pipeline_.functions[function].first_buffer,
+                                        at, from, request.offset});
+            stage.residents.resize(std::max<size_t>(stage.residents.size(), at + 1));
         }
     }
 
@@ -223,10 +283,11 @@ private:
             StagePlan& stage = plan_.functions[f].stages.emplace_back();
             stage.footprint = bounds::footprint_of(pipeline_, function.stages[s]);
             stage.vector_loop = choose_vector_loop(function, function.source.stages[s].schedule);
+            plan_prefetches(f, s);
+            const int depth = function.source.stages[s].external ? 0 : depth_inside(f, s, 0);
             for (const bounds::Access& access : stage.footprint.accesses) {
                 const int callee = pipeline_.owners[access.buffer];
-                if (callee >= 0 && callee != f)
-                    plan_.functions[callee].consumers.push_back({f, s, depth_inside(f, s, 0)});
+                if (callee >= 0 && callee != f) plan_.functions[callee].consumers.push_back({f, s, depth});
             }
         }
     }
@@ -235,6 +296,7 @@ private:
     void choose_apron(int f) {
         const ir::Function& function = pipeline_.functions[f];
         if (function.domain.size() <= kApronDimension || function.output >= 0 || function.stages.size() > 1) return;
+        if (function.is_exposed || plan_.functions[f].follows) return;
         const ir::Interval& domain = function.domain[kApronDimension];
         Expr apron;
         for (const Site& consumer : plan_.functions[f].consumers) {
@@ -257,7 +319,36 @@ private:
 
 }  // namespace
 
+void overlap_async(ir::Pipeline& pipeline) {
+    for (const ir::Function& function : pipeline.functions) {
+        const graph::FunctionSchedule& schedule = function.source.schedule;
+        const int host = schedule.is_async && schedule.compute.kind == Level::At
+                             ? pipeline.index_of(schedule.compute.function.lock().get())
+                             : -1;
+        if (host < 0) continue;
+        for (graph::Stage& stage : pipeline.functions[host].source.stages) {
+            std::vector<graph::Loop>& loops = stage.schedule.loops;
+            const auto at = std::find_if(loops.begin(), loops.end(),
+                                         [&](const graph::Loop& loop) { return loop.name == schedule.compute.loop; });
+            graph::Loop* outermost = nullptr;
+            for (auto loop = at; loop != loops.end() && (loop == at || loop->name != schedule.store.loop); ++loop) {
+                if (!loop->is_reduction && loop->kind != LoopKind::Vectorized) outermost = &*loop;
+                if (loop->kind == LoopKind::Parallel) break;
+            }
+            if (outermost) outermost->kind = LoopKind::Parallel;
+        }
+    }
+}
+
 Plan plan_placement(const ir::Pipeline& pipeline) { return Placer(pipeline).run(); }
+
+bool is_inside(const Plan& plan, int function, const Site& site) {
+    const std::vector<Site>& sites = plan.functions[function].computed;
+    return site.function < 0 || std::any_of(sites.begin(), sites.end(), [&](const Site& at) {
+               if (at.function == site.function) return at.stage == site.stage && at.depth >= site.depth;
+               return at.function >= 0 && at.function < site.function && is_inside(plan, at.function, site);
+           });
+}
 
 bool reads_apron(const FunctionPlan& plan, Expr wrap) {
     const Expr apron = plan.apron;

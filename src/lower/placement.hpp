@@ -17,12 +17,20 @@ struct Site {
     }
 };
 
+struct PrefetchPlan {
+    int buffer;
+    /// Depths.
+    int at, from;
+    graph::Expr offset;
+};
+
 struct StagePlan {
     bounds::Footprint footprint;
     /// The place in the schedule's loops of the one that is vectorized, or -1.
     int vector_loop = -1;
     /// For each depth that has any, the functions that are computed or stored there.
     std::vector<std::vector<int>> residents;
+    std::vector<PrefetchPlan> prefetches;
 };
 
 struct FunctionPlan {
@@ -33,6 +41,9 @@ struct FunctionPlan {
     std::vector<StagePlan> stages;
     /// Set if reads past the ends of a row find the values of this border already stored there.
     ir::Expr apron;
+    /// It is computed in its leader's loops, a share at a time.
+    bool follows = false;
+    std::vector<int> followers;
 
     bool is_used() const { return !computed.empty(); }
 };
@@ -45,8 +56,14 @@ struct Plan {
 /// An Image's x, the one dimension that may have an apron.
 constexpr size_t kApronDimension = 1;
 
+/// Lets the iterations around each asynchronous function run at once, so that one produces while another consumes.
+void overlap_async(ir::Pipeline& pipeline);
+
 /// Throws for a function that is placed where it cannot be.
 Plan plan_placement(const ir::Pipeline& pipeline);
+
+/// Whether a function is computed at `site` or further in.
+bool is_inside(const Plan& plan, int function, const Site& site);
 
 /// Whether `wrap`, an index of a function's kApronDimension, is served by its apron.
 bool reads_apron(const FunctionPlan& plan, ir::Expr wrap);

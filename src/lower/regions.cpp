@@ -42,7 +42,7 @@ void Demand::add_stage(int function, int stage, const Box& pure, const Box& redu
     bounds::Intervals intervals = stage_intervals(reader, reader.stages[stage], footprint, pure, reduction);
     for (const bounds::Access& access : footprint.accesses) {
         const bool matters =
-            pipeline_.owners[access.buffer] >= 0 ? access.buffer != reader.first_buffer : assumed != nullptr;
+            pipeline_.owners[access.buffer] >= 0 ? access.buffer != reader.first_buffer : wants_arguments;
         if (matters) add(access.buffer, box_of(function, stage, access, intervals));
     }
     if (!assumed) return;
@@ -64,6 +64,17 @@ int Demand::next(Box& needed) {
     needed = std::move(last->second);
     boxes.erase(last);
     return function;
+}
+
+Box Demand::bounded(int function, Box needed) const {
+    // An extent alone follows each piece's first index, which no outer region could be sure to hold.
+    const bool at_root = plan_.functions[function].computed[0].function < 0;
+    for (size_t d = 0; d < needed.size(); ++d) {
+        const auto [first, extent] = pipeline_.functions[function].fixed[d];
+        if (first) needed[d].lo = first;
+        if (extent && (first || at_root)) needed[d].hi = needed[d].lo + extent - 1;
+    }
+    return needed;
 }
 
 Region Demand::region_of(int f, const Box& needed) const {

@@ -30,10 +30,13 @@ public:
     /// Takes out the last function that is demanded, whose consumers have all been seen by now; -1 if there is none.
     int next(ir::Box& needed);
 
+    /// What is computed when `needed` is, given the bounds in the schedule.
+    ir::Box bounded(int function, ir::Box needed) const;
     Region region_of(int function, const ir::Box& needed) const;
 
     /// What is demanded of the arguments, and of the functions not yet taken, by buffer.
     std::map<int, ir::Box> boxes;
+    bool wants_arguments = false;
     /// If set, this receives the intervals that must fit in an int32.
     std::vector<ir::Interval>* assumed = nullptr;
 

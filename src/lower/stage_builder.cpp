@@ -10,8 +10,10 @@ using ir::Expr;
 
 StageBuilder::StageBuilder(Context& context, int function, int stage, const ir::Box& region, Level level)
     : context_(context),
+      site_{function, stage, 0},
       function_(context.pipeline.functions[function]),
       stage_(function_.stages[stage]),
+      source_(function_.source.stages[stage]),
       plan_(context.plan.functions[function].stages[stage]),
       region_(region),
       space_(function_, stage, plan_, region, context.arguments,
@@ -25,6 +27,7 @@ StageBuilder::StageBuilder(Context& context, int function, int stage, const ir::
 }
 
 Block StageBuilder::build() {
+    if (source_.is_undefined) return {};
     Expr any = context_.arguments.builder().boolean(true);
     for (const ir::Interval& range : stage_.reduction_box) any = any & at_most(range.lo, range.hi);
     tile_ = find_tile();
@@ -34,7 +37,14 @@ Block StageBuilder::build() {
 }
 
 Block StageBuilder::at_depth(size_t depth) {
-    const auto rest = [&] { return depth == tile_.first ? build_tile() : open_loop(depth); };
+    const auto rest = [&] {
+        Block block;
+        for (const PrefetchPlan& request : plan_.prefetches) {
+            if (request.at == static_cast<int>(depth)) append(block, prefetch(request));
+        }
+        append(block, depth != tile_.first ? open_loop(depth) : source_.external ? call_external(depth) : build_tile());
+        return block;
+    };
     if (depth >= plan_.residents.size() || plan_.residents[depth].empty()) return rest();
     return level_(static_cast<int>(depth), space_.position(depth), rest);
 }

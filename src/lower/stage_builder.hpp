@@ -42,19 +42,25 @@ private:
     ir::Expr apply_guards(Loop& loop, const std::vector<ir::Expr>& guards) const;
     std::vector<ir::Expr> conditions_on(size_t depth) const;
 
+    // In outside.cpp.
+    ir::Block call_external(size_t depth) const;
+    ir::Block prefetch(const PrefetchPlan& request) const;
+
     // In tile.cpp.
     Tile find_tile() const;
     bool can_unroll(const Loop& loop, const Position& point) const;
     bool can_accumulate(size_t depth, const Tile& tile, const Position& point) const;
     bool moves_store(const Loop& loop, const Position& point) const;
     ir::Block build_tile();
-    std::vector<ir::Write> tile_writes(const Position& point);
+    std::vector<ir::Write> tile_writes(const Position& point, ir::Expr token);
     void use_own_coordinate(Loop& vector, Position& point) const;
     int padding_of(const Loop& vector) const;
 
     Context& context_;
+    const Site site_;
     const ir::Function& function_;
     const ir::Stage& stage_;
+    const graph::Stage& source_;
     const StagePlan& plan_;
     const ir::Box region_;
     LoopSpace space_;

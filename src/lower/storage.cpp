@@ -120,8 +120,12 @@ Expr append_token(ir::Block& block, ir::Builder& builder) {
 }
 
 Expr Flattener::rebuild(Expr e, ir::Exprs args) {
-    if (e->op != Op::Call) return Rewriter::rebuild(e, args);
+    if (e->op != Op::Call && e->op != Op::Extern) return Rewriter::rebuild(e, args);
     std::vector<Expr> coordinates(args.begin(), args.end());
+    if (e->op == Op::Extern) {
+        coordinates[1] = point_;
+        return e->builder->remake(e, coordinates);
+    }
     const int owner = pipeline_.owners[e->value];
     if (owner >= 0 && args.size() > kApronDimension && reads_apron(plan_.functions[owner], e[kApronDimension])) {
         coordinates[kApronDimension] = (*this)(e[kApronDimension][0]);

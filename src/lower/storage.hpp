@@ -50,8 +50,9 @@ ir::Expr address_variable(ir::Builder& builder, const std::string& name);
 /// Substitutes variables, and turns calls into loads.
 class Flattener : public ir::Rewriter {
 public:
-    Flattener(const ir::Pipeline& pipeline, const Plan& plan, const std::vector<Layout>& layouts)
-        : pipeline_(pipeline), plan_(plan), layouts_(layouts) {
+    /// `point` is the token that callbacks get.
+    Flattener(const ir::Pipeline& pipeline, const Plan& plan, const std::vector<Layout>& layouts, ir::Expr point)
+        : pipeline_(pipeline), plan_(plan), layouts_(layouts), point_(point) {
         visit_reads();
     }
 
@@ -61,6 +62,7 @@ private:
     const ir::Pipeline& pipeline_;
     const Plan& plan_;
     const std::vector<Layout>& layouts_;
+    const ir::Expr point_;
 };
 
 }  // namespace mh::lower

@@ -57,6 +57,12 @@ StageBuilder::Tile StageBuilder::find_tile() const {
     const std::vector<Loop>& loops = space_.loops;
     const Position point = space_.position(loops.size());
     const size_t fixed = plan_.residents.empty() ? 0 : plan_.residents.size() - 1;
+    if (source_.external) {
+        // Outside code gets the largest pieces that the schedule allows.
+        size_t open = loops.size();
+        while (open > fixed && loops[open - 1].kind != LoopKind::Parallel) --open;
+        return {open, open, open};
+    }
     Tile tile{};
     tile.vector = loops.size() -
                   (!loops.empty() && loops.back().kind == LoopKind::Vectorized && !is_single(loops.back()) ? 1 : 0);
@@ -100,7 +106,7 @@ int StageBuilder::padding_of(const Loop& vector) const {
     return is_const(channels) ? layout.padding * static_cast<int>(std::min<int64_t>(channels->value, 16)) : 0;
 }
 
-std::vector<ir::Write> StageBuilder::tile_writes(const Position& point) {
+std::vector<ir::Write> StageBuilder::tile_writes(const Position& point, Expr token) {
     ir::Builder& builder = context_.arguments.builder();
     const std::vector<Loop>& loops = space_.loops;
     const bool carried = std::any_of(loops.begin() + tile_.first, loops.begin() + tile_.unrolled,
@@ -123,7 +129,7 @@ std::vector<ir::Write> StageBuilder::tile_writes(const Position& point) {
             const Loop& loop = loops[tile_.unrolled + i];
             if (!is_single(loop)) unroll.replace(loop.variable, loop.begin + rest % counts[i]);
         }
-        Flattener flatten(context_.pipeline, context_.plan, context_.layouts);
+        Flattener flatten(context_.pipeline, context_.plan, context_.layouts, token);
         for (size_t d = 0; d < point.pure.size(); ++d)
             flatten.replace(function_.variables[d], unroll(point.pure[d].lo));
         for (size_t d = 0; d < point.reduction.size(); ++d)
@@ -197,13 +203,12 @@ Block StageBuilder::build_tile() {
 
     Block block, body;
     if (!is_const(whole, 0)) {
-        if (&stage_ != function_.stages.data()) {
-            const Expr token = append_token(body, builder);
-            for (size_t i = 0; i < stage_.values.size(); ++i)
-                context_.layouts[function_.first_buffer + i].token = token;
-        }
+        const bool is_update = &stage_ != function_.stages.data();
+        const Expr token = is_update || plan_.footprint.has_callbacks ? append_token(body, builder) : Expr();
+        for (size_t i = 0; is_update && i < stage_.values.size(); ++i)
+            context_.layouts[function_.first_buffer + i].token = token;
         if (has_vector) use_own_coordinate(vector, point);
-        append_store(body, tile_writes(point));
+        append_store(body, tile_writes(point, token));
         if (has_vector) {
             Block lanes = std::exchange(body, {});
             append_loop(body, ir::Stmt::Vector, vector.variable, vector.begin, vector.end, std::move(lanes));

@@ -49,7 +49,8 @@ void Window::lay_out(int sliding, std::vector<int> others_moving, int64_t expect
     // A ring along the row would break every vector that crosses its seam.
     const std::vector<int> order = storage_order(function_);
     const auto rank = [&](int d) { return std::find(order.begin(), order.end(), d) - order.begin(); };
-    const bool folds = sliding >= 0 && rank(sliding) > (shape_.layout.row >= 0 ? rank(shape_.layout.row) : 0) &&
+    const bool folds = sliding >= 0 && !function_.is_exposed &&
+                       rank(sliding) > (shape_.layout.row >= 0 ? rank(shape_.layout.row) : 0) &&
                        !(shape_.layout.row < 0 && is_const(box_[sliding].extent()));
     if (folds) shape_ = padded_shape(function_, box_, aligned_, sliding);
     if (sliding >= 0 && !folds) shape_.layout.padding = 0;

@@ -165,6 +165,12 @@ void Builder::store(const Address& address, int bytes, Reg value) {
     effect(inst);
 }
 
+void Builder::prefetch(const Address& address) {
+    Inst inst = make(Code::Prefetch, {});
+    set_address(inst, address, 0);
+    effect(inst);
+}
+
 Reg Builder::address_of(const Address& address) {
     if (!address.index && address.displacement == 0) return address.base;
     Inst inst = make(Code::Address, {});

@@ -46,6 +46,7 @@ public:
     Reg choose(const Test& test, Reg a, Reg b);
     Reg load(const Address& address, int bytes, bool is_signed, bool is_always_there = false);
     void store(const Address& address, int bytes, Reg value);
+    void prefetch(const Address& address);
     Reg address_of(const Address& address);
     Reg call(const void* function, std::initializer_list<Reg> args);
     void return_status(Reg status);

@@ -55,6 +55,7 @@ enum class Code : uint8_t {
     Load,     // `bytes` bytes, extended
     Store,    // the low `bytes` bytes of in[0]
     Address,
+    Prefetch,
     Target,  // `opcode` means something to the target's emitter
 };
 

@@ -110,6 +110,7 @@ private:
                 code_.call(reinterpret_cast<const void*>(&runtime::free_scratch),
                            {code_.argument(0), scalars_(stmt.value)});
                 return;
+            case Stmt::Prefetch: return code_.prefetch(scalars_.address(stmt.value, like(stmt.value, 0), 1));
             case Stmt::Fail: return code_.return_status(scalars_(stmt.value));
         }
     }

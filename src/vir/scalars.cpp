@@ -2,6 +2,8 @@
 
 #include "arith/expand.hpp"
 #include "ir/index.hpp"
+#include "runtime/call.hpp"
+#include "runtime/task.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 
@@ -105,6 +107,7 @@ Reg Scalars::compute(Expr e) {
         case Op::Cast:
         case Op::Reinterpret: return convert(e);
         case Op::Branch: return branch(e);
+        case Op::Extern: return call_back(e);
         case Op::Result: {
             const std::vector<Reg>* known = results_.find(e[0]->id);
             if (!known || !code_.is_available((*known)[0])) iterate({e[0]});
@@ -199,6 +202,28 @@ Reg Scalars::branch(Expr e) {
     code_.end_if();
     code_.end_pure_group({result});
     return result;
+}
+
+void Scalars::leave_if_stopped(Expr call) {
+    const Reg stopped = code_.load({(*this)(call), 0, 1, 0, code_.token()}, 8, true);
+    code_.return_if({Condition::NotEqual, stopped, code_.immediate(0)}, code_.immediate(runtime::kStopped));
+}
+
+Reg Scalars::call_back(Expr e) {
+    Scalars& of = *this;
+    std::vector<Reg> words;
+    for (size_t i = 2; i < e->args.size(); ++i) {
+        const Type type = e[i]->type;
+        words.push_back(type.is_float() ? code_.extend(isa_.from_real(Op::Reinterpret, UInt(64), type, of(e[i])),
+                                                       type.bytes(), false)
+                                        : of(e[i]));
+    }
+    const Address room{code_.reserve(static_cast<int64_t>(8 * words.size()))};
+    for (size_t i = 0; i < words.size(); ++i) code_.store(room + static_cast<int64_t>(8 * i), 8, words[i]);
+    const Reg word = code_.call(reinterpret_cast<const void*>(&runtime::run_callback),
+                                {code_.immediate(e->value), room.base, of(e[0])});
+    leave_if_stopped(e[0]);
+    return e->type.is_float() ? isa_.to_real(Op::Reinterpret, e->type, word) : normalize(word, e->type);
 }
 
 void Scalars::loop(Expr counter, Expr begin, Expr end, int64_t step, std::vector<Reg> carried,

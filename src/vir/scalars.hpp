@@ -29,6 +29,8 @@ public:
     /// Runs `body` for `counter` = begin, begin + step, ... below `end`. It may assign the `carried` registers.
     void loop(ir::Expr counter, ir::Expr begin, ir::Expr end, int64_t step, std::vector<Reg> carried,
               const std::function<void()>& body);
+    /// Ends the function if the runtime::Call at this address has been stopped.
+    void leave_if_stopped(ir::Expr call);
     /// Assigns all at once.
     void assign(const std::vector<Reg>& variables, std::vector<Reg> values);
 
@@ -38,6 +40,7 @@ private:
     Reg real(ir::Expr e);
     Reg convert(ir::Expr e);
     Reg branch(ir::Expr e);
+    Reg call_back(ir::Expr e);
     void iterate(ir::LoopView loop);
     Reg normalize(Reg value, Type type);
     Address sum(int64_t constant, std::vector<std::pair<Reg, int64_t>> terms);
