@@ -21,6 +21,7 @@ public:
     operator Expr() const;
 
 private:
+    friend class Func;
     friend class RDom;
 
     std::string name_;

@@ -81,6 +81,23 @@ void check_pure(const Function& function, const graph::Stage& stage, const std::
     }
 }
 
+void check_required(const Function& function, const graph::Stage& stage) {
+    if (function.required_dimensions >= 0 && function.required_dimensions != static_cast<int>(stage.args.size())) {
+        fail(stage.where, "'", function.name, "' was declared with ", function.required_dimensions,
+             " dimensions, but is defined with ", stage.args.size(), ". Change one of them.");
+    }
+    const std::vector<Type>& types = function.required_types;
+    if (!types.empty() && types.size() != stage.values.size()) {
+        fail(stage.where, "'", function.name, "' was declared with ", types.size(), " values, but is defined with ",
+             stage.values.size(), ". Change one of them.");
+    }
+    for (size_t i = 0; i < types.size(); ++i) {
+        if (stage.values[i]->type == types[i]) continue;
+        fail(stage.where, "'", function.name, "' was declared as ", types[i], ", but ", describe(stage.values[i]),
+             ". Cast it.");
+    }
+}
+
 void check_signature(const Function& function, const graph::Stage& stage) {
     if (const std::lock_guard<std::mutex> lock(flags_mutex); function.is_frozen) {
         fail(stage.where, "'", function.name, "' takes no more updates, because it has been realized or another Func ",
@@ -163,6 +180,7 @@ void add_loops(graph::Stage& stage, const std::vector<std::string>& names, bool 
 void prepare_pure(Function& function, graph::Stage& stage, Contraction contraction) {
     std::vector<std::string> variables = pure_arguments(function, stage);
     check_pure(function, stage, variables);
+    check_required(function, stage);
     finish_expressions(function, stage, contraction);
     add_loops(stage, variables, false);
     function.args = std::move(variables);

@@ -4,7 +4,7 @@
 
 #include "api/definition.hpp"
 #include "api/slots.hpp"
-#include "driver/program.hpp"
+#include "api/specialized_program.hpp"
 #include "graph/collect.hpp"
 #include "minihalide/func.hpp"
 #include "support/error.hpp"
@@ -140,7 +140,7 @@ private:
 
     std::vector<FunctionPtr> functions_;
     uint64_t revisions_;
-    driver::Program program_;
+    api::SpecializedProgram program_;
     size_t output_count_ = 0;
 };
 

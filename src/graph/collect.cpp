@@ -1,9 +1,11 @@
 #include "graph/collect.hpp"
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "graph/build.hpp"
 #include "graph/traverse.hpp"
+#include "support/error.hpp"
 
 namespace mh::graph {
 namespace {
@@ -13,6 +15,9 @@ using Copies = std::unordered_map<const void*, FunctionPtr>;
 /// Callers come first, so the level of the function that `level` names is final already.
 void redirect(Level& level, const Copies& copies, const Function& owner) {
     if (level.kind != Level::At) return;
+    if (level.loop.empty()) {
+        fail(level.where, "'", owner.name, "' is placed at a LoopLevel that was never set. Call set() on it first.");
+    }
     const auto found = copies.find(level.function.lock().get());
     // A level outside the pipeline stays as it is, for the planner to report.
     if (found == copies.end()) return;
@@ -24,13 +29,65 @@ void redirect(Level& level, const Copies& copies, const Function& owner) {
     level.where = where;
 }
 
+const Wrapper* wrapper_for(const std::vector<Wrapper>& wrappers, const Function& consumer) {
+    const Wrapper* shared = nullptr;
+    bool is_one_of_them = false;
+    for (const Wrapper& wrapper : wrappers) {
+        if (serves(wrapper, consumer)) return &wrapper;
+        if (wrapper.consumers.empty()) shared = &wrapper;
+        is_one_of_them |= wrapper.function.get() == &consumer;
+    }
+    return is_one_of_them ? nullptr : shared;
+}
+
+/// The function that a consumer calls at this node, once wrappers have taken their places; null if it calls none.
+FunctionPtr callee_at(const Node& node, const Function& consumer, std::vector<const Wrapper*>* passed = nullptr) {
+    FunctionPtr callee = node.function;
+    if (consumer.is_snapshot || (!callee && node.op != Op::Read)) return callee;
+    while (const Wrapper* wrapper = wrapper_for(callee ? callee->wrappers : node.parameter->wrappers, consumer)) {
+        if (passed) passed->push_back(wrapper);
+        callee = wrapper->function;
+    }
+    return callee;
+}
+
+void require_used(const std::vector<Wrapper>& wrappers, const std::string& name, const Copies& copies) {
+    for (const Wrapper& wrapper : wrappers) {
+        for (const std::weak_ptr<Function>& weak : wrapper.consumers) {
+            const FunctionPtr consumer = weak.lock();
+            if (copies.count(consumer.get()) == 0) continue;
+            std::vector<const Wrapper*> passed;
+            for (const Node* node : post_order(expressions_of(*consumer))) callee_at(*node, *consumer, &passed);
+            if (std::find(passed.begin(), passed.end(), &wrapper) != passed.end()) continue;
+            fail(wrapper.where, "'", name, "' is wrapped or cloned for '", consumer->name,
+                 "', which does not call it. Name one of its consumers.");
+        }
+    }
+}
+
+void redirect_prefetches(Stage& stage, const Function& original, const Copies& copies) {
+    for (Prefetch& prefetch : stage.schedule.prefetches) {
+        Node access;
+        access.function = prefetch.function.lock();
+        if (const auto found = copies.find(callee_at(access, original).get()); found != copies.end())
+            prefetch.function = found->second;
+    }
+    for (Stage& special : stage.specializations) redirect_prefetches(special, original, copies);
+}
+
 }  // namespace
+
+bool serves(const Wrapper& wrapper, const Function& consumer) {
+    return std::any_of(wrapper.consumers.begin(), wrapper.consumers.end(),
+                       [&](const std::weak_ptr<Function>& listed) { return listed.lock().get() == &consumer; });
+}
 
 std::vector<FunctionPtr> callees_of(const Function& function) {
     std::vector<FunctionPtr> callees;
     std::unordered_set<const void*> seen;
     for (const Node* node : post_order(expressions_of(function))) {
-        if (node->function && seen.insert(node->function.get()).second) callees.push_back(node->function);
+        const FunctionPtr callee = callee_at(*node, function);
+        if (callee && seen.insert(callee.get()).second) callees.push_back(callee);
     }
     return callees;
 }
@@ -68,7 +125,13 @@ std::vector<ParameterPtr> parameters_of(const std::vector<FunctionPtr>& function
     std::unordered_set<const void*> seen;
     for (const FunctionPtr& function : functions) {
         for (const Node* node : post_order(expressions_of(*function))) {
-            if (node->parameter && seen.insert(node->parameter.get()).second) parameters.push_back(node->parameter);
+            if (!node->parameter) continue;
+            if (seen.insert(node->parameter.get()).second) {
+                parameters.push_back(node->parameter);
+            } else if (!node->parameter->wrappers.empty() && node->parameter.use_count() > 0) {
+                // The first use may have been a wrapper's, which does not own it.
+                *std::find(parameters.begin(), parameters.end(), node->parameter) = node->parameter;
+            }
         }
     }
     return parameters;
@@ -76,12 +139,15 @@ std::vector<ParameterPtr> parameters_of(const std::vector<FunctionPtr>& function
 
 Pipeline snapshot(const Pipeline& pipeline) {
     Copies copies;
-    Rewriter call_copies([&](const Expr& expr) {
-        return expr->function ? call(copies[expr->function.get()], expr->args, static_cast<int>(expr->value)) : expr;
-    });
     const std::vector<FunctionPtr> functions = functions_in_order(pipeline);
     for (const FunctionPtr& function : functions) {
         const auto copy = std::make_shared<Function>(*function);
+        copy->wrappers.clear();
+        copy->is_snapshot = true;
+        Rewriter call_copies([&](const Expr& expr) {
+            const FunctionPtr callee = callee_at(*expr, *function);
+            return callee ? call(copies[callee.get()], expr->args, static_cast<int>(expr->value)) : expr;
+        });
         for (Stage& stage : copy->stages) rewrite(stage, call_copies);
         copies[function.get()] = copy;
     }
@@ -89,15 +155,13 @@ Pipeline snapshot(const Pipeline& pipeline) {
         Function& copy = *copies[functions[i].get()];
         redirect(copy.schedule.compute, copies, copy);
         redirect(copy.schedule.store, copies, copy);
+        redirect(copy.schedule.hoist, copies, copy);
         if (const auto found = copies.find(copy.schedule.with.function.lock().get()); found != copies.end())
             copy.schedule.with.function = found->second;
-        for (Stage& stage : copy.stages) {
-            for (Prefetch& prefetch : stage.schedule.prefetches) {
-                if (const auto found = copies.find(prefetch.function.lock().get()); found != copies.end())
-                    prefetch.function = found->second;
-            }
-        }
+        for (Stage& stage : copy.stages) redirect_prefetches(stage, *functions[i], copies);
+        require_used(functions[i]->wrappers, copy.name, copies);
     }
+    for (const ParameterPtr& argument : pipeline.arguments) require_used(argument->wrappers, argument->name, copies);
     Pipeline result = pipeline;
     for (Output& output : result.outputs) output.function = copies[output.function.get()];
     return result;

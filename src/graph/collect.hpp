@@ -5,7 +5,10 @@
 
 namespace mh::graph {
 
-/// The other functions that a function calls, each once.
+/// Whether a wrapper lists this consumer.
+bool serves(const Wrapper& wrapper, const Function& consumer);
+
+/// The other functions that a function calls, each once. Here and below, wrappers take the places of what they wrap.
 std::vector<FunctionPtr> callees_of(const Function& function);
 
 /// The roots and all that they call, each once, and each after its callees.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/op.hpp"
+#include "minihalide/error.hpp"
 #include "minihalide/type.hpp"
 #include "runtime/call.hpp"
 
@@ -68,6 +69,15 @@ struct ReductionDomain {
     bool is_used = false;
 };
 
+/// A function that is called in place of the function or buffer that owns this record. `snapshot` makes that change.
+struct Wrapper {
+    /// Its references to the owner own nothing, and whoever holds it from outside owns the owner instead.
+    FunctionPtr function;
+    /// Empty for all.
+    std::vector<std::weak_ptr<Function>> consumers;
+    SourceLocation where;
+};
+
 /// A scalar or a buffer that is passed in at run time.
 struct Parameter {
     std::string name;
@@ -83,6 +93,7 @@ struct Parameter {
     /// What a Param, a Buffer or an ImageParam holds at present. Compilation never reads these.
     int64_t word = 0;
     std::shared_ptr<detail::BufferContents> buffer;
+    std::vector<Wrapper> wrappers;
 };
 
 }  // namespace mh::graph

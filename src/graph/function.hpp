@@ -25,6 +25,11 @@ struct Stage {
     std::vector<Expr> reads;
     StageSchedule schedule;
     SourceLocation where;
+    /// The first of these whose `condition` holds on a call takes this stage's place, before the compiler sees it. One
+    /// with a `failure` ends the call instead.
+    std::vector<Stage> specializations;
+    Expr condition;
+    std::shared_ptr<const std::string> failure;
 };
 
 struct Function {
@@ -38,6 +43,12 @@ struct Function {
     /// into the range, or a bare pure variable of a caller whose own range lies inside it.
     std::vector<Range> domain;
     FunctionSchedule schedule;
+    std::vector<Wrapper> wrappers;
+    /// `snapshot` made it, so its calls go through their wrappers already.
+    bool is_snapshot = false;
+    /// What its definition must have, unless empty or negative.
+    std::vector<Type> required_types;
+    int required_dimensions = -1;
     /// It has been called by another function or compiled, so it takes no more updates.
     bool is_frozen = false;
     /// Grows with every directive, so that whoever compiled it can tell that the code is out of date.

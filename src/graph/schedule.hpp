@@ -2,16 +2,25 @@
 #pragma once
 
 #include "graph/expr.hpp"
+#include "minihalide/schedule_options.hpp"
 
 namespace mh::graph {
 
 enum class LoopKind : uint8_t { Serial, Parallel, Vectorized, Unrolled };
+
+/// What a loop was asked to be on a device. Its LoopKind says how it runs on the CPU.
+struct DeviceUse {
+    enum Role : uint8_t { None, Block, Thread, Lane, Offload };
+    Role role = None;
+    DeviceAPI api = DeviceAPI::None;
+};
 
 struct Loop {
     std::string name;
     LoopKind kind = LoopKind::Serial;
     /// Made of reduction variables, at least in part: its iterations may depend on each other.
     bool is_reduction = false;
+    DeviceUse device = {};
 };
 
 /// One step from a stage's variables towards its loops. A name may be reused: `whole` may equal `outer` or `inner`.
@@ -28,6 +37,8 @@ struct Transform {
     /// If positive, `factor` is only a minimum: the pieces are as large as still gives every thread work, and hold
     /// at least this many points.
     int64_t least_points = 0;
+    /// Only the checks of later directives look at it.
+    TailStrategy tail = TailStrategy::Auto;
 };
 
 /// Var::outermost(), which is in no list of loops. `snapshot` resolves the levels that name it.
@@ -41,6 +52,10 @@ struct Level {
     /// A loop of that function, in each of its stages that uses this one, and around every use.
     std::string loop;
     SourceLocation where;
+    /// The stage that was named, or -1.
+    int stage = -1;
+    /// The LoopLevel that it came from, and follows.
+    const void* handle = nullptr;
 };
 
 /// At the start of each iteration of `at`, fetches what is read of a function or a buffer `offset` iterations of `from`
@@ -54,12 +69,20 @@ struct Prefetch {
     Expr offset;
 };
 
+/// Whether a reduction loop that could race may be marked parallel or vectorized. It stays serial.
+enum class Races : uint8_t { Refused, IfAssociative, Allowed };
+
 struct StageSchedule {
     std::vector<Transform> transforms;
     /// Innermost first. Before any directive: the reduction variables, then the stage's pure variables.
     std::vector<Loop> loops;
     std::vector<Prefetch> prefetches;
     bool has_directives = false;
+    Races races = Races::Refused;
+    /// The use of Var::outermost().
+    DeviceUse device;
+    /// This stage's own compute_with. The planner reads FunctionSchedule::with.
+    Level with;
 };
 
 /// Fixes the region that is computed in one dimension; a call that needs more fails. One of `min` and `extent` may be
@@ -83,6 +106,9 @@ struct FunctionSchedule {
     Level with;
     /// Its computation may overlap its consumers'.
     bool is_async = false;
+    /// Advice, which only schedule::check looks at.
+    Level hoist;
+    bool has_ring_buffer = false;
 };
 
 }  // namespace mh::graph

@@ -38,6 +38,17 @@ void append_bounds(std::vector<Expr>& expressions, const std::vector<Range>& ran
     }
 }
 
+void append_all(std::vector<Expr>& expressions, const Stage& stage) {
+    for (const Expr& expr : expressions_of(stage)) expressions.push_back(expr);
+    if (stage.domain) append_bounds(expressions, stage.domain->ranges);
+    for (const Transform& transform : stage.schedule.transforms) {
+        if (transform.factor) expressions.push_back(transform.factor);
+    }
+    for (const Prefetch& prefetch : stage.schedule.prefetches) expressions.push_back(prefetch.offset);
+    if (stage.condition) expressions.push_back(stage.condition);
+    for (const Stage& special : stage.specializations) append_all(expressions, special);
+}
+
 }  // namespace
 
 std::vector<const Node*> post_order(const std::vector<Expr>& roots) {
@@ -111,14 +122,7 @@ std::vector<Expr> expressions_of(const Stage& stage) {
 std::vector<Expr> expressions_of(const Function& function) {
     std::vector<Expr> expressions;
     append_bounds(expressions, function.domain);
-    for (const Stage& stage : function.stages) {
-        for (const Expr& expr : expressions_of(stage)) expressions.push_back(expr);
-        if (stage.domain) append_bounds(expressions, stage.domain->ranges);
-        for (const Transform& transform : stage.schedule.transforms) {
-            if (transform.factor) expressions.push_back(transform.factor);
-        }
-        for (const Prefetch& prefetch : stage.schedule.prefetches) expressions.push_back(prefetch.offset);
-    }
+    for (const Stage& stage : function.stages) append_all(expressions, stage);
     for (const Bound& bound : function.schedule.bounds) {
         for (const Expr& limit : {bound.range.min, bound.range.extent}) {
             if (limit) expressions.push_back(limit);
@@ -132,6 +136,7 @@ void rewrite(Stage& stage, Rewriter& rewriter) {
     for (Expr& value : stage.values) value = rewriter(value);
     stage.predicate = rewriter(stage.predicate);
     for (Expr& read : stage.reads) read = rewriter(read);
+    for (Stage& special : stage.specializations) rewrite(special, rewriter);
 }
 
 }  // namespace mh::graph

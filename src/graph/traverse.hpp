@@ -41,7 +41,7 @@ bool depends_on_arguments_alone(const Expr& expr);
 
 /// A stage's coordinates and values, and its predicate if it has one.
 std::vector<Expr> expressions_of(const Stage& stage);
-/// Those of every stage, and the bounds of its domains and its split factors.
+/// Those of every stage and specialization, and the bounds of its domains and its split factors.
 std::vector<Expr> expressions_of(const Function& function);
 
 /// Rewrites a stage's coordinates, values and predicate.

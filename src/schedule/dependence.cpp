@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
-#include <unordered_set>
 
 #include "graph/build.hpp"
 #include "graph/traverse.hpp"
@@ -16,8 +15,6 @@ using graph::Node;
 
 /// With no number above this, no sum of products below can overflow.
 constexpr int64_t kLargest = int64_t{1} << 24;
-
-bool reads_itself(const Node& node) { return node.op == Op::Call && !node.function; }
 
 /// constant + sum(coefficient * reduction variable) + sum(scale * term), where no term changes during the reduction.
 struct Affine {
@@ -114,40 +111,6 @@ bool stays_apart(const graph::Stage& stage, const std::vector<Expr>& access, siz
     return false;
 }
 
-/// The operation that an op accumulates by, or Op::Const for none.
-Op family_of(Op op) {
-    switch (op) {
-        case Op::Sub:
-        case Op::Fma: return Op::Add;
-        case Op::Add:
-        case Op::Mul:
-        case Op::Min:
-        case Op::Max:
-        case Op::And:
-        case Op::Or:
-        case Op::Xor: return op;
-        default: return Op::Const;
-    }
-}
-
-using NodeSet = std::unordered_set<const Node*>;
-
-/// Follows the one path from a value down to the function's old value, through operations of one family.
-bool accumulates(const graph::Stage& stage, size_t element, const NodeSet& recursive) {
-    const Node* node = stage.values[element].get();
-    const Op family = family_of(node->op);
-    while (!reads_itself(*node)) {
-        if (family == Op::Const || family_of(node->op) != family) return false;
-        const auto is_recursive = [&](const Expr& arg) { return recursive.count(arg.get()) != 0; };
-        if (std::count_if(node->args.begin(), node->args.end(), is_recursive) != 1) return false;
-        const auto place = std::find_if(node->args.begin(), node->args.end(), is_recursive) - node->args.begin();
-        if ((node->op == Op::Sub && place != 0) || (node->op == Op::Fma && place != 2)) return false;
-        node = node->args[place].get();
-    }
-    return node->value == static_cast<int64_t>(element) &&
-           std::equal(node->args.begin(), node->args.end(), stage.args.begin(), graph::equal);
-}
-
 }  // namespace
 
 std::vector<std::string> racing_variables(const graph::Stage& stage) {
@@ -161,20 +124,6 @@ std::vector<std::string> racing_variables(const graph::Stage& stage) {
         }
     }
     return names;
-}
-
-bool accumulates_in_any_order(const graph::Stage& stage) {
-    NodeSet recursive;
-    const auto is_recursive = [&](const Expr& expr) { return recursive.count(expr.get()) != 0; };
-    for (const Node* node : graph::post_order(graph::expressions_of(stage))) {
-        if (reads_itself(*node) || std::any_of(node->args.begin(), node->args.end(), is_recursive))
-            recursive.insert(node);
-    }
-    if (is_recursive(stage.predicate) || std::any_of(stage.args.begin(), stage.args.end(), is_recursive)) return false;
-    for (size_t element = 0; element < stage.values.size(); ++element) {
-        if (!accumulates(stage, element, recursive)) return false;
-    }
-    return true;
 }
 
 }  // namespace mh::schedule

@@ -5,11 +5,10 @@
 
 namespace mh::schedule {
 
+/// Whether it is an update's call of its own function.
+inline bool reads_itself(const graph::Node& node) { return node.op == Op::Call && !node.function; }
+
 /// The reduction variables at different values of which one iteration may store where another stores or reads.
 std::vector<std::string> racing_variables(const graph::Stage& stage);
-
-/// Whether each value only accumulates into its own element, by an operation that is associative and commutative.
-/// Sums and products of floats count, though their rounding depends on the order.
-bool accumulates_in_any_order(const graph::Stage& stage);
 
 }  // namespace mh::schedule

@@ -6,7 +6,10 @@
 
 #include "graph/build.hpp"
 #include "graph/print.hpp"
+#include "graph/traverse.hpp"
+#include "schedule/associative.hpp"
 #include "schedule/dependence.hpp"
+#include "schedule/tails.hpp"
 #include "support/error.hpp"
 
 namespace mh::schedule {
@@ -17,14 +20,12 @@ using graph::LoopKind;
 using graph::Transform;
 using Names = std::vector<std::string>;
 
-const graph::Stage& stage_of(const StageRef& stage) { return stage.function.stages[stage.stage]; }
-const std::vector<Loop>& loops_of(const StageRef& stage) { return stage_of(stage).schedule.loops; }
-std::string title(const StageRef& stage) { return "'" + graph::stage_name(stage.function, stage.stage) + "'"; }
+const std::vector<Loop>& loops_of(const StageRef& stage) { return stage.get().schedule.loops; }
 
 /// The schedule, about to change.
 graph::StageSchedule& edit(const StageRef& stage) {
     ++stage.function.revision;
-    graph::StageSchedule& schedule = stage.function.stages[stage.stage].schedule;
+    graph::StageSchedule& schedule = stage.get().schedule;
     schedule.has_directives = true;
     return schedule;
 }
@@ -43,23 +44,10 @@ int place_in(const Names& names, const std::string& name) {
 
 bool has(const Names& names, const std::string& name) { return place_in(names, name) >= 0; }
 
-int find_loop(const StageRef& stage, const std::string& name, const char* directive) {
-    const Names names = names_of(loops_of(stage));
-    const int place = place_in(names, name);
-    if (place >= 0) return place;
-    if (name == graph::kOutermost) {
-        fail(stage.where, "cannot ", directive, " Var::outermost() of ", title(stage),
-             ": it has one iteration and stays outside the other loops. Name one of those.");
-    }
-    fail(stage.where, "cannot ", directive, " '", name, "': ", title(stage), " has ",
-         names.empty() ? "no loops" : "only the loops " + graph::join(names),
-         ". A loop that was split, fused or renamed goes by its new name.");
-}
-
 /// A directive may reuse the names of the loops that it removes.
 void require_free(const StageRef& stage, const std::string& name, const Names& removed) {
     if (name != graph::kOutermost && (has(removed, name) || !has(names_of(loops_of(stage)), name))) return;
-    fail(stage.where, title(stage), " already has a loop '", name, "'. Give the new loop another name.");
+    fail(stage.where, stage.title(), " already has a loop '", name, "'. Give the new loop another name.");
 }
 
 void require_distinct(const Names& names, const char* directive, SourceLocation where) {
@@ -71,13 +59,13 @@ void require_distinct(const Names& names, const char* directive, SourceLocation 
 
 /// The present loops whose iterations may depend on each other.
 Names racing_loops(const StageRef& stage) {
-    Names racing = racing_variables(stage_of(stage));
+    Names racing = racing_variables(stage.get());
     const auto take = [&](const std::string& name) {
         const int place = place_in(racing, name);
         if (place >= 0) racing.erase(racing.begin() + place);
         return place >= 0;
     };
-    for (const Transform& step : stage_of(stage).schedule.transforms) {
+    for (const Transform& step : stage.get().schedule.transforms) {
         if (step.kind == Transform::Fuse) {
             const bool inner = take(step.inner), outer = take(step.outer);
             if (inner || outer) racing.push_back(step.whole);
@@ -89,12 +77,18 @@ Names racing_loops(const StageRef& stage) {
     return racing;
 }
 
-void require_no_race(const StageRef& stage, const std::string& loop, LoopKind kind) {
-    if ((kind != LoopKind::Parallel && kind != LoopKind::Vectorized) || !has(racing_loops(stage), loop)) return;
-    fail(stage.where, "the loop '", loop, "' of ", title(stage), " cannot be ",
+/// The kind that a loop gets when this one is asked for. In order is the one way to run a racing loop that is right,
+/// repeatable, and free of contention.
+LoopKind safe_kind(const StageRef& stage, const std::string& loop, LoopKind kind) {
+    if ((kind != LoopKind::Parallel && kind != LoopKind::Vectorized) || !has(racing_loops(stage), loop)) return kind;
+    const graph::Races races = stage.get().schedule.races;
+    if (races == graph::Races::Allowed) return LoopKind::Serial;
+    if (races == graph::Races::IfAssociative && is_associative(stage.get())) return LoopKind::Serial;
+    fail(stage.where, "the loop '", loop, "' of ", stage.title(), " cannot be ",
          kind == LoopKind::Parallel ? "parallel" : "vectorized",
-         ", since one iteration may store where another stores or reads. Use a loop over a Var, or reduce in two ",
-         "steps: partial results along a new Var, and then their total.");
+         races == graph::Races::Refused
+             ? ", since one iteration may store where another stores or reads. Use a loop over a Var, or rfactor()."
+             : ", since atomic() needs an update that is known to be associative. If it is, say atomic(true).");
 }
 
 void require_harmless_order(const StageRef& stage, const Names& order) {
@@ -105,8 +99,8 @@ void require_harmless_order(const StageRef& stage, const Names& order) {
         return names;
     };
     const Names before = only_racing(names_of(loops_of(stage)));
-    if (before == only_racing(order) || accumulates_in_any_order(stage_of(stage))) return;
-    fail(stage.where, "the reduction loops ", graph::join(before), " of ", title(stage),
+    if (before == only_racing(order) || accumulates_in_any_order(stage.get())) return;
+    fail(stage.where, "the reduction loops ", graph::join(before), " of ", stage.title(),
          " must keep their order, since its result may depend on it. Only a plain sum, product, min, max, and, or ",
          "or xor can be reordered. To change the meaning, swap the dimensions of the RDom.");
 }
@@ -125,19 +119,49 @@ std::vector<T> permuted(const std::vector<T>& items, const std::vector<int>& pla
 
 }  // namespace
 
+graph::Stage& StageRef::get() const {
+    graph::Stage* found = &function.stages[stage];
+    for (const int step : path) found = &found->specializations[step];
+    return *found;
+}
+
+std::string StageRef::title() const { return "'" + graph::stage_name(function, stage) + "'"; }
+
+int find_loop(const StageRef& stage, const std::string& name, const char* directive) {
+    const Names names = names_of(loops_of(stage));
+    const int place = place_in(names, name);
+    if (place >= 0) return place;
+    if (name == graph::kOutermost) {
+        fail(stage.where, "cannot ", directive, " Var::outermost() of ", stage.title(),
+             ": it has one iteration and stays outside the other loops. Name one of those.");
+    }
+    fail(stage.where, "cannot ", directive, " '", name, "': ", stage.title(), " has ",
+         names.empty() ? "no loops" : "only the loops " + graph::join(names),
+         ". A loop that was split, fused or renamed goes by its new name.");
+}
+
+int find_dimension(const graph::Function& function, const std::string& name, const char* directive,
+                   SourceLocation where) {
+    const int d = place_in(function.args, name);
+    if (d >= 0) return d;
+    fail(where, directive, " is given '", name, "' for '", function.name, "', but its dimensions are ",
+         graph::join(function.args), ". Name the Vars of its first definition.");
+}
+
 void split(const StageRef& stage, const std::string& whole, const std::string& outer, const std::string& inner,
-           const graph::Expr& factor) {
+           const graph::Expr& factor, TailStrategy tail) {
     const int place = find_loop(stage, whole, "split");
     require_distinct({outer, inner}, "split", stage.where);
     require_free(stage, outer, {whole});
     require_free(stage, inner, {whole});
     const int64_t size = graph::as_integer(factor).value_or(1);
     if (size < 1 || size > graph::kMaxCoordinate) {
-        fail(stage.where, "cannot split '", whole, "' of ", title(stage), " by ", size, ". Use a factor from 1 to ",
+        fail(stage.where, "cannot split '", whole, "' of ", stage.title(), " by ", size, ". Use a factor from 1 to ",
              graph::kMaxCoordinate, ".");
     }
+    require_legal_tail(stage, loops_of(stage)[place], tail);
     graph::StageSchedule& schedule = edit(stage);
-    schedule.transforms.push_back({Transform::Split, whole, outer, inner, factor});
+    schedule.transforms.push_back({Transform::Split, whole, outer, inner, factor, 0, tail});
     // The arguments may refer to the names that change here.
     const Transform& step = schedule.transforms.back();
     schedule.loops.insert(schedule.loops.begin() + place, Loop(schedule.loops[place]));
@@ -153,11 +177,12 @@ void fuse(const StageRef& stage, const std::string& inner, const std::string& ou
     order.erase(order.begin() + outer_place);
     order.insert(order.begin() + place_in(order, inner) + 1, outer);
     require_harmless_order(stage, order);
-    require_no_race(stage, outer, loops_of(stage)[inner_place].kind);
+    const LoopKind kind = safe_kind(stage, outer, loops_of(stage)[inner_place].kind);
 
     graph::StageSchedule& schedule = edit(stage);
     schedule.transforms.push_back({Transform::Fuse, fused, outer, inner, nullptr});
     schedule.loops[inner_place].name = schedule.transforms.back().whole;
+    schedule.loops[inner_place].kind = kind;
     schedule.loops[inner_place].is_reduction |= schedule.loops[outer_place].is_reduction;
     schedule.loops.erase(schedule.loops.begin() + outer_place);
 }
@@ -187,8 +212,39 @@ void set_kind(const StageRef& stage, const std::string& loop, LoopKind kind) {
     // A single iteration runs the same way under every kind.
     if (loop == graph::kOutermost) return;
     const int place = find_loop(stage, loop, kVerbs[static_cast<int>(kind)]);
-    require_no_race(stage, loop, kind);
-    edit(stage).loops[place].kind = kind;
+    kind = safe_kind(stage, loop, kind);
+    if (kind == LoopKind::Vectorized && stage.get().external) {
+        fail(stage.where, "cannot vectorize ", stage.title(), ", which outside code computes. Vectorize that code.");
+    }
+    Loop& marked = edit(stage).loops[place];
+    marked.kind = kind;
+    marked.device = {};
+}
+
+void set_device(const StageRef& stage, const std::string& loop, graph::DeviceUse use) {
+    if (loop == graph::kOutermost) {
+        edit(stage).device = use;
+        return;
+    }
+    const int place = find_loop(stage, loop, "give a device");
+    LoopKind kind = loops_of(stage)[place].kind;
+    if (use.role != graph::DeviceUse::Offload) {
+        // A device would run threads at once too, so they must be as free of races as blocks.
+        kind = safe_kind(stage, loop, LoopKind::Parallel);
+        if (use.role != graph::DeviceUse::Block) kind = LoopKind::Serial;
+    }
+    Loop& marked = edit(stage).loops[place];
+    marked.kind = kind;
+    marked.device = use;
+}
+
+void permit_races(const StageRef& stage, graph::Races races, bool is_atomic) {
+    if (is_atomic && graph::find_node(stage.get().args, reads_itself)) {
+        fail(stage.where, stage.title(), " cannot be atomic, since where it stores depends on its own values. Keep ",
+             "the coordinates in another Func.");
+    }
+    graph::StageSchedule& schedule = edit(stage);
+    schedule.races = std::max(schedule.races, races);
 }
 
 std::string unused_name(const StageRef& stage, const std::string& stem) {
@@ -207,11 +263,7 @@ void reorder_storage(graph::Function& function, const std::vector<std::string>& 
     }
     std::vector<int> places;
     for (const std::string& name : dimensions) {
-        const int d = place_in(function.args, name);
-        if (d < 0) {
-            fail(where, "cannot reorder the storage of '", function.name, "' by '", name, "': its dimensions are ",
-                 graph::join(function.args), ". Name the Vars of its first definition.");
-        }
+        const int d = find_dimension(function, name, "reorder_storage", where);
         places.push_back(static_cast<int>(std::find(order.begin(), order.end(), d) - order.begin()));
     }
     function.schedule.storage_order = permuted(order, places);

@@ -10,16 +10,31 @@ struct StageRef {
     graph::Function& function;
     int stage;
     SourceLocation where;
+    /// The way down through nested specializations.
+    std::vector<int> path = {};
+
+    graph::Stage& get() const;
+    /// Its name in quotes.
+    std::string title() const;
 };
 
+/// The place of a loop, innermost first. Throws if there is none; `directive` completes "cannot ...".
+int find_loop(const StageRef& stage, const std::string& name, const char* directive);
+/// The same for a dimension.
+int find_dimension(const graph::Function& function, const std::string& name, const char* directive,
+                   SourceLocation where);
+
 void split(const StageRef& stage, const std::string& whole, const std::string& outer, const std::string& inner,
-           const graph::Expr& factor);
+           const graph::Expr& factor, TailStrategy tail = TailStrategy::Auto);
 /// The fused loop takes the place of `inner`.
 void fuse(const StageRef& stage, const std::string& inner, const std::string& outer, const std::string& fused);
 void rename(const StageRef& stage, const std::string& from, const std::string& to);
 /// Innermost first; loops that are not named keep their places.
 void reorder(const StageRef& stage, const std::vector<std::string>& loops);
 void set_kind(const StageRef& stage, const std::string& loop, graph::LoopKind kind);
+/// Blocks become parallel, and threads and lanes serial.
+void set_device(const StageRef& stage, const std::string& loop, graph::DeviceUse use);
+void permit_races(const StageRef& stage, graph::Races races, bool is_atomic);
 
 /// `stem`, with a number after it if the stage has a loop of that name.
 std::string unused_name(const StageRef& stage, const std::string& stem);
