@@ -14,9 +14,7 @@ struct VarOrRVar {
     VarOrRVar(const RVar& var, SourceLocation where = SourceLocation::here()) : VarOrRVar(var.name(), true, where) {}
     VarOrRVar(const RDom& domain, SourceLocation where = SourceLocation::here())
         : VarOrRVar(domain.operator RVar(), where) {}
-    /// An implicit variable.
-    template <typename T, typename = decltype(std::declval<const T&>().to_var())>
-    VarOrRVar(const T& var, SourceLocation where = SourceLocation::here()) : VarOrRVar(var.to_var(), where) {}
+    VarOrRVar(ImplicitVar var, SourceLocation where = SourceLocation::here()) : VarOrRVar(var.to_var(), where) {}
 
     /// The loop's name.
     const std::string& name() const { return name_; }

@@ -142,16 +142,29 @@ private:
         return is_old(b, element) && !is_recursive(a) ? a : nullptr;
     }
 
-    /// a + min(b, ~a), with the old value as either.
+    /// Of unsigned a and b, with the old value as either: a + min(b, ~a), or the same in a wider type.
     std::optional<Merge> saturating_sum(size_t element) const {
-        const Expr& sum = stage_.values[element];
-        if (sum->op != Op::Add || !sum->type.is_uint() || sum->args[1]->op != Op::Min) return std::nullopt;
+        const Expr& value = stage_.values[element];
+        if (!value->type.is_uint()) return std::nullopt;
+        const Expr ones = number(value->type, -1);
         const auto saturated = [&](const Expr& a, const Expr& b) {
-            return apply(Op::Add, a, apply(Op::Min, b, apply(Op::Xor, a, number(sum->type, -1))));
+            return apply(Op::Add, a, apply(Op::Min, b, apply(Op::Xor, a, ones)));
         };
-        const Expr &a = sum->args[0], &b = sum->args[1]->args[0];
-        if (!partner(a, b, element) || !graph::equal(sum, saturated(a, b))) return std::nullopt;
-        return Merge{number(sum->type, 0), saturated(old(element), part(element))};
+        const Merge merge{number(value->type, 0), saturated(old(element), part(element))};
+        if (value->op == Op::Add && value->args[1]->op == Op::Min) {
+            const Expr &a = value->args[0], &b = value->args[1]->args[0];
+            if (partner(a, b, element) && graph::equal(value, saturated(a, b))) return merge;
+        }
+        if (value->op != Op::Cast || value->args[0]->op != Op::Min) return std::nullopt;
+        const Expr &sum = value->args[0]->args[0], &limit = value->args[0]->args[1];
+        if (sum->op != Op::Add || sum->type.bits() <= value->type.bits() || graph::as_integer(limit) != ones->value)
+            return std::nullopt;
+        const auto narrow = [&](const Expr& term) -> Expr {
+            if (term->op == Op::Const) return term->value >= 0 && term->value <= ones->value ? term : nullptr;
+            return term->op == Op::Cast && term->args[0]->type == value->type ? term->args[0] : nullptr;
+        };
+        const Expr a = narrow(sum->args[0]), b = narrow(sum->args[1]);
+        return a && b && partner(a, b, element) ? std::optional(merge) : std::nullopt;
     }
 
     std::optional<Contest> contest(size_t element, size_t key) const {
