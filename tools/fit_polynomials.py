@@ -75,7 +75,7 @@ def log_ratio(s: Real) -> Real:
 
 
 LOG_LIMIT = (3 - 2 * mp.sqrt(2)) ** 2
-# Name, meaning, (function, weight), interval, and the number of terms for float32 and for float64.
+# Name, meaning, (function, weight), interval, and the number of terms for float32 and for float64 (0 for none).
 POLYNOMIALS: list[tuple[str, str, tuple[Function, Function], Real, Real, int, int]] = [
     (
         "Exp",
@@ -106,13 +106,33 @@ POLYNOMIALS: list[tuple[str, str, tuple[Function, Function], Real, Real, int, in
     ),
     ("Sin", "sin(r) = r + r^3 P(r^2), for |r| <= pi / 2.", odd(mp.sin, [1]), 0, (mp.pi / 2) ** 2, 4, 8),
     ("Atan", "atan(t) = t + t^3 P(t^2), for |t| <= 1.", odd(mp.atan, [1]), 0, mp.mpf(1), 8, 20),
+    (
+        "ErfNear",
+        "erf(x) = x + x P(x^2), for |x| <= 1.",
+        (lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1, lambda z: mp.sqrt(z) / mp.erf(mp.sqrt(z))),
+        0,
+        mp.mpf(1),
+        7,
+        0,
+    ),
+    (
+        "ErfFar",
+        "erf(1 + t) = 1 - e^P(t), for 0 <= t <= 3.",
+        (lambda t: mp.log(mp.erfc(1 + t)), lambda t: mp.erfc(1 + t) / mp.erf(1 + t)),
+        0,
+        mp.mpf(3),
+        7,
+        0,
+    ),
 ]
 
 print("// Written by tools/fit_polynomials.py. Coefficients run from the constant term up.")
 print("#pragma once\n\nnamespace mh::api {")
 for name, meaning, (function, weight), low, high, *sizes in POLYNOMIALS:
-    fits = [rounded_fit(function, weight, low, high, terms, bits) for terms, bits in zip(sizes, (24, 53), strict=True)]
-    print(f"\n/// {meaning} Relative errors {float(fits[0][1]):.1e} and {float(fits[1][1]):.1e}.")
-    for (coefficients, _), width, digits in zip(fits, (32, 64), (9, 17), strict=True):
+    wanted = [(terms, bits) for terms, bits in zip(sizes, (24, 53), strict=True) if terms]
+    fits = [rounded_fit(function, weight, low, high, terms, bits) for terms, bits in wanted]
+    errors = " and ".join(f"{float(error):.1e}" for _, error in fits)
+    print(f"\n/// {meaning} Relative error{'s' * (len(fits) - 1)} {errors}.")
+    for (coefficients, _), width, digits in zip(fits, (32, 64), (9, 17), strict=False):
         print(f"constexpr double k{name}{width}[] = {{{', '.join(f'{float(c):.{digits}g}' for c in coefficients)}}};")
 print("\n}  // namespace mh::api")

@@ -11,8 +11,11 @@ namespace mh::BoundaryConditions {
 /// A Func, Buffer or ImageParam, and the caller's line. It is never named by users.
 struct MH_API Source {
     Source(const Func& func, SourceLocation where = SourceLocation::here()) : func(func), where(where) {}
-    Source(const detail::BufferBase& buffer, SourceLocation where = SourceLocation::here());
-    Source(const ImageParam& image, SourceLocation where = SourceLocation::here());
+    template <typename T, std::enable_if_t<detail::kHasShape<T>, int> = 0>
+    Source(const T& array, SourceLocation where = SourceLocation::here())
+        : func(array(_), where), where(where), bounds_(detail::region_of(array)), is_array_(true) {}
+    template <typename T, typename = std::enable_if_t<std::is_convertible_v<const T&, Func> && !detail::kHasShape<T>>>
+    Source(const T& other, SourceLocation where = SourceLocation::here()) : func(as_func(other)), where(where) {}
 
     /// The array's shape. Throws for a Func, which has none.
     const Region& bounds() const;
@@ -21,6 +24,8 @@ struct MH_API Source {
     SourceLocation where;
 
 private:
+    static Func as_func(const Func& func) { return func; }
+
     Region bounds_;
     bool is_array_ = false;
 };
@@ -51,6 +56,17 @@ inline Func constant_exterior(const Source& source, const Expr& value, const Reg
 }
 inline Func constant_exterior(const Source& source, const Expr& value) {
     return constant_exterior(source, Tuple(value));
+}
+
+/// The same with the bounds as min, extent, min, extent, ...
+template <typename Value, typename... Rest>
+Func constant_exterior(const Source& source, const Value& value, const Expr& min, const Expr& extent,
+                       const Rest&... rest) {
+    static_assert(sizeof...(rest) % 2 == 0, "give a min and an extent for each dimension");
+    const std::vector<Expr> limits = {min, extent, rest...};
+    Region bounds;
+    for (size_t i = 0; i < limits.size(); i += 2) bounds.emplace_back(limits[i], limits[i + 1]);
+    return constant_exterior(source, value, bounds);
 }
 
 }  // namespace mh::BoundaryConditions

@@ -147,4 +147,10 @@ std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& s
     return stream << type.name();
 }
 
+template <typename Char, typename Traits, typename T, typename = std::enable_if_t<std::is_same_v<T, Tuple>>>
+std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& stream, const T& values) {
+    for (size_t i = 0; i < values.size(); ++i) stream << (i == 0 ? "{" : ", ") << values[i];
+    return stream << "}";
+}
+
 }  // namespace mh

@@ -97,6 +97,19 @@ Expr max(const Operand& a, const Operand& b, const Operand& c, const Rest&... re
 MH_API Expr clamp(const Expr& value, const Expr& lowest, const Expr& highest,
                   SourceLocation where = SourceLocation::here());
 
+/// The promise that a value lies within bounds, either of which may be undefined. It is kept by clamping.
+MH_API Expr unsafe_promise_clamped(const Expr& value, const Expr& lowest, const Expr& highest,
+                                   SourceLocation where = SourceLocation::here());
+
+/// The value itself. The compiler finds the steady part of a loop without these hints.
+inline Expr likely(const Expr& value) { return value; }
+inline Expr likely_if_innermost(const Expr& value) { return value; }
+
+/// The point between two values of one type. The weight is a float from 0 to 1, or unsigned with its greatest value
+/// for 1. Integers, of at most 32 bits, round to nearest after the weight is truncated to their own width.
+MH_API Expr lerp(const Expr& if_zero, const Expr& if_one, const Expr& weight,
+                 SourceLocation where = SourceLocation::here());
+
 /// The magnitude; of an integer, as the unsigned type of its width.
 MH_API Expr abs(const Expr& value, SourceLocation where = SourceLocation::here());
 /// |a - b| without overflow; of integers, as the unsigned type of their width.
@@ -122,6 +135,10 @@ auto select(const Operand& c0, const V0& v0, const C1& c1, const V1& v1, const V
         return select(c0.expr, v0, select(Operand(c1, c0.where), v1, next, rest...), c0.where);
     }
 }
+template <typename C, typename... Rest, typename = std::enable_if_t<std::is_same_v<C, Tuple>>>
+Tuple select(const C& c0, const Tuple& v0, const Tuple& c1, const Tuple& v1, const Tuple& next, const Rest&... rest) {
+    return select(c0, v0, select(c1, v1, next, rest...));
+}
 
 /// values[index], or the last value if there is none at that index.
 MH_API Expr mux(const Expr& index, const std::vector<Expr>& values, SourceLocation where = SourceLocation::here());
@@ -130,6 +147,14 @@ inline Expr mux(const Expr& index, std::initializer_list<Expr> values, SourceLoc
 }
 inline Expr mux(const Expr& index, const Tuple& values, SourceLocation where = SourceLocation::here()) {
     return mux(index, values.as_vector(), where);
+}
+MH_API Expr mux(const Expr& index, std::initializer_list<FuncRef> values,
+                SourceLocation where = SourceLocation::here());
+/// The same for each element of Tuples.
+MH_API Tuple mux(const Expr& index, const std::vector<Tuple>& values, SourceLocation where = SourceLocation::here());
+inline Tuple mux(const Expr& index, std::initializer_list<Tuple> values,
+                 SourceLocation where = SourceLocation::here()) {
+    return mux(index, std::vector<Tuple>(values), where);
 }
 
 /// Converts: integers wrap, floats truncate towards zero, and bool keeps the low bit.
@@ -152,6 +177,16 @@ template <typename T>
 Expr reinterpret(const Expr& value, SourceLocation where = SourceLocation::here()) {
     return reinterpret(type_of<T>(), value, where);
 }
+
+/// The bits of a value from bit `lowest` up, as a type of any width. Bits beyond either end of the value are zero.
+MH_API Expr extract_bits(Type type, const Expr& value, const Expr& lowest,
+                         SourceLocation where = SourceLocation::here());
+template <typename T>
+Expr extract_bits(const Expr& value, const Expr& lowest, SourceLocation where = SourceLocation::here()) {
+    return extract_bits(type_of<T>(), value, lowest, where);
+}
+/// Values of one type side by side in a wider type of that kind, the first in the lowest bits.
+MH_API Expr concat_bits(const std::vector<Expr>& parts, SourceLocation where = SourceLocation::here());
 
 /// Counts bits of an integer, in its own type. Zero has as many leading and trailing zeros as it has bits.
 MH_API Expr popcount(const Expr& value, SourceLocation where = SourceLocation::here());

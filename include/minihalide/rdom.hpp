@@ -5,6 +5,23 @@
 
 namespace mh {
 
+namespace detail {
+
+/// Whether it tells its shape as a Buffer does.
+template <typename T, typename = void>
+inline constexpr bool kHasShape = false;
+template <typename T>
+inline constexpr bool kHasShape<T, std::void_t<decltype(std::declval<const T&>().dim(0).extent())>> = true;
+
+template <typename T>
+Region region_of(const T& array) {
+    Region region;
+    for (int d = 0; d < array.dimensions(); ++d) region.emplace_back(array.dim(d).min(), array.dim(d).extent());
+    return region;
+}
+
+}  // namespace detail
+
 /// One dimension of an RDom, or a bare name for a loop that a directive makes out of such dimensions.
 class MH_API RVar {
 public:
@@ -34,7 +51,8 @@ class MH_API RDom {
 public:
     /// An undefined RDom.
     RDom() = default;
-    /// The bounds may depend on Params and on the shapes of ImageParams. An extent below 1 leaves no point.
+    /// The bounds are cast to int32, and may depend on Params and on the shapes of ImageParams. An extent below 1
+    /// leaves no point.
     RDom(const Region& region, const std::string& name = {}, SourceLocation where = SourceLocation::here());
     /// min, extent, min, extent, ..., and then a name if wanted.
     template <typename... Rest>
@@ -42,8 +60,8 @@ public:
         initialize(Region(), min.where, min, extent, rest...);
     }
     /// Every point of an array.
-    RDom(const detail::BufferBase& buffer, SourceLocation where = SourceLocation::here());
-    RDom(const ImageParam& image, SourceLocation where = SourceLocation::here());
+    template <typename T, std::enable_if_t<detail::kHasShape<T>, int> = 0>
+    RDom(const T& array, SourceLocation where = SourceLocation::here()) : RDom(detail::region_of(array), {}, where) {}
 
     /// Whether it was given bounds.
     bool defined() const { return x.domain_ != nullptr; }

@@ -48,12 +48,6 @@ Func continued(const char* name, const Source& source, const Region& bounds, Bor
 
 }  // namespace
 
-Source::Source(const detail::BufferBase& buffer, SourceLocation where)
-    : func(buffer, where), where(where), bounds_(buffer.region()), is_array_(true) {}
-
-Source::Source(const ImageParam& image, SourceLocation where)
-    : func(image.operator Func()), where(where), bounds_(image.region()), is_array_(true) {}
-
 const Region& Source::bounds() const {
     if (is_array_) return bounds_;
     fail(where, "the Func '", func.name(),

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "api/names.hpp"
+#include "api/special_values.hpp"
 #include "api/types.hpp"
 #include "graph/build.hpp"
 #include "graph/print.hpp"
@@ -115,8 +116,7 @@ void check_signature(const Function& function, const graph::Stage& stage) {
     }
 }
 
-DomainPtr find_domain(const Function& function, const graph::Stage& stage) {
-    DomainPtr domain;
+DomainPtr find_domain(const Function& function, const graph::Stage& stage, DomainPtr domain) {
     for (const Node* node : graph::post_order(graph::expressions_of(stage))) {
         if (!node->domain) continue;
         if (domain && domain != node->domain) {
@@ -177,19 +177,24 @@ void add_loops(graph::Stage& stage, const std::vector<std::string>& names, bool 
     for (const std::string& name : names) stage.schedule.loops.push_back({name, graph::LoopKind::Serial, is_reduction});
 }
 
-void prepare_pure(Function& function, graph::Stage& stage, Contraction contraction) {
+void prepare_pure(const graph::FunctionPtr& owner, graph::Stage& stage, Contraction contraction) {
+    Function& function = *owner;
     std::vector<std::string> variables = pure_arguments(function, stage);
     check_pure(function, stage, variables);
     check_required(function, stage);
+    resolve_undef(owner, stage);
+    resolve_random(stage, variables);
     finish_expressions(function, stage, contraction);
     add_loops(stage, variables, false);
     function.args = std::move(variables);
     for (const graph::Expr& value : stage.values) function.types.push_back(value->type);
 }
 
-void prepare_update(const Function& function, graph::Stage& stage, Contraction contraction) {
+void prepare_update(const graph::FunctionPtr& owner, graph::Stage& stage, Contraction contraction,
+                    const DomainPtr& given) {
+    const Function& function = *owner;
     check_signature(function, stage);
-    const DomainPtr domain = find_domain(function, stage);
+    const DomainPtr domain = find_domain(function, stage, given);
     if (domain) {
         stage.domain = std::make_shared<graph::ReductionDomain>();
         stage.domain->names = domain->names;
@@ -197,8 +202,10 @@ void prepare_update(const Function& function, graph::Stage& stage, Contraction c
         stage.predicate = domain->condition;
         add_loops(stage, domain->names, true);
     }
-    finish_expressions(function, stage, contraction);
+    resolve_undef(owner, stage);
     const std::vector<std::string> variables = pure_variables(function, stage);
+    resolve_random(stage, variables);
+    finish_expressions(function, stage, contraction);
     check_update(function, stage, variables);
     add_loops(stage, variables, false);
     const std::lock_guard<std::mutex> lock(flags_mutex);
@@ -214,15 +221,16 @@ graph::FunctionPtr new_function(const std::string& name) {
 }
 
 int define(const graph::FunctionPtr& function, const std::vector<graph::Expr>& coordinates,
-           const std::vector<graph::Expr>& values, Contraction contraction, SourceLocation where) {
+           const std::vector<graph::Expr>& values, Contraction contraction, SourceLocation where,
+           const DomainPtr& domain) {
     graph::Stage stage;
     stage.args = coordinates;
     stage.values = values;
     stage.where = where;
     if (function->stages.empty()) {
-        prepare_pure(*function, stage, contraction);
+        prepare_pure(function, stage, contraction);
     } else {
-        prepare_update(*function, stage, contraction);
+        prepare_update(function, stage, contraction, domain);
     }
     for (const Node* node : graph::post_order(graph::expressions_of(stage))) {
         if (node->function) freeze(*node->function);

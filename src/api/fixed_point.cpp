@@ -41,6 +41,28 @@ Pair widenable(Pair pair, const char* operation, SourceLocation where) {
          ". Cast them to a narrower type.");
 }
 
+Expr widened(const Operand& a, const char* operation) {
+    const Pair p = widenable(integers(a, a, operation), operation, a.where);
+    return cast(p.wide(), p.a);
+}
+
+Expr widened_right(const Operand& a, const Operand& b, const char* operation) {
+    const Type type = api::node_of(a.expr, operation, a.where)->type;
+    if (b.is_literal || api::node_of(b.expr, operation, b.where)->type.widen() == type) return cast(type, b.expr);
+    fail(a.where, operation, " needs a right side of half the width of its left side, but ",
+         api::describe(a.expr.node()), " and ", api::describe(b.expr.node()), ". Cast one of them.");
+}
+
+Expr by_byte(Expr (*divide)(const Operand&, const Operand&), const Operand& a, const Operand& b,
+             const char* operation) {
+    const Type type = widenable(integers(a, a, operation), operation, a.where).type;
+    const graph::Expr divisor = api::convert_exactly(UInt(8), api::node_of(b.expr, operation, b.where));
+    if (!divisor)
+        fail(b.where, operation, " divides by a uint8, but ", api::describe(b.expr.node()), ". Cast it, or use /.");
+    const Type common = type == Int(8) ? Int(16) : type;
+    return cast(type, divide(cast(common, a.expr), cast(common, Expr(divisor))));
+}
+
 }  // namespace
 
 Expr widening_add(const Operand& a, const Operand& b) {
@@ -113,6 +135,47 @@ Expr rounding_mul_shift_right(const Operand& a, const Operand& b, const Operand&
     const bool has_room = bits > 0 && bits <= p.type.bits();
     return saturating_cast(
         p.type, has_room ? (product + (int64_t{1} << (bits - 1))) >> bits : rounding_shift_right(product, count));
+}
+
+Expr widening_shift_left(const Operand& a, const Operand& count) { return widened(a, "widening_shift_left") << count; }
+Expr widening_shift_right(const Operand& a, const Operand& count) {
+    return widened(a, "widening_shift_right") >> count;
+}
+
+Expr widen_right_add(const Operand& a, const Operand& b) { return a + widened_right(a, b, "widen_right_add"); }
+Expr widen_right_sub(const Operand& a, const Operand& b) { return a - widened_right(a, b, "widen_right_sub"); }
+Expr widen_right_mul(const Operand& a, const Operand& b) { return a * widened_right(a, b, "widen_right_mul"); }
+
+Expr rounding_shift_left(const Operand& a, const Operand& count) {
+    if (api::node_of(count.expr, "rounding_shift_left", count.where)->type.is_uint()) return a << count;
+    Operand negated = count;
+    negated.expr = -count;
+    return rounding_shift_right(a, negated);
+}
+
+Expr div_round_to_zero(const Operand& a, const Operand& b) {
+    const Pair p = integers(a, b, "div_round_to_zero");
+    if (p.type.is_uint()) return p.a / p.b;
+    const Expr size = cast(p.type, abs(p.a) / abs(p.b));
+    return select((p.a ^ p.b) < 0, -size, size);
+}
+
+Expr mod_round_to_zero(const Operand& a, const Operand& b) {
+    const Pair p = integers(a, b, "mod_round_to_zero");
+    if (p.type.is_uint()) return p.a % p.b;
+    const Expr size = cast(p.type, abs(p.a) % abs(p.b));
+    return select(p.a < 0, -size, size);
+}
+
+Expr fast_integer_divide(const Operand& a, const Operand& b) {
+    return by_byte(mh::operator/, a, b, "fast_integer_divide");
+}
+Expr fast_integer_modulo(const Operand& a, const Operand& b) {
+    return by_byte(mh::operator%, a, b, "fast_integer_modulo");
+}
+
+Expr fast_integer_divide_round_to_zero(const Operand& a, const Operand& b) {
+    return by_byte(div_round_to_zero, a, b, "fast_integer_divide_round_to_zero");
 }
 
 }  // namespace mh

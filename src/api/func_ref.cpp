@@ -75,8 +75,7 @@ Stage FuncRef::operator=(const Tuple& values) {
     const std::vector<Expr> left = is_first ? first_coordinates(coordinates_, values, where_) : coordinates_;
     const int rank = static_cast<int>(is_first ? left.size() : function_->args.size());
     const std::vector<graph::Expr> coordinates = api::to_coordinates(left, function_->name, rank, where_);
-    std::vector<graph::Expr> nodes;
-    for (const Expr& value : values.as_vector()) nodes.push_back(api::node_of(value, "a definition", where_));
+    const std::vector<graph::Expr> nodes = api::nodes_of(values.as_vector(), "a definition", where_);
     return {function_, api::define(function_, coordinates, nodes, api::Contraction::On, where_)};
 }
 

@@ -13,6 +13,7 @@ namespace {
 
 using api::convert;
 using api::describe;
+using api::is_signed_constant;
 using api::node_of;
 
 /// Arithmetic is not defined on bool or on floats of 16 bits, so it goes by way of a wider type.
@@ -94,7 +95,17 @@ Expr count_bits(Op op, const Expr& value, const char* operation, SourceLocation 
     return Expr(graph::make(op, node->type, {node}));
 }
 
-bool is_signed_constant(const graph::Expr& value) { return value->op == Op::Const && value->type.is_int(); }
+Expr bound_of(const Expr& value, const Expr& limit, const char* operation, SourceLocation where) {
+    const Type type = node_of(value, operation, where)->type;
+    graph::Expr converted = api::convert_exactly(type, node_of(limit, operation, where));
+    if (converted) return Expr(std::move(converted));
+    fail(where, "the bounds of ", operation, " must fit in ", type, ", the type of its value, but ",
+         describe(limit.node()), ". Cast the bound or the value.");
+}
+
+Expr bits_of(const Expr& value, const char* operation, SourceLocation where) {
+    return reinterpret(UInt(node_of(value, operation, where)->type.bits()), value);
+}
 
 Expr saturate_integer(Type type, Expr value) {
     const Type from = value.type();
@@ -168,14 +179,13 @@ Expr detail::lesser(const Operand& a, const Operand& b) { return arithmetic(Op::
 Expr detail::greater(const Operand& a, const Operand& b) { return arithmetic(Op::Max, a, b); }
 
 Expr clamp(const Expr& value, const Expr& lowest, const Expr& highest, SourceLocation where) {
-    const Type type = node_of(value, "clamp", where)->type;
-    const auto bound = [&](const Expr& limit) {
-        graph::Expr converted = api::convert_exactly(type, node_of(limit, "clamp", where));
-        if (converted) return Expr(std::move(converted));
-        fail(where, "the bounds of clamp must fit in ", type, ", the type of its value, but ", describe(limit.node()),
-             ". Cast the bound or the value.");
-    };
-    return max(min(value, bound(highest)), bound(lowest));
+    return max(min(value, bound_of(value, highest, "clamp", where)), bound_of(value, lowest, "clamp", where));
+}
+
+Expr unsafe_promise_clamped(const Expr& value, const Expr& lowest, const Expr& highest, SourceLocation where) {
+    constexpr const char* kName = "unsafe_promise_clamped";
+    const Expr below = highest.defined() ? min(value, bound_of(value, highest, kName, where)) : value;
+    return lowest.defined() ? max(below, bound_of(value, lowest, kName, where)) : below;
 }
 
 Expr abs(const Expr& value, SourceLocation where) {
@@ -193,17 +203,8 @@ Expr absd(const Expr& a, const Expr& b, SourceLocation where) {
 }
 
 Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false, SourceLocation where) {
-    graph::Expr test = node_of(condition, "select", where);
-    graph::Expr yes = node_of(if_true, "select", where), no = node_of(if_false, "select", where);
-    // A C++ bool arrives as an int.
-    if (is_signed_constant(test)) test = convert(Bool(), test);
-    api::require_bool(test, "the condition of select", where);
-    if (is_signed_constant(yes)) yes = convert(no->type, yes);
-    if (is_signed_constant(no)) no = convert(yes->type, no);
-    if (yes->type != no->type) {
-        fail(where, "both values of select must have one type, but ", describe(yes), " and ", describe(no),
-             ". Cast one of them.");
-    }
+    const graph::Expr test = api::to_condition(condition, "select", where);
+    const auto [yes, no] = api::match_choices(if_true, if_false, "select", where);
     return Expr(graph::make(Op::Select, yes->type, {test, yes, no}));
 }
 
@@ -239,6 +240,25 @@ Expr mux(const Expr& index, const std::vector<Expr>& values, SourceLocation wher
     return result;
 }
 
+Expr mux(const Expr& index, std::initializer_list<FuncRef> values, SourceLocation where) {
+    return mux(index, std::vector<Expr>(values.begin(), values.end()), where);
+}
+
+Tuple mux(const Expr& index, const std::vector<Tuple>& values, SourceLocation where) {
+    std::vector<std::vector<Expr>> choices(values.empty() ? 1 : values[0].size());
+    for (const Tuple& value : values) {
+        if (value.size() != choices.size()) {
+            fail(where, "the Tuples of mux must have one size, but there are ", choices.size(), " and ", value.size(),
+                 " elements.");
+        }
+        for (size_t i = 0; i < choices.size(); ++i) choices[i].push_back(value[i]);
+    }
+    std::vector<Expr> chosen;
+    chosen.reserve(choices.size());
+    for (const std::vector<Expr>& element : choices) chosen.push_back(mux(index, element, where));
+    return Tuple(chosen);
+}
+
 Expr cast(Type type, const Expr& value, SourceLocation where) {
     api::require_valid(type, where);
     const graph::Expr& node = node_of(value, "cast", where);
@@ -266,6 +286,32 @@ Expr reinterpret(Type type, const Expr& value, SourceLocation where) {
     }
     if (node->type == type || (node->type.is_int_or_uint() && type.is_int_or_uint())) return cast(type, value);
     return Expr(graph::make(Op::Reinterpret, type, {node}));
+}
+
+Expr extract_bits(Type type, const Expr& value, const Expr& lowest, SourceLocation where) {
+    api::require_valid(type, where);
+    const Expr bits = bits_of(value, "extract_bits", where);
+    api::require_integer(node_of(lowest, "extract_bits", where), "the position of extract_bits", where);
+    const int width = std::max({type.bits(), bits.type().bits(), 8});
+    const Expr shifted = cast(UInt(width), bits) >> cast(lowest.type().with_bits(width), lowest);
+    return reinterpret(type, cast(UInt(type.bits()), select(abs(lowest) < width, shifted, 0)));
+}
+
+Expr concat_bits(const std::vector<Expr>& parts, SourceLocation where) {
+    const std::vector<graph::Expr> nodes = api::nodes_of(parts, "concat_bits", where);
+    const size_t width = nodes.empty() ? 0 : nodes.size() * nodes[0]->type.bits();
+    if (width != 8 && width != 16 && width != 32 && width != 64) {
+        fail(where, "the parts of concat_bits must add up to 8, 16, 32 or 64 bits, but have ", width, ".");
+    }
+    const Type part = nodes[0]->type, whole = UInt(static_cast<int>(width));
+    Expr bits = make_zero(whole);
+    for (size_t i = 0; i < parts.size(); ++i) {
+        if (nodes[i]->type != part) {
+            fail(where, "the parts of concat_bits must all be ", part, ", but ", describe(nodes[i]), ". Cast it.");
+        }
+        bits = bits | (cast(whole, bits_of(parts[i], "concat_bits", where)) << (i * part.bits()));
+    }
+    return reinterpret(part.with_bits(whole.bits()), bits, where);
 }
 
 Expr popcount(const Expr& value, SourceLocation where) { return count_bits(Op::Popcount, value, "popcount", where); }

@@ -23,18 +23,19 @@ RVar::operator Expr() const {
 }
 
 RDom::RDom(const Region& region, const std::string& name, SourceLocation where) { initialize(region, where, name); }
-RDom::RDom(const detail::BufferBase& buffer, SourceLocation where) : RDom(buffer.region(), {}, where) {}
-RDom::RDom(const ImageParam& image, SourceLocation where) : RDom(image.region(), {}, where) {}
 
 void RDom::initialize(const Region& region, SourceLocation where, const std::string& name) {
     if (region.empty()) fail(where, "an RDom needs at least one dimension. Give it a min and an extent.");
     const std::string stem = name.empty() ? api::fresh_name("r") : name;
     const auto name_of = [&](size_t d) { return stem + "$" + (d < 4 ? std::string(1, "xyzw"[d]) : concat(d)); };
+    const auto bound = [&](const Expr& value, const char* role) {
+        return api::to_bound(value.defined() ? cast<int>(value, where) : value, role, where);
+    };
     const auto domain = std::make_shared<graph::ReductionDomain>();
     for (size_t d = 0; d < region.size(); ++d) {
         domain->names.push_back(name_of(d));
-        domain->ranges.push_back({api::to_bound(region[d].min, "the min of an RDom", where),
-                                  api::to_bound(region[d].extent, "the extent of an RDom", where)});
+        domain->ranges.push_back(
+            {bound(region[d].min, "the min of an RDom"), bound(region[d].extent, "the extent of an RDom")});
     }
     x.domain_ = domain;
     int d = 0;

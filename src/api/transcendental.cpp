@@ -1,4 +1,4 @@
-// exp, log, pow, sin, cos, tanh and atan2, each as one formula for both widths.
+// exp, log, pow, sin, cos, tanh and atan2, each as one formula for both widths, and erf.
 #include <cmath>
 #include <limits>
 
@@ -7,6 +7,7 @@
 #include "graph/build.hpp"
 #include "minihalide/math.hpp"
 #include "minihalide/operators.hpp"
+#include "support/error.hpp"
 
 namespace mh {
 namespace {
@@ -126,6 +127,8 @@ Real evaluate_odd(const Polynomial& polynomial, const Real& x) {
 Real argument(const Expr& x, const char* operation, SourceLocation where) {
     return Real(api::to_float(x, operation, where));
 }
+
+Expr result(const Expr& x, const Real& value) { return api::like_argument(x, value.expr()); }
 
 /// x = n ln 2 + r, with r as near to 0 as can be.
 struct Octaves {
@@ -255,7 +258,7 @@ Real reduced_sine(const Real& x, const Real& turns, const Real& count, const Exp
 
 }  // namespace
 
-Expr exp(const Expr& x, SourceLocation where) { return exponential(argument(x, "exp", where), nullptr).expr(); }
+Expr exp(const Expr& x, SourceLocation where) { return result(x, exponential(argument(x, "exp", where), nullptr)); }
 
 Expr log(const Expr& x, SourceLocation where) {
     const Real value = argument(x, "log", where);
@@ -264,7 +267,7 @@ Expr log(const Expr& x, SourceLocation where) {
     const Real s = f / (f + 2), z = s * s;
     // 2 s = f - s f, so the exact f carries most of the result and the rounded s only a correction.
     const Real correction = mul_add(-s, mul_add(-z, evaluate(format.log, z), f), exponent * format.ln2[1]);
-    return with_special_logarithms(value, mul_add(exponent, format.ln2[0], f + correction)).expr();
+    return result(x, with_special_logarithms(value, mul_add(exponent, format.ln2[0], f + correction)));
 }
 
 Expr pow(const Expr& x, const Expr& y, SourceLocation where) {
@@ -274,19 +277,19 @@ Expr pow(const Expr& x, const Expr& y, SourceLocation where) {
         const auto count = static_cast<uint64_t>(exponent->value);
         return exponent->value < 0 ? 1 / integer_power(x, -count) : integer_power(x, count);
     }
-    return power(base, Real(api::convert(base.type(), exponent))).expr();
+    return result(x, power(base, Real(api::convert(base.type(), exponent))));
 }
 
 Expr sin(const Expr& x, SourceLocation where) {
     const Real value = argument(x, "sin", where), size = magnitude(value);
     const Real count = whole(Op::Round, size * (1 / kPi));
-    return reduced_sine(size, count, count, value.bits()).expr();
+    return result(x, reduced_sine(size, count, count, value.bits()));
 }
 
 Expr cos(const Expr& x, SourceLocation where) {
     const Real size = magnitude(argument(x, "cos", where));
     const Real count = whole(Op::Floor, size * (1 / kPi));
-    return reduced_sine(size, count + 0.5, count, make_const(UInt(size.type().bits()), -1)).expr();
+    return result(x, reduced_sine(size, count + 0.5, count, make_const(UInt(size.type().bits()), -1)));
 }
 
 Expr tanh(const Expr& x, SourceLocation where) {
@@ -296,7 +299,7 @@ Expr tanh(const Expr& x, SourceLocation where) {
     const auto [n, r] = split_octaves(2 * lesser(20, magnitude(value)), format.bias);
     const Real scale = power_of_two(n, format);
     const Real e = mul_add(mul_add(r * r, evaluate(format.exp, r), r), scale, scale - 1);
-    return flip_sign(e / (e + 2), value.bits()).expr();
+    return result(x, flip_sign(e / (e + 2), value.bits()));
 }
 
 Expr atan2(const Expr& y, const Expr& x, SourceLocation where) {
@@ -310,7 +313,18 @@ Expr atan2(const Expr& y, const Expr& x, SourceLocation where) {
     const Real slope = choose(type, rise == run, choose(type, rise == 0, 0, 1), quotient);
     const Real eighth = evaluate_odd(up.format().atan, slope);
     const Real quarter = choose(type, is_steep, kPi / 2 - eighth, eighth);
-    return flip_sign(choose(type, sign_bit(right.bits()) == 0, quarter, kPi - quarter), up.bits()).expr();
+    return result(y, flip_sign(choose(type, sign_bit(right.bits()) == 0, quarter, kPi - quarter), up.bits()));
+}
+
+Expr erf(const Expr& x, SourceLocation where) {
+    const Real value = argument(x, "erf", where);
+    if (x.type() != Float(32))
+        fail(where, "erf needs a float32, but ", api::describe(x.node()), ". Use cast<float>().");
+    // Past 4 the result rounds to 1.
+    const Real size = lesser(4, magnitude(value));
+    const Real near = mul_add(size, evaluate(api::kErfNear32, size * size), size);
+    const Real far = 1 - exponential(evaluate(api::kErfFar32, size - 1), nullptr);
+    return flip_sign(choose(Float(32), size < 1, near, far), value.bits()).expr();
 }
 
 }  // namespace mh

@@ -83,6 +83,13 @@ const graph::Expr& node_of(const Expr& value, const char* operation, SourceLocat
     return value.node();
 }
 
+std::vector<graph::Expr> nodes_of(const std::vector<Expr>& values, const char* operation, SourceLocation where) {
+    std::vector<graph::Expr> nodes;
+    nodes.reserve(values.size());
+    for (const Expr& value : values) nodes.push_back(node_of(value, operation, where));
+    return nodes;
+}
+
 void require_valid(Type type, SourceLocation where) {
     const int bits = type.bits();
     if (type.is_vector()) fail(where, "values are scalars, but ", type, " is a vector. Use vectorize() instead.");
@@ -186,6 +193,23 @@ Operands match_types(const Operand& a, const Operand& b, const char* operation) 
     const auto [left, right] = adopt_literals(a, b, operation);
     const Type type = common_type(left->type, right->type);
     return {convert(type, left), convert(type, right)};
+}
+
+Operands match_choices(const Expr& a, const Expr& b, const char* operation, SourceLocation where) {
+    graph::Expr first = node_of(a, operation, where), second = node_of(b, operation, where);
+    if (is_signed_constant(first) && !second->type.is_handle()) first = convert(second->type, first);
+    if (is_signed_constant(second) && !first->type.is_handle()) second = convert(first->type, second);
+    if (first->type == second->type) return {first, second};
+    fail(where, "both values of ", operation, " must have one type, but ", describe(first), " and ", describe(second),
+         ". Cast one of them.");
+}
+
+graph::Expr to_condition(const Expr& value, const char* operation, SourceLocation where) {
+    const graph::Expr& test = node_of(value, operation, where);
+    // A C++ bool arrives as an int.
+    if (is_signed_constant(test)) return convert(Bool(), test);
+    if (!test->type.is_bool()) require_bool(test, concat("the condition of ", operation).c_str(), where);
+    return test;
 }
 
 void require_integer(const graph::Expr& value, const char* operation, SourceLocation where) {

@@ -10,6 +10,7 @@ namespace mh::api {
 
 /// The node of an argument of `operation`. Throws if it is undefined.
 const graph::Expr& node_of(const Expr& value, const char* operation, SourceLocation where);
+std::vector<graph::Expr> nodes_of(const std::vector<Expr>& values, const char* operation, SourceLocation where);
 
 /// Throws unless values can have this type.
 void require_valid(Type type, SourceLocation where);
@@ -52,6 +53,14 @@ using Operands = std::pair<graph::Expr, graph::Expr>;
 Operands adopt_literals(const Operand& a, const Operand& b, const char* operation);
 /// Both nodes, converted to their common type.
 Operands match_types(const Operand& a, const Operand& b, const char* operation);
+/// Both nodes, which must have one type once a signed integer constant has taken the other's.
+Operands match_choices(const Expr& a, const Expr& b, const char* operation, SourceLocation where);
+
+/// Whether it could have been a bare C++ integer before it became an Expr.
+inline bool is_signed_constant(const graph::Expr& value) { return value->op == Op::Const && value->type.is_int(); }
+
+/// The bool that `operation` tests.
+graph::Expr to_condition(const Expr& value, const char* operation, SourceLocation where);
 
 /// Throws unless it is an integer (or a bool), a float, or a bool.
 void require_integer(const graph::Expr& value, const char* operation, SourceLocation where);

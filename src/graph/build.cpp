@@ -104,6 +104,12 @@ Expr call(const FunctionPtr& function, std::vector<Expr> coordinates, int elemen
     return share(std::move(node));
 }
 
+Expr call_back(std::shared_ptr<const runtime::Callback> callback, Type type, std::vector<Expr> operands) {
+    Node node = bare_node(Op::Extern, type, std::move(operands));
+    node.callback = std::move(callback);
+    return share(std::move(node));
+}
+
 Expr wrap(Expr coordinate, const Range& range, Border border) {
     return make(Op::Wrap, Int(32), {std::move(coordinate), range.min, range.extent}, static_cast<int64_t>(border));
 }

@@ -23,6 +23,7 @@ Expr scalar(const ParameterPtr& parameter);
 Expr field(const ParameterPtr& buffer, int dimension, Field which);
 Expr read(const ParameterPtr& buffer, std::vector<Expr> coordinates);
 Expr call(const FunctionPtr& function, std::vector<Expr> coordinates, int element = 0);
+Expr call_back(std::shared_ptr<const runtime::Callback> callback, Type type, std::vector<Expr> operands);
 Expr wrap(Expr coordinate, const Range& range, Border border);
 /// A float with its sign flipped: a constant, or a product with -1.
 Expr negated(const Expr& value);

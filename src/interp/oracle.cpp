@@ -47,6 +47,13 @@ struct BufferView {
     int64_t field(int dimension, Field which) const { return slots[graph::field_offset(dimension, which)]; }
     Interval side(int dimension) const { return {field(dimension, Field::Min), field(dimension, Field::Extent)}; }
 
+    bool holds(const int64_t* point) const {
+        for (int d = 0; d < parameter.dimensions; ++d) {
+            if (!side(d).holds(point[d])) return false;
+        }
+        return true;
+    }
+
     void* address(const int64_t* point) const {
         int64_t offset = 0;
         for (int d = 0; d < parameter.dimensions; ++d) {
@@ -87,6 +94,8 @@ struct StageState {
     std::unordered_map<const graph::Node*, Term> terms;
     std::vector<Term*> args, values;
     Term* predicate = nullptr;
+    /// For an external stage, the coordinates of each of its `reads`.
+    std::vector<std::vector<Term*>> corners;
     std::vector<bool> is_pure;
     std::vector<Interval> reduction_box;
 
@@ -105,6 +114,8 @@ struct FunctionState {
     const graph::Function* function = nullptr;
     std::vector<Interval> domain;
     std::deque<StageState> stages;
+    /// The buffers that it is stored in, if it is an output.
+    std::vector<BufferView> buffers;
 };
 
 /// The words of a tuple, or else the stage whose slice must run before they are known.
@@ -148,6 +159,34 @@ Point words_of(const std::vector<Term*>& terms) {
     for (size_t d = 0; d < terms.size(); ++d) point[d] = terms[d]->word;
     return point;
 }
+
+/// Where the first stage stores nothing, an output has what its buffers hold, and any other function zeros.
+void keep_old_values(StageState& stage) {
+    int64_t* words = stage.stored.insert(stage.pure.data());
+    std::fill_n(words, stage.owner.function->types.size(), 0);
+    for (const BufferView& buffer : stage.owner.buffers) {
+        if (!buffer.holds(stage.pure.data())) return;
+        *words++ = oracle_load(graph::word_type(buffer.parameter.type), buffer.address(stage.pure.data()));
+    }
+}
+
+/// Dense buffers for a callback, and their slots.
+struct Scratch {
+    char* add(const std::vector<Interval>& box) {
+        const size_t first = slots.size();
+        slots.push_back(0);
+        int64_t count = 1;
+        for (const Interval& side : box) {
+            slots.insert(slots.end(), {side.min, side.extent, count});
+            count *= std::max<int64_t>(side.extent, 0);
+        }
+        slots[first] = bit_cast<int64_t>(memory.emplace_back(count).data());
+        return bit_cast<char*>(slots[first]);
+    }
+
+    std::vector<int64_t> slots;
+    std::deque<std::vector<int64_t>> memory;
+};
 
 class Oracle {
 public:
@@ -218,6 +257,10 @@ private:
             }
             for (const graph::Expr& value : definition.values) stage.values.push_back(add_terms(stage, *value));
             if (definition.predicate) stage.predicate = add_terms(stage, *definition.predicate);
+            for (const graph::Expr& read : definition.reads) {
+                std::vector<Term*>& corner = stage.corners.emplace_back();
+                for (const graph::Expr& coordinate : read->args) corner.push_back(add_terms(stage, *coordinate));
+            }
         }
     }
 
@@ -265,13 +308,16 @@ private:
         }
     }
 
-    /// Continues a slice. Like the two functions below, it gives the stage that it must wait for, or null when done.
+    /// Continues a slice. Like resume_external, settle and compute, it gives the stage that it must wait for, or null
+    /// when done.
     StageState* resume(StageState& stage) {
+        const graph::Stage& definition = stage.owner.function->stages[stage.index];
+        if (definition.external) return resume_external(stage, definition);
         do {
             if (stage.predicate != nullptr) {
                 if (StageState* awaited = settle(stage, *stage.predicate)) return awaited;
             }
-            if (stage.predicate == nullptr || stage.predicate->word != 0) {
+            if (!definition.is_undefined && (stage.predicate == nullptr || stage.predicate->word != 0)) {
                 for (const std::vector<Term*>* roots : {&stage.args, &stage.values}) {
                     for (Term* root : *roots) {
                         if (StageState* awaited = settle(stage, *root)) return awaited;
@@ -279,10 +325,57 @@ private:
                 }
                 int64_t* words = stage.stored.insert(words_of(stage.args).data());
                 for (const Term* value : stage.values) *words++ = value->word;
+            } else if (stage.index == 0) {
+                keep_old_values(stage);
             }
             ++stage.clock;
         } while (next_point(stage.reduction_box, stage.reduction.data()));
         return nullptr;
+    }
+
+    /// Calls the outside code for one point, with copies of all that it needs of its inputs.
+    StageState* resume_external(StageState& stage, const graph::Stage& definition) {
+        for (const std::vector<Term*>& corner : stage.corners) {
+            for (Term* coordinate : corner) {
+                if (StageState* awaited = settle(stage, *coordinate)) return awaited;
+            }
+        }
+        const std::vector<Type>& types = stage.owner.function->types;
+        Scratch scratch;
+        std::vector<Interval> box;
+        for (size_t d = 0; d < stage.args.size(); ++d) box.push_back({stage.pure[d], 1});
+        for (size_t i = 0; i < types.size(); ++i) scratch.add(box);
+        for (size_t i = 0; i < stage.corners.size(); i += 2) {
+            box.clear();
+            for (size_t d = 0; d < stage.corners[i].size(); ++d) {
+                const int64_t min = stage.corners[i][d]->word;
+                box.push_back({min, stage.corners[i + 1][d]->word - min + 1});
+            }
+            copy_input(*definition.reads[i], box, scratch.add(box));
+        }
+        definition.external->run(scratch.slots.data(), context());
+        int64_t* words = stage.stored.insert(stage.pure.data());
+        for (size_t i = 0; i < types.size(); ++i) {
+            words[i] = oracle_load(graph::word_type(types[i]), scratch.memory[i].data());
+        }
+        ++stage.clock;
+        return nullptr;
+    }
+
+    void copy_input(const graph::Node& read, const std::vector<Interval>& box, char* address) {
+        const Type type = graph::word_type(read.type);
+        Point point{};
+        for (bool more = first_point(box, point.data()); more; more = next_point(box, point.data())) {
+            oracle_store(type, address,
+                         read.function ? tuple_at(state_of(*read.function), point.data())[read.value]
+                                       : oracle_load(type, view(*read.parameter).address(point.data())));
+            address += type.bytes();
+        }
+    }
+
+    void* context() const {
+        const auto* call = bit_cast<const runtime::Call*>(slots_[graph::kCallSlot]);
+        return call != nullptr ? call->context : nullptr;
     }
 
     StageState* settle(StageState& stage, Term& root) {
@@ -325,7 +418,7 @@ private:
             case Op::Select: term.word = chosen_arm(term)->word; break;
             case Op::Read: {
                 const BufferView buffer{*node.parameter, term.source};
-                term.word = oracle_load(node.type, buffer.address(words_of(term.operands).data()));
+                term.word = oracle_load(graph::word_type(node.type), buffer.address(words_of(term.operands).data()));
                 break;
             }
             case Op::Call: {
@@ -336,6 +429,13 @@ private:
                 const Lookup found = look_up(*term.callee, last, point.data());
                 if (found.words == nullptr) return found.awaited;
                 term.word = found.words[node.value];
+                break;
+            }
+            case Op::Extern: {
+                std::vector<int64_t> words;
+                words.reserve(term.operands.size());
+                for (const Term* operand : term.operands) words.push_back(operand->word);
+                term.word = node.callback->run(words.data(), context());
                 break;
             }
             default: {
@@ -364,6 +464,11 @@ void run_oracle(const graph::Pipeline& pipeline, const int64_t* slots) {
     std::vector<Store> stores;
     Oracle oracle(pipeline.arguments, slots);
     for (const graph::Output& output : pipeline.outputs) {
+        std::vector<BufferView>& buffers = oracle.state_of(*output.function).buffers;
+        for (size_t i = buffers.size(); i < output.buffers.size(); ++i)
+            buffers.push_back(oracle.view(*output.buffers[i]));
+    }
+    for (const graph::Output& output : pipeline.outputs) {
         FunctionState& state = oracle.state_of(*output.function);
         for (size_t element = 0; element < output.buffers.size(); ++element) {
             const BufferView buffer = oracle.view(*output.buffers[element]);
@@ -372,7 +477,7 @@ void run_oracle(const graph::Pipeline& pipeline, const int64_t* slots) {
             Point point{};
             for (bool more = first_point(box, point.data()); more; more = next_point(box, point.data())) {
                 const int64_t word = oracle.tuple_at(state, point.data())[element];
-                stores.push_back({buffer.address(point.data()), word, buffer.parameter.type});
+                stores.push_back({buffer.address(point.data()), word, graph::word_type(buffer.parameter.type)});
             }
         }
     }

@@ -1,6 +1,7 @@
 // minihalide under Halide's name.
 #pragma once
 
+#include "halide/extern_macros.hpp"
 #include "halide/standard_headers.hpp"
 #include "minihalide/minihalide.hpp"
 
