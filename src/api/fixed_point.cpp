@@ -48,7 +48,7 @@ Expr widened(const Operand& a, const char* operation) {
 
 Expr widened_right(const Operand& a, const Operand& b, const char* operation) {
     const Type type = api::node_of(a.expr, operation, a.where)->type;
-    if (b.is_literal || api::node_of(b.expr, operation, b.where)->type.widen() == type) return cast(type, b.expr);
+    if (b.is_literal || api::node_of(b.expr, operation, b.where)->type.widen().bits() == type.bits()) return cast(type, b.expr);
     fail(a.where, operation, " needs a right side of half the width of its left side, but ",
          api::describe(a.expr.node()), " and ", api::describe(b.expr.node()), ". Cast one of them.");
 }

@@ -158,7 +158,7 @@ TEST(RDom, MistakesAreNamed) {
     RDom r(0, 3), square(0, 3, 0, 3);
     EXPECT_ERROR_HERE("may depend only on Params", RDom(0, x));
     EXPECT_ERROR_HERE("may depend only on Params", RDom(f(0), 3));
-    EXPECT_ERROR_HERE("the extent of an RDom must be an integer", RDom(0, 2.5f));
+    EXPECT_ERROR_HERE("the extent of an RDom is an undefined Expr", RDom(0, Expr()));
     EXPECT_ERROR_HERE("at least one dimension", RDom(Region{}));
     EXPECT_ERROR_HERE("where() needs a bool", r.where(r));
     EXPECT_ERROR_HERE("belongs to another", r.where(square.x < 1));

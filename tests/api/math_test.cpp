@@ -108,6 +108,33 @@ private:
 using Floats = testing::Types<float, double>;
 TYPED_TEST_SUITE(Math, Floats);
 
+TYPED_TEST(Math, DerivedFunctions) {
+    for (int i = 0; i < sample_count(); ++i) {
+        this->add(this->uniform(-2, 2));
+        this->add(this->either_sign(this->any_size(20)));
+    }
+    const Function tangent = UNARY(tan);
+    this->expect_within(tangent, 5);
+    this->add_special_values();
+    const Function functions[] = {UNARY(asin), UNARY(acos),  UNARY(atan),  UNARY(sinh),
+                                  UNARY(cosh), UNARY(asinh), UNARY(acosh), UNARY(atanh)};
+    for (const Function& function : functions) this->expect_within(function, 6);
+    const Function error_function = UNARY(erf);
+    if (this->kIsFloat) this->expect_within(error_function, 2);
+}
+
+TEST(MathShorthands, GiveTheirFormulas) {
+    const Expr x = opaque(2.25F);
+    EXPECT_EQ(value_of<float>(hypot(x, 3)), 3.75F);
+    EXPECT_EQ(value_of<float>(fract(-x)), -0.25F);
+    EXPECT_FLOAT_EQ(value_of<float>(fast_inverse(x) + fast_inverse_sqrt(x)), 1 / 2.25F + 1 / 1.5F);
+    EXPECT_FLOAT_EQ(value_of<float>(fast_pow(x, 0.5F)), 1.5F);
+    EXPECT_FLOAT_EQ(value_of<float>(fast_exp(fast_log(x))), 2.25F);
+    EXPECT_FLOAT_EQ(value_of<float>(fast_sin(x) / fast_cos(x)), std::tan(2.25F));
+    EXPECT_ERROR_HERE("needs a float32", fast_exp(Expr(1.0)));
+    EXPECT_ERROR_HERE("needs a float32", erf(1));
+}
+
 TYPED_TEST(Math, Sqrt) {
     this->add_special_values();
     for (int i = 0; i < sample_count(); ++i) this->add(this->any_size());
