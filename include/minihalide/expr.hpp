@@ -34,7 +34,9 @@ public:
     Expr(float16_t value) : Expr(Float(16), value.to_bits()) {}
     Expr(bfloat16_t value) : Expr(BFloat(16), value.to_bits()) {}
     /// A handle to a lasting copy of the text, for print() and for outside functions.
-    explicit Expr(const std::string& text);
+    template <typename T, std::enable_if_t<std::is_same_v<T, std::string>, int> = 0>
+    Expr(const T& text) : Expr(text.c_str()) {}
+    explicit Expr(const char* text);
     /// Wraps the compiler's own form.
     explicit Expr(std::shared_ptr<const graph::Node> node) : node_(std::move(node)) {}
 

@@ -40,7 +40,7 @@ MH_API Expr rounding_mul_shift_right(const Operand& a, const Operand& b, const O
 MH_API Expr div_round_to_zero(const Operand& a, const Operand& b);
 MH_API Expr mod_round_to_zero(const Operand& a, const Operand& b);
 
-/// /, div_round_to_zero and % of an integer of at most 32 bits by a uint8, in the type of `a`.
+/// /, div_round_to_zero and % of an integer of at most 32 bits by a uint8 (0 for 256), in the type of `a`.
 MH_API Expr fast_integer_divide(const Operand& a, const Operand& b);
 MH_API Expr fast_integer_divide_round_to_zero(const Operand& a, const Operand& b);
 MH_API Expr fast_integer_modulo(const Operand& a, const Operand& b);

@@ -116,7 +116,8 @@ void check_signature(const Function& function, const graph::Stage& stage) {
     }
 }
 
-DomainPtr find_domain(const Function& function, const graph::Stage& stage, DomainPtr domain) {
+DomainPtr find_domain(const Function& function, const graph::Stage& stage) {
+    DomainPtr domain;
     for (const Node* node : graph::post_order(graph::expressions_of(stage))) {
         if (!node->domain) continue;
         if (domain && domain != node->domain) {
@@ -190,11 +191,10 @@ void prepare_pure(const graph::FunctionPtr& owner, graph::Stage& stage, Contract
     for (const graph::Expr& value : stage.values) function.types.push_back(value->type);
 }
 
-void prepare_update(const graph::FunctionPtr& owner, graph::Stage& stage, Contraction contraction,
-                    const DomainPtr& given) {
+void prepare_update(const graph::FunctionPtr& owner, graph::Stage& stage, Contraction contraction) {
     const Function& function = *owner;
     check_signature(function, stage);
-    const DomainPtr domain = find_domain(function, stage, given);
+    const DomainPtr domain = find_domain(function, stage);
     if (domain) {
         stage.domain = std::make_shared<graph::ReductionDomain>();
         stage.domain->names = domain->names;
@@ -221,8 +221,7 @@ graph::FunctionPtr new_function(const std::string& name) {
 }
 
 int define(const graph::FunctionPtr& function, const std::vector<graph::Expr>& coordinates,
-           const std::vector<graph::Expr>& values, Contraction contraction, SourceLocation where,
-           const DomainPtr& domain) {
+           const std::vector<graph::Expr>& values, Contraction contraction, SourceLocation where) {
     graph::Stage stage;
     stage.args = coordinates;
     stage.values = values;
@@ -230,7 +229,7 @@ int define(const graph::FunctionPtr& function, const std::vector<graph::Expr>& c
     if (function->stages.empty()) {
         prepare_pure(function, stage, contraction);
     } else {
-        prepare_update(function, stage, contraction, domain);
+        prepare_update(function, stage, contraction);
     }
     for (const Node* node : graph::post_order(graph::expressions_of(stage))) {
         if (node->function) freeze(*node->function);

@@ -13,10 +13,9 @@ enum class Contraction : uint8_t { Off, On };
 graph::FunctionPtr new_function(const std::string& name);
 
 /// Adds `function(coordinates) = values`: the pure definition, or else an update. Gives the stage's index, and freezes
-/// the functions that it calls. Changes nothing if it throws. An update runs over `domain` even if it does not use it.
+/// the functions that it calls. Changes nothing if it throws.
 int define(const graph::FunctionPtr& function, const std::vector<graph::Expr>& coordinates,
-           const std::vector<graph::Expr>& values, Contraction contraction, SourceLocation where,
-           const std::shared_ptr<graph::ReductionDomain>& domain = nullptr);
+           const std::vector<graph::Expr>& values, Contraction contraction, SourceLocation where);
 
 /// Ends the adding of updates. Many threads may do this to one function at once.
 void freeze(graph::Function& function);

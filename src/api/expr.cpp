@@ -16,7 +16,8 @@ Expr::Expr(float value) : node_(graph::float_constant(Float(32), value)) {}
 Expr::Expr(double value) : node_(graph::float_constant(Float(64), value)) {}
 Expr::Expr(Type type, int64_t word) : node_(graph::integer_constant(type, word)) {}
 
-Expr::Expr(const std::string& text) {
+Expr::Expr(const char* text) {
+    if (text == nullptr) fail({}, "a text in a formula cannot be null. For a null handle, use make_zero(Handle()).");
     // Compiled code and the buffers that it fills keep the address, so the text is never freed.
     static auto& texts = *new std::set<std::string>;
     static std::mutex mutex;

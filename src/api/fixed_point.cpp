@@ -48,7 +48,8 @@ Expr widened(const Operand& a, const char* operation) {
 
 Expr widened_right(const Operand& a, const Operand& b, const char* operation) {
     const Type type = api::node_of(a.expr, operation, a.where)->type;
-    if (b.is_literal || api::node_of(b.expr, operation, b.where)->type.widen().bits() == type.bits()) return cast(type, b.expr);
+    if (b.is_literal || api::node_of(b.expr, operation, b.where)->type.widen().bits() == type.bits())
+        return cast(type, b.expr);
     fail(a.where, operation, " needs a right side of half the width of its left side, but ",
          api::describe(a.expr.node()), " and ", api::describe(b.expr.node()), ". Cast one of them.");
 }
@@ -59,8 +60,8 @@ Expr by_byte(Expr (*divide)(const Operand&, const Operand&), const Operand& a, c
     const graph::Expr divisor = api::convert_exactly(UInt(8), api::node_of(b.expr, operation, b.where));
     if (!divisor)
         fail(b.where, operation, " divides by a uint8, but ", api::describe(b.expr.node()), ". Cast it, or use /.");
-    const Type common = type == Int(8) ? Int(16) : type;
-    return cast(type, divide(cast(common, a.expr), cast(common, Expr(divisor))));
+    const Type common = type.with_bits(std::max(type.bits(), 16));
+    return cast(type, divide(cast(common, a.expr), cast(common, Expr(divisor) - 1) + 1));
 }
 
 }  // namespace

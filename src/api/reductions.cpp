@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "api/definition.hpp"
 #include "api/types.hpp"
 #include "graph/build.hpp"
 #include "graph/print.hpp"
@@ -92,9 +91,7 @@ Tuple reduce(Reduction kind, const RDom& given, const Expr& value, const Func& f
 
     FuncRef own = func(free.inside, where);
     own = Tuple(start);
-    const Tuple results = step(kind, own, Tuple(next), where);
-    api::define(func.function(), api::nodes_of(free.inside, "an inline reduction", where),
-                api::nodes_of(results.as_vector(), "an inline reduction", where), api::Contraction::On, where, domain);
+    own = step(kind, own, Tuple(next), where);
     return func(free.outside, where);
 }
 

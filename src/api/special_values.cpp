@@ -94,18 +94,20 @@ private:
     graph::Rewriter rewriter_{[this](const graph::Expr& node) { return remove(node); }};
 };
 
+/// The condition of those of these parts that have a value anywhere.
 graph::Expr shared_condition(const UndefRemover& remover, const std::vector<graph::Expr>& parts, const char* role,
                              SourceLocation where) {
-    graph::Expr shared;
+    std::vector<graph::Expr> conditions;
     for (const graph::Expr& part : parts) {
-        const graph::Expr condition = remover.condition_of(part);
-        if (shared && condition && !graph::equal(shared, condition)) {
-            fail(where, "the ", role, " of a definition must be undef under one condition, but one needs ",
-                 graph::to_string(shared), " and another ", graph::to_string(condition), ". Use the same for all.");
-        }
-        if (condition) shared = condition;
+        if (!is_undef(part)) conditions.push_back(remover.condition_of(part));
     }
-    return shared;
+    const auto text = [](const graph::Expr& condition) { return condition ? graph::to_string(condition) : "nothing"; };
+    for (const graph::Expr& condition : conditions) {
+        if (graph::equal(conditions[0], condition)) continue;
+        fail(where, "the ", role, " of a definition must be undef under one condition, but one needs ",
+             text(conditions[0]), " and another ", text(condition), ". Use the same for all.");
+    }
+    return conditions.empty() ? nullptr : conditions[0];
 }
 
 graph::Expr zero(Type type) { return graph::make(Op::Const, type, {}); }
@@ -148,8 +150,13 @@ void api::resolve_undef(const graph::FunctionPtr& function, graph::Stage& stage)
     for (graph::Expr& value : stage.values) value = remover(value);
     const bool stores_nothing = std::any_of(stage.args.begin(), stage.args.end(), is_undef) ||
                                 std::all_of(stage.values.begin(), stage.values.end(), is_undef);
-    const graph::Expr condition = UndefRemover::both(shared_condition(remover, stage.args, "coordinates", stage.where),
-                                                     shared_condition(remover, stage.values, "values", stage.where));
+    std::vector<graph::Expr> conditional_args;
+    for (const graph::Expr& arg : stage.args) {
+        if (remover.condition_of(arg)) conditional_args.push_back(arg);
+    }
+    const graph::Expr condition =
+        UndefRemover::both(shared_condition(remover, conditional_args, "coordinates", stage.where),
+                           shared_condition(remover, stage.values, "values", stage.where));
     const bool is_first = function->stages.empty();
     for (graph::Expr& arg : stage.args) arg = is_undef(arg) ? zero(arg->type) : arg;
     for (size_t i = 0; i < stage.values.size(); ++i) {

@@ -54,6 +54,7 @@ TEST(OutsideMistakes, AreReported) {
     EXPECT_ERROR_HERE("is null", call_extern<int>("none", static_cast<int (*)()>(nullptr), {}));
     EXPECT_ERROR_HERE("list is empty", print(std::vector<Expr>()));
     EXPECT_ERROR_HERE("needs a bool", require(1.0F, 1));
+    EXPECT_ERROR("cannot be null", Expr(static_cast<const char*>(nullptr)));
     EXPECT_ERROR_HERE("needs numbers", Expr("a") + 1);
     EXPECT_ERROR_HERE("no cast between a handle", cast<int>(Expr("a")));
 }

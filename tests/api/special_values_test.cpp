@@ -50,6 +50,7 @@ TEST(UndefMistakes, ConditionsMustAgree) {
     const Var x("x");
     const Expr low = select(x < 2, x, undef<int>()), high = select(x > 2, x, undef<int>());
     EXPECT_ERROR_HERE("under one condition", Func()(x) = Tuple(low, high));
+    EXPECT_ERROR_HERE("one needs nothing", Func()(x) = Tuple(x, high));
 }
 
 TEST(Random, IsUniformAndUncorrelated) {

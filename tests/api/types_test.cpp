@@ -100,6 +100,7 @@ TEST(Integers, DivideAsInC) {
     EXPECT_EQ(value_of<int8_t>(fast_integer_divide(i8(-100), u8(200))), -1);
     EXPECT_EQ(value_of<int8_t>(fast_integer_divide_round_to_zero(i8(-100), u8(200))), 0);
     EXPECT_EQ(value_of<uint16_t>(fast_integer_modulo(u16(1000), 7)), 6);
+    EXPECT_EQ(value_of<int>(fast_integer_divide(1000, u8(0))), 3);
     EXPECT_ERROR_HERE("divides by a uint8", fast_integer_divide(1, opaque(1)));
 }
 

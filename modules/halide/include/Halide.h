@@ -8,7 +8,13 @@
 namespace Halide {
 using namespace mh;
 
-namespace Internal {}
+namespace Internal {
+using mh::const_false;
+using mh::const_true;
+using mh::make_const;
+using mh::make_one;
+using mh::make_zero;
+}  // namespace Internal
 }  // namespace Halide
 
 #include "halide/utilities.hpp"
