@@ -65,6 +65,7 @@ public:
         for (Type type : source.types) function.ranges.push_back(range_of(type));
         for (const graph::Stage& stage : source.stages) function.stages.push_back(stored_stage(function, stage));
         if (source.stages.size() > 1 || function.is_exposed || source.stages[0].is_undefined) return;
+        if (source.stages[0].predicate) return;
         for (size_t i = 0; i < source.types.size(); ++i) {
             Expr& stored = function.stages[0].values[i];
             const Type narrow = narrowest_type(function.ranges[i] = stored->range);
@@ -160,7 +161,8 @@ private:
         Scope scope{outer.variables, outer.accumulated, nullptr, {}};
         if (dimensions == 0) {
             std::vector<Expr> results = values(stage.values, scope);
-            for (size_t i = 0; stage.predicate && i < results.size(); ++i) {
+            // Where a first stage skips a point, nothing is accumulated and any value will do.
+            for (size_t i = 0; stage.predicate && i < scope.accumulated.size(); ++i) {
                 results[i] = select(value(stage.predicate, scope), results[i], scope.accumulated[i]);
             }
             return results;

@@ -43,6 +43,8 @@ std::vector<std::pair<int, int>> find_in_place_pairs(const ir::Pipeline& pipelin
     const ir::Function& function = pipeline.functions.back();
     if (used != 1 || function.stages.size() != 1 || function.is_exposed) return pairs;
     for (const bounds::Access& access : plan.functions.back().stages[0].footprint.accesses) {
+        // A definition that skips points reads the function itself, which is no argument.
+        if (pipeline.owners[access.buffer] >= 0) return {};
         if (!reads_own_point(function, access, box_of(arguments, access.buffer))) continue;
         for (const graph::ParameterPtr& output : pipeline.source.outputs[0].buffers)
             pairs.emplace_back(access.buffer, arguments.index_of(*output));

@@ -203,7 +203,7 @@ Block StageBuilder::build_tile() {
 
     Block block, body;
     if (!is_const(whole, 0)) {
-        const bool is_update = &stage_ != function_.stages.data();
+        const bool is_update = &stage_ != function_.stages.data() || !self_reads_.empty();
         const Expr token = is_update || plan_.footprint.has_callbacks ? append_token(body, builder) : Expr();
         for (size_t i = 0; is_update && i < stage_.values.size(); ++i)
             context_.layouts[function_.first_buffer + i].token = token;

@@ -32,6 +32,18 @@ TEST_P(Undef, InASelectSkipsPoints) {
     EXPECT_THAT(over_sevens(f), ElementsAre(0, 7, 4, -7));
 }
 
+TEST_P(Undef, InTheOnlyDefinitionSkipsPoints) {
+    f(x) = select(x % 2 == 0, x, undef<int>());
+    EXPECT_THAT(over_sevens(f.vectorize(x, 4)), ElementsAre(0, 7, 2, 7));
+}
+
+TEST_P(Undef, AProducerMayLeaveOutWhatIsNotRead) {
+    f(x) = select(x % 2 == 0, x, undef<int>());
+    EXPECT_THAT(over_sevens(lambda(x, f(2 * x))), ElementsAre(0, 2, 4, 6));
+    f.compute_root();
+    EXPECT_THAT(over_sevens(lambda(x, select(x % 2 == 0, f(x), 1))), ElementsAre(0, 1, 2, 1));
+}
+
 TEST_P(Undef, InACoordinateSkipsPoints) {
     const RDom r(0, 4);
     f(x) = 0;

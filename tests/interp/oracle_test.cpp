@@ -24,6 +24,16 @@ TEST_F(Oracle, ScansInOrderAndLeavesTheRest) {
     EXPECT_EQ(row_of(f, 7), (Words{3, 4, 8, 9, 14, 0, 2}));
 }
 
+TEST_F(Oracle, GivesOutsideCodeWhatOnePointNeeds) {
+    f(x) = 10 * x;
+    const auto add_neighbours = [](const std::vector<Buffer<>>& inputs, const std::vector<Buffer<>>& outputs) {
+        const Buffer<int> tens = inputs[0], ones = inputs[1];
+        Buffer<int>(outputs[0]).fill([&](int i) { return tens(i - 1) + tens(i + 1) + ones(i); });
+    };
+    g.define_external({Int(32)}, {x}, {{f, {{x - 1, 3}}}, {digit, {{x, 1}}}}, add_neighbours);
+    EXPECT_EQ(row_of(g, 3), (Words{3, 21, 44}));
+}
+
 TEST_F(Oracle, AScanSeesOldValuesAheadOfIt) {
     const RDom r(0, 3);
     f(x) = x * 10;
@@ -103,7 +113,7 @@ TEST_F(Oracle, ComputesEachPointOfAStencilChainOnce) {
 TEST_F(Oracle, EvaluatesAnExpressionOfItsArguments) {
     const Param<int> unused;
     const Param<int> width;
-    const int64_t slots[] = {1, 100, 7};
+    const int64_t slots[] = {1, 0, 100, 7};
     EXPECT_EQ(interp::evaluate_oracle(((width + 1) / 2).node(), {unused.parameter(), width.parameter()}, slots), 4);
 }
 
