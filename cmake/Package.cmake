@@ -3,6 +3,9 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/minihalide)
 get_target_property(core_type minihalide_core TYPE)
+if(TARGET minihalide_schedule_file)
+    set(yaml_cpp_is_used ON)
+endif()
 configure_file(cmake/minihalide-config.cmake.in package/minihalide-config.cmake @ONLY)
 write_basic_package_version_file(package/minihalide-config-version.cmake COMPATIBILITY SameMinorVersion)
 

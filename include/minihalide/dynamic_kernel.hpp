@@ -10,6 +10,10 @@ namespace mh {
 namespace api {
 class KernelState;
 }
+namespace driver {
+class Executable;
+}
+class KernelScheduler;
 
 /// One argument of a call: an array, which it does not own, or a number.
 struct Argument {
@@ -65,12 +69,17 @@ public:
 
     /// The same kernel, run on another target.
     DynamicKernel on(const Target& target) const;
+    /// The same kernel, with `scheduler` in place of the automatic schedule. It shares no compiled code with this one.
+    DynamicKernel scheduled_by(std::shared_ptr<const KernelScheduler> scheduler) const;
     /// Computes every result. A bad argument throws before anything is written.
     void call(const Argument* const* arguments, int argument_count, Destination* const* results, int result_count,
               SourceLocation where = SourceLocation::here()) const;
     /// The schedule, loop nest, lane widths, slow paths and compile time for these arguments and dense results.
     std::string explain(const Argument* const* arguments, int argument_count,
                         SourceLocation where = SourceLocation::here()) const;
+    /// The compiler's own form of what explain describes.
+    std::shared_ptr<const driver::Executable> executable(const Argument* const* arguments, int argument_count,
+                                                         SourceLocation where) const;
     /// How many variants have been compiled, by this kernel and its copies.
     int compile_count() const;
 

@@ -7,6 +7,9 @@
 namespace mh {
 
 class Func;
+namespace driver {
+class Executable;
+}
 
 /// The Buffers of one run: one for each element of each output, in order.
 class MH_API Realization {
@@ -75,6 +78,9 @@ public:
     void compile_jit(const Target& target = Target(), SourceLocation where = SourceLocation::here()) const;
     /// The schedule, the loop nest, lane widths, slow paths and the compile time, for dense outputs.
     std::string explain(const Target& target = Target(), SourceLocation where = SourceLocation::here()) const;
+
+    /// The compiler's own form of what explain describes.
+    std::shared_ptr<const driver::Executable> executable(const Target& target, SourceLocation where) const;
 
     /// Has every Func without directives scheduled automatically, around those that have some.
     Pipeline& auto_schedule();

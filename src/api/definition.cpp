@@ -174,10 +174,6 @@ void finish_expressions(const Function& function, graph::Stage& stage, Contracti
     graph::rewrite(stage, finish);
 }
 
-void add_loops(graph::Stage& stage, const std::vector<std::string>& names, bool is_reduction) {
-    for (const std::string& name : names) stage.schedule.loops.push_back({name, graph::LoopKind::Serial, is_reduction});
-}
-
 void prepare_pure(const graph::FunctionPtr& owner, graph::Stage& stage, Contraction contraction) {
     Function& function = *owner;
     std::vector<std::string> variables = pure_arguments(function, stage);
@@ -186,8 +182,8 @@ void prepare_pure(const graph::FunctionPtr& owner, graph::Stage& stage, Contract
     resolve_undef(owner, stage);
     resolve_random(stage, variables);
     finish_expressions(function, stage, contraction);
-    add_loops(stage, variables, false);
     function.args = std::move(variables);
+    stage.schedule.loops = first_loops(function, stage);
     for (const graph::Expr& value : stage.values) function.types.push_back(value->type);
 }
 
@@ -200,19 +196,26 @@ void prepare_update(const graph::FunctionPtr& owner, graph::Stage& stage, Contra
         stage.domain->names = domain->names;
         stage.domain->ranges = domain->ranges;
         stage.predicate = domain->condition;
-        add_loops(stage, domain->names, true);
     }
     resolve_undef(owner, stage);
     const std::vector<std::string> variables = pure_variables(function, stage);
     resolve_random(stage, variables);
     finish_expressions(function, stage, contraction);
     check_update(function, stage, variables);
-    add_loops(stage, variables, false);
+    stage.schedule.loops = first_loops(function, stage);
     const std::lock_guard<std::mutex> lock(flags_mutex);
     if (domain && !domain->is_used) domain->is_used = true;
 }
 
 }  // namespace
+
+std::vector<graph::Loop> first_loops(const Function& function, const graph::Stage& stage) {
+    std::vector<graph::Loop> loops;
+    for (size_t d = 0; stage.domain && d < stage.domain->names.size(); ++d)
+        loops.push_back({stage.domain->names[d], graph::LoopKind::Serial, true});
+    for (const std::string& name : pure_variables(function, stage)) loops.push_back({name});
+    return loops;
+}
 
 graph::FunctionPtr new_function(const std::string& name) {
     auto function = std::make_shared<Function>();

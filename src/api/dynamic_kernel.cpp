@@ -10,7 +10,8 @@ namespace api {
 
 class KernelState {
 public:
-    KernelState(std::unique_ptr<KernelBody> body, SourceLocation where) : body_(std::move(body)), definition_(where) {
+    KernelState(std::unique_ptr<KernelBody> body, SourceLocation where)
+        : body_(std::move(body)), definition_(where), mutex_(std::make_shared<std::mutex>()) {
         if (!body_) fail(where, "a Kernel needs a body.");
         for (const Expr& parameter : body_->parameters()) {
             if (parameter.defined() && parameter.node()->op != Op::Param) {
@@ -20,6 +21,13 @@ public:
             if (scalars_.back()) scalars_.back()->is_kernel_argument = true;
         }
     }
+
+    KernelState(const KernelState& other, std::shared_ptr<const KernelScheduler> scheduler)
+        : body_(other.body_),
+          definition_(other.definition_),
+          scalars_(other.scalars_),
+          mutex_(other.mutex_),
+          scheduler_(std::move(scheduler)) {}
 
     ~KernelState() { delete newest_.load(); }
     KernelState(const KernelState&) = delete;
@@ -83,26 +91,29 @@ private:
     }
 
     [[gnu::noinline]] const TracedKernel& trace(const Argument* const* arguments, SourceLocation where) {
-        const std::lock_guard lock(mutex_);
+        const std::lock_guard lock(*mutex_);
         if (const TracedKernel* found = find(arguments)) return *found;
-        auto* entry = new Entry{TracedKernel(*body_, scalars_, arguments, definition_, where), nullptr};
+        auto* entry =
+            new Entry{TracedKernel(*body_, scheduler_.get(), scalars_, arguments, definition_, where), nullptr};
         entry->older.reset(newest_.load());
         newest_.store(entry, std::memory_order_release);
         return entry->kernel;
     }
 
     [[gnu::noinline]] void read_default_target(SourceLocation where) {
-        const std::lock_guard lock(mutex_);
+        const std::lock_guard lock(*mutex_);
         if (has_default_target_) return;
         default_target_ = get_jit_target_from_environment(where).resolved();
         has_default_target_ = true;
     }
 
-    std::unique_ptr<KernelBody> body_;
+    std::shared_ptr<KernelBody> body_;
     SourceLocation definition_;
     /// One per parameter; null for an image.
     std::vector<graph::ParameterPtr> scalars_;
-    std::mutex mutex_;
+    /// It goes with the body, which only one thread may run at a time.
+    std::shared_ptr<std::mutex> mutex_;
+    std::shared_ptr<const KernelScheduler> scheduler_;
     /// It owns the list, which only grows.
     std::atomic<const Entry*> newest_{nullptr};
     std::atomic<bool> has_default_target_{false};
@@ -123,6 +134,12 @@ DynamicKernel DynamicKernel::on(const Target& target) const {
     return copy;
 }
 
+DynamicKernel DynamicKernel::scheduled_by(std::shared_ptr<const KernelScheduler> scheduler) const {
+    DynamicKernel copy = *this;
+    copy.state_ = std::make_shared<api::KernelState>(*state_, std::move(scheduler));
+    return copy;
+}
+
 void DynamicKernel::call(const Argument* const* arguments, int argument_count, Destination* const* results,
                          int result_count, SourceLocation where) const {
     const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);
@@ -130,8 +147,13 @@ void DynamicKernel::call(const Argument* const* arguments, int argument_count, D
 }
 
 std::string DynamicKernel::explain(const Argument* const* arguments, int argument_count, SourceLocation where) const {
+    return executable(arguments, argument_count, where)->explain();
+}
+
+std::shared_ptr<const driver::Executable> DynamicKernel::executable(const Argument* const* arguments,
+                                                                    int argument_count, SourceLocation where) const {
     const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);
-    return state_->traced_for(arguments, argument_count, where).explain(target, arguments, where);
+    return state_->traced_for(arguments, argument_count, where).executable(target, arguments, where);
 }
 
 int DynamicKernel::compile_count() const { return state_->compile_count(); }

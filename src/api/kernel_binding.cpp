@@ -139,8 +139,9 @@ void TracedKernel::call(const runtime::Target& target, const Argument* const* ar
     program_->run(target, slots, where);
 }
 
-std::string TracedKernel::explain(const runtime::Target& target, const Argument* const* arguments,
-                                  SourceLocation where) const {
+std::shared_ptr<const driver::Executable> TracedKernel::executable(const runtime::Target& target,
+                                                                   const Argument* const* arguments,
+                                                                   SourceLocation where) const {
     std::vector<int64_t> slots(slot_count_), words(2 * outputs_.size() + requirements_.size());
     bind_inputs(arguments, slots.data(), words.data(), where);
     for (size_t i = 0; i < outputs_.size(); ++i) {
@@ -151,7 +152,7 @@ std::string TracedKernel::explain(const runtime::Target& target, const Argument*
         dense.row_step = dense.pixel_step * dense.shape.width;
         write_image(dense, outputs_[i].element_shift, false, &slots[outputs_[i].first_slot], where);
     }
-    return program_->variant_for(target, slots.data())->explain();
+    return program_->variant_for(target, slots.data());
 }
 
 }  // namespace mh::api

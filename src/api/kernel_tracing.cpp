@@ -7,6 +7,7 @@
 #include "graph/build.hpp"
 #include "graph/collect.hpp"
 #include "graph/traverse.hpp"
+#include "minihalide/schedule_view.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 
@@ -16,7 +17,9 @@ using graph::Field;
 
 class TracedKernel::Builder {
 public:
-    Builder(TracedKernel& kernel, SourceLocation definition) : kernel_(kernel), definition_(definition) {}
+    Builder(TracedKernel& kernel, SourceLocation definition) : kernel_(kernel), definition_(definition) {
+        pipeline_.auto_schedule = true;
+    }
 
     void add_scalar(const graph::ParameterPtr& parameter, int argument) {
         kernel_.scalars_.push_back({add_parameter(parameter), argument, parameter.get()});
@@ -47,6 +50,15 @@ public:
         host_expressions_.push_back(image.rows().node());
     }
 
+    // The body may have captured Funcs that others use too, so the scheduler is given copies.
+    void schedule_by(const KernelScheduler& scheduler) {
+        pipeline_ = graph::snapshot(pipeline_);
+        pipeline_.auto_schedule = false;
+        std::vector<Func> outputs;
+        for (const graph::Output& output : pipeline_.outputs) outputs.emplace_back(output.function);
+        scheduler.schedule(outputs);
+    }
+
     void finish(std::vector<Requirement> requirements) {
         std::vector<graph::Expr> printed;
         for (const Requirement& requirement : requirements) {
@@ -60,7 +72,6 @@ public:
         for (const graph::Node* node : graph::post_order(printed)) {
             if (node->parameter) capture(node->parameter);
         }
-        pipeline_.auto_schedule = true;
         kernel_.requirements_ = std::move(requirements);
         kernel_.host_expressions_ = std::make_unique<driver::HostExpressions>(host_expressions_, pipeline_.arguments);
         kernel_.program_ = std::make_unique<driver::Program>(graph::snapshot(pipeline_), std::move(fixed_slots_));
@@ -120,8 +131,9 @@ private:
     std::vector<graph::Expr> host_expressions_;
 };
 
-TracedKernel::TracedKernel(KernelBody& body, const std::vector<graph::ParameterPtr>& scalars,
-                           const Argument* const* arguments, SourceLocation definition, SourceLocation where) {
+TracedKernel::TracedKernel(KernelBody& body, const KernelScheduler* scheduler,
+                           const std::vector<graph::ParameterPtr>& scalars, const Argument* const* arguments,
+                           SourceLocation definition, SourceLocation where) {
     Trace trace;
     const ScopedLocation location(definition);
     Builder builder(*this, definition);
@@ -136,6 +148,7 @@ TracedKernel::TracedKernel(KernelBody& body, const std::vector<graph::ParameterP
     const std::vector<Image> results = body.trace(images);
     if (results.empty()) fail(definition, "a Kernel must return at least one Image.");
     for (const Image& result : results) builder.add_output(result);
+    if (scheduler) builder.schedule_by(*scheduler);
     builder.finish(std::move(trace.requirements));
 }
 

@@ -230,7 +230,11 @@ void Pipeline::compile_jit(const Target& target, SourceLocation where) const {
 }
 
 std::string Pipeline::explain(const Target& target, SourceLocation where) const {
-    return state(where).current(where)->dense_variant(target, where)->explain();
+    return executable(target, where)->explain();
+}
+
+std::shared_ptr<const driver::Executable> Pipeline::executable(const Target& target, SourceLocation where) const {
+    return state(where).current(where)->dense_variant(target, where);
 }
 
 Pipeline& Pipeline::auto_schedule() {

@@ -11,8 +11,9 @@ namespace mh::api {
 class TracedKernel {
 public:
     /// `scalars` has an entry per argument, null for an image. The arguments are already known to be of those kinds.
-    TracedKernel(KernelBody& body, const std::vector<graph::ParameterPtr>& scalars, const Argument* const* arguments,
-                 SourceLocation definition, SourceLocation where);
+    /// Without a scheduler, the schedule is automatic.
+    TracedKernel(KernelBody& body, const KernelScheduler* scheduler, const std::vector<graph::ParameterPtr>& scalars,
+                 const Argument* const* arguments, SourceLocation definition, SourceLocation where);
 
     /// Whether the images among these arguments have the depths and channel counts that it was traced for.
     bool matches(const Argument* const* arguments) const {
@@ -25,7 +26,9 @@ public:
 
     void call(const runtime::Target& target, const Argument* const* arguments, Destination* const* results,
               int result_count, SourceLocation where) const;
-    std::string explain(const runtime::Target& target, const Argument* const* arguments, SourceLocation where) const;
+    /// The variant for these arguments and dense results.
+    std::shared_ptr<const driver::Executable> executable(const runtime::Target& target,
+                                                         const Argument* const* arguments, SourceLocation where) const;
     int compile_count() const { return program_->compile_count(); }
 
 private:

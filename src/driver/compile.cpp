@@ -78,6 +78,15 @@ public:
         return text;
     }
 
+    std::vector<graph::Function> scheduled_functions() const override {
+        std::vector<graph::Function> functions;
+        with_stack_for(depth_, [&] {
+            const Compilation compilation(pipeline_, variant_, false, false);
+            for (const ir::Function& function : compilation.pipeline.functions) functions.push_back(function.source);
+        });
+        return functions;
+    }
+
 private:
     void build() {
         auto compilation = std::make_unique<Compilation>(pipeline_, variant_, false, false);

@@ -42,6 +42,8 @@ public:
     virtual int run(const int64_t* slots) const = 0;
     /// The schedule, the loop nest, lane widths, slow paths and the compile time.
     virtual std::string explain() const = 0;
+    /// The functions, each after its callees, with what was scheduled automatically. None if schedules are ignored.
+    virtual std::vector<graph::Function> scheduled_functions() const { return {}; }
 };
 
 /// Throws mh::Error for an illegal schedule or an unbounded read. It never changes the pipeline. Not for the oracle.
