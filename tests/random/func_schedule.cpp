@@ -3,6 +3,7 @@
 
 #include "random/func_model.hpp"
 #include "random/loop_directives.hpp"
+#include "random/values.hpp"
 #include "support/error.hpp"
 
 namespace mh::test {
@@ -31,6 +32,8 @@ using Path = std::vector<Site>;
 struct Uses {
     /// The loops around every call.
     std::optional<Path> around;
+    /// One of the functions that call it.
+    int consumer = -1;
     double calls = 0;
     /// How many times a call stands in the code.
     double copies = 0;
@@ -86,6 +89,7 @@ public:
                  function.func.compute_root();
                  note(function, ".compute_root()");
                  compute_in(index, {}, volume_of(regions_.at(index)));
+                 if (!is_partial_) vary_root(index);
              }},
             {depths.empty() ? 0 : 70, [&] { compute_at(index, first(*uses.around, choices_.among(depths))); }},
         });
@@ -172,8 +176,105 @@ private:
                 function.func.store_root();
                 note(function, ".store_root()");
             }
+        } else if (choices_.percent(20)) {
+            function.func.hoist_storage_root().ring_buffer(2).async();
+            note(function, ".hoist_storage_root().ring_buffer(2).async()");
         }
         compute_in(index, path, points_at(index, path));
+    }
+
+    /// The directives that are sure to be legal on a function at the root.
+    void vary_root(int index) {
+        const Choices::Scope scope(choices_, 'R');
+        FunctionModel& function = functions_[index];
+        if (function.dimensions > 0 && choices_.percent(20)) {
+            const int d = choices_.below(function.dimensions);
+            const Interval range = regions_.at(index)[d];
+            function.func.bound(function.func.args()[d], static_cast<int>(range.min), range.extent());
+            note(function,
+                 concat(".bound(", function.func.args()[d].name(), ", ", range.min, ", ", range.extent(), ")"));
+        }
+        if (choices_.percent(30)) return wrap(index);
+        if (choices_.percent(50)) compute_with(index);
+        roots_.push_back(index);
+    }
+
+    void wrap(int index) {
+        FunctionModel& function = functions_[index];
+        const Uses& uses = uses_.at(index);
+        const FunctionModel& consumer = functions_[uses.consumer];
+        const int sort = choices_.below(3);
+        Func stand_in = sort == 0   ? function.func.in()
+                        : sort == 1 ? function.func.in(consumer.func)
+                                    : function.func.clone_in(consumer.func);
+        const std::string call = sort == 0 ? ".in()" : concat(sort == 1 ? ".in(" : ".clone_in(", consumer.name, ")");
+        // A clone calls the same producers from outside these loops.
+        if (sort == 2) pass_on(index, {}, points_.at(index), 1);
+        const std::vector<int> depths = affordable_depths(index, false);
+        if (sort == 2 || depths.empty()) {
+            stand_in.compute_root();
+            return note(function, call + ".compute_root()");
+        }
+        const Site site = (*uses.around)[choices_.among(depths) - 1];
+        stand_in.compute_at(functions_[site.function].func, {site.loop.name, site.loop.is_reduction});
+        note(function, concat(call, ".compute_at(", functions_[site.function].name, ", ", site.loop.name, ")"));
+    }
+
+    /// Joins the latest function at the root, unless that needs this one.
+    void compute_with(int index) {
+        if (roots_.empty() || regions_for(functions_, {{roots_.back(), regions_.at(roots_.back())}}).count(index) > 0)
+            return;
+        const FunctionModel& leader = functions_[roots_.back()];
+        FunctionModel& function = functions_[index];
+        const std::vector<graph::Loop>& loops = leader.func.function()->stages[0].schedule.loops;
+        if (is_joined_ || loops.empty() || !function.func.function()->stages[0].specializations.empty()) return;
+        function.func.compute_with(leader.func, Var(loops.back().name));
+        note(function, concat(".compute_with(", leader.name, ", ", loops.back().name, ")"));
+        // Two such pairs could need each other. Its producers cannot count on its outer loops any more.
+        is_joined_ = true;
+        pass_on(index, {}, 0, 0);
+    }
+
+    void advise(FunctionModel& function) {
+        const Var var = choices_.among(function.func.args());
+        function.func.fold_storage(var, 2).align_storage(var, 8).align_bounds(var, 4).store_in(MemoryType::Stack);
+        const std::string& name = var.name();
+        note(function, concat(".fold_storage(", name, ", 2).align_storage(", name, ", 8).align_bounds(", name,
+                              ", 4).store_in(MemoryType::Stack)"));
+    }
+
+    /// Each of these three gives the text of what it did to the stage, or nothing.
+    std::string prefetch(Stage stage, const StageModel& model, const std::vector<graph::Loop>& loops) {
+        if (model.accesses.empty() || loops.empty()) return "";
+        const FunctionModel& source = functions_[choices_.among(model.accesses).function];
+        const int at = choices_.below(static_cast<int>(loops.size()));
+        const Var inner(loops[at].name), outer(loops[choices_.between(at, static_cast<int>(loops.size()) - 1)].name);
+        source.input.defined() ? stage.prefetch(source.input, inner, outer, 2)
+                               : stage.prefetch(source.func, inner, outer, 2);
+        return concat(".prefetch(", source.name, ", ", inner.name(), ", ", outer.name(), ", 2)");
+    }
+
+    std::string specialize(Stage stage, const std::vector<graph::Loop>& loops) {
+        if (loops.empty()) return "";
+        const Value scalar = int_argument(choices_, choices_.below(2), 100);
+        const graph::Loop loop = choices_.among(loops);
+        stage.specialize(scalar.expr == 0).serial({loop.name, loop.is_reduction});
+        return concat(".specialize(", scalar.text, " == 0).serial(", loop.name, ")");
+    }
+
+    std::string rfactor(Stage stage, const std::vector<graph::Loop>& loops) {
+        const std::vector<Type>& types = stage.function()->types;
+        if (loops.empty() || std::any_of(types.begin(), types.end(), [](Type type) { return type.is_float(); }))
+            return "";
+        const RVar loop(choices_.among(loops).name);
+        const Var part("part");
+        try {
+            stage.rfactor(loop, part).compute_root().update().parallel(part);
+        } catch (const Error& error) {
+            if (std::string(error.what()).find("rfactor") == std::string::npos) throw;
+            return "";
+        }
+        return concat(".rfactor(", loop.name(), ", part).compute_root().update().parallel(part)");
     }
 
     void reorder_storage(FunctionModel& function) {
@@ -194,6 +295,7 @@ private:
         points_[index] = points;
         if (function.dimensions > 1 && program_.outputs.count(index) == 0 && choices_.percent(15))
             reorder_storage(function);
+        if (function.dimensions > 0 && choices_.percent(5)) advise(function);
         const std::vector<Var> args = function.func.args();
         for (int stage = 0; stage < static_cast<int>(function.stages.size()); ++stage) {
             const StageModel& model = function.stages[stage];
@@ -206,10 +308,22 @@ private:
             const LoopLimits limits{static_cast<int>(16 / product_of(path, true)), choices_.percent(6)};
             const std::string directives = apply_random_directives(choices_, function.func, stage, extents, limits);
             const std::string update = stage == 0 ? "" : concat(".update(", stage - 1, ")");
-            if (!directives.empty()) note(function, update + directives);
+            const auto applied = [&](const std::string& text) {
+                if (!text.empty()) note(function, update + text);
+                return !text.empty();
+            };
+            applied(directives);
 
             Path inside = path;
             const std::vector<graph::Loop>& loops = function.func.function()->stages[stage].schedule.loops;
+            const Choices::Scope scope(choices_, 'G');
+            const Stage handle(function.func.function(), stage);
+            if (stage > 0 && choices_.percent(50) && applied(rfactor(handle, loops))) {
+                add_uses(index, model, {}, points, product_of(path, true));
+                continue;
+            }
+            if (choices_.percent(10)) applied(prefetch(handle, model, loops));
+            if (choices_.percent(10)) applied(specialize(handle, loops));
             for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
                 inside.push_back({index, stage, *loop, extents.at(loop->name).count});
             }
@@ -227,6 +341,7 @@ private:
         const bool is_unknown = is_partial_ && functions_[index].is_opaque;
         for (const Access& access : stage.accesses) {
             if (access.function == index) continue;
+            uses_[access.function].consumer = index;
             uses_[access.function].add(is_unknown ? Path() : path, points * stage.reduction_size(), copies);
         }
     }
@@ -237,6 +352,8 @@ private:
     const Regions& regions_;
     bool is_partial_;
     std::map<int, Uses> uses_;
+    std::vector<int> roots_;
+    bool is_joined_ = false;
     /// How many points of each stored function are computed in all, roughly.
     std::map<int, double> points_;
 };

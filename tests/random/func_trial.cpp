@@ -1,4 +1,5 @@
 // Gives random Funcs a schedule and memory.
+#include "graph/collect.hpp"
 #include "random/func_model.hpp"
 #include "random/trial.hpp"
 #include "support/error.hpp"
@@ -25,12 +26,23 @@ std::string describe(const char* role, const std::string& name, const GuardedArr
     return concat("// ", role, " ", name, ": ", array.type(), " ", show(array.shape()), "\n");
 }
 
+/// The definitions as they are now, out of reach of the directives that rewrite them.
+Pipeline copy_of(const ProgramModel& program) {
+    graph::Pipeline definitions;
+    for (const auto& output : program.outputs)
+        definitions.outputs.push_back({program.functions[output.first].func.function(), {}});
+    std::vector<Func> copies;
+    for (const graph::Output& output : graph::snapshot(definitions).outputs) copies.emplace_back(output.function);
+    return copies;
+}
+
 }  // namespace
 
 std::optional<Trial> random_func_trial(Choices& choices) {
     ProgramModel program = random_definitions(choices);
     const Regions regions = regions_for(program.functions, program.outputs);
     if (is_too_large(program, regions)) return std::nullopt;
+    const Pipeline plain = copy_of(program);
     const bool is_automatic = apply_random_schedule(choices, program, regions);
 
     const Choices::Scope scope(choices, 'M');
@@ -67,11 +79,11 @@ std::optional<Trial> random_func_trial(Choices& choices) {
         trial.text += "pipeline.auto_schedule();\n";
     }
     // The inputs are captured to keep their memory alive.
-    trial.run = [pipeline, inputs, outputs](const std::string& target) {
+    trial.run = [pipeline, plain, inputs, outputs](const std::string& target) {
         std::vector<GuardedArray> results;
         std::vector<Buffer<>> buffers;
         for (const GuardedArray& output : outputs) buffers.push_back(results.emplace_back(output.blank()).buffer());
-        pipeline.realize(Realization(buffers), Target(target));
+        (target == "oracle" ? plain : pipeline).realize(Realization(buffers), Target(target));
         return results;
     };
     trial.explain = [pipeline](const std::string& target) { return pipeline.explain(Target(target)); };

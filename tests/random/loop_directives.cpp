@@ -11,6 +11,8 @@ namespace {
 using graph::Loop;
 using graph::LoopKind;
 
+constexpr int kAutoTail = static_cast<int>(TailStrategy::Auto);
+
 VarOrRVar handle(const Loop& loop) { return {loop.name, loop.is_reduction}; }
 
 /// Each directive gives its text, or nothing if no loop suits it.
@@ -26,7 +28,7 @@ public:
     std::string generate() {
         std::string text;
         choices_.repeat('d', 0, 4, [&] {
-            text += choices_.one_of<std::string>({
+            text += unless_a_tail_objects({
                 {30, [&] { return split(); }},
                 {10, [&] { return tile(); }},
                 {16, [&] { return reorder(); }},
@@ -40,12 +42,24 @@ public:
         });
         // Most real schedules end like this.
         const Choices::Scope scope(choices_, 'l');
-        if (choices_.percent(60)) text += vectorize();
-        if (choices_.percent(15)) text += parallel();
+        if (choices_.percent(60)) text += unless_a_tail_objects({{1, [&] { return vectorize(); }}});
+        if (choices_.percent(15)) text += unless_a_tail_objects({{1, [&] { return parallel(); }}});
+        if (choices_.percent(8)) text += unless_a_tail_objects({{1, [&] { return gpu_tile(); }}});
+        if (choices_.percent(4)) text += hints();
         return text;
     }
 
 private:
+    /// Runs one of the directives. Some are refused because of their own tail strategy, or an earlier one.
+    std::string unless_a_tail_objects(const std::vector<Choices::Option<std::string>>& directives) {
+        try {
+            return choices_.one_of<std::string>(directives);
+        } catch (const Error& error) {
+            if (std::string(error.what()).find("TailStrategy::GuardWithIf") == std::string::npos) throw;
+            return "";
+        }
+    }
+
     /// The places of the serial loops that pass a test, innermost first.
     std::vector<int> serial_loops(const std::function<bool(int)>& suits = [](int) { return true; }) const {
         std::vector<int> places;
@@ -98,9 +112,37 @@ private:
         const Loop outer = reused == 1 ? whole : derived(whole, "o");
         const Loop inner = reused == 2 ? whole : derived(whole, "i");
         const Factor by = split_factor();
-        stage_.split(handle(whole), handle(outer), handle(inner), by.value.expr);
+        const int tail = choices_.percent(25) ? choices_.below(kAutoTail) : kAutoTail;
+        stage_.split(handle(whole), handle(outer), handle(inner), by.value.expr, static_cast<TailStrategy>(tail));
         note_split(whole.name, outer.name, inner.name, by.extent);
-        return concat(".split(", whole.name, ", ", outer.name, ", ", inner.name, ", ", by.value.text, ")");
+        return concat(".split(", whole.name, ", ", outer.name, ", ", inner.name, ", ", by.value.text,
+                      tail == kAutoTail ? "" : concat(", TailStrategy(", tail, ")"), ")");
+    }
+
+    std::string gpu_tile() {
+        const std::vector<int> places = serial_loops([&](int place) {
+            return !loops_[place].is_reduction && !has_between(place, loops_.size(), LoopKind::Vectorized);
+        });
+        if (places.empty()) return "";
+        const Loop whole = loops_[choices_.among(places)];
+        const Loop thread = derived(whole, "t");
+        const Factor size = split_factor();
+        stage_.gpu_tile(handle(whole), handle(thread), size.value.expr);
+        note_split(whole.name, whole.name, thread.name, size.extent);
+        return concat(".gpu_tile(", whole.name, ", ", thread.name, ", ", size.value.text, ")");
+    }
+
+    std::string hints() {
+        if (loops_.empty()) return "";
+        const Loop loop = choices_.among(loops_);
+        stage_.hexagon(handle(loop)).never_partition(handle(loop)).gpu_single_thread();
+        return concat(".hexagon(", loop.name, ").never_partition(", loop.name, ").gpu_single_thread()");
+    }
+
+    std::string permit_races() {
+        const bool is_atomic = choices_.percent(50);
+        is_atomic ? stage_.atomic() : stage_.allow_race_conditions();
+        return is_atomic ? ".atomic()" : ".allow_race_conditions()";
     }
 
     std::string tile() {
@@ -246,6 +288,7 @@ private:
         try {
             return choices_.one_of<std::string>({
                 {1, [&] { return parallel(place); }},
+                {2, [&] { return permit_races(); }},
                 {has_between(0, place, LoopKind::Parallel) ? 0 : 1, [&] { return vectorize(place, false); }},
                 {is_exact && place != places.back() ? 4 : 0,
                  [&] {
