@@ -237,12 +237,4 @@ bool is_associative(const graph::Stage& stage) {
     return true;
 }
 
-bool accumulates_in_any_order(const graph::Stage& stage) {
-    const Recogniser recogniser(stage);
-    for (size_t element = 0; element < stage.values.size(); ++element) {
-        if (!recogniser.accumulation(element)) return false;
-    }
-    return recogniser.has_fixed_points();
-}
-
 }  // namespace mh::schedule

@@ -27,7 +27,4 @@ std::optional<std::vector<Merge>> find_merges(const graph::Stage& stage);
 /// Whether it has merges, or overwrites without reading.
 bool is_associative(const graph::Stage& stage);
 
-/// Whether each value only accumulates into its own element, by one operation that is associative and commutative.
-bool accumulates_in_any_order(const graph::Stage& stage);
-
 }  // namespace mh::schedule

@@ -74,6 +74,10 @@ void check_inlined(const Function& function) {
         fail(function.schedule.hoist.where, "'", function.name,
              "' has hoist_storage, but it is inlined. Give it a compute_at() too.");
     }
+    if (!function.stages[0].specializations.empty()) {
+        fail(function.stages[0].where, "'", function.name,
+             "' is inlined, so there is nothing to specialize. Specialize its consumer instead.");
+    }
     for (const graph::Loop& loop : function.stages[0].schedule.loops) {
         if (loop.kind == graph::LoopKind::Serial) continue;
         fail(function.stages[0].where, "'", function.name, "' is inlined, so it has no loops to make parallel, ",

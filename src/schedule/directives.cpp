@@ -99,10 +99,10 @@ void require_harmless_order(const StageRef& stage, const Names& order) {
         return names;
     };
     const Names before = only_racing(names_of(loops_of(stage)));
-    if (before == only_racing(order) || accumulates_in_any_order(stage.get())) return;
+    if (before == only_racing(order) || find_merges(stage.get())) return;
     fail(stage.where, "the reduction loops ", graph::join(before), " of ", stage.title(),
-         " must keep their order, since its result may depend on it. Only a plain sum, product, min, max, and, or ",
-         "or xor can be reordered. To change the meaning, swap the dimensions of the RDom.");
+         " must keep their order, since its result may depend on it. Only a plain sum, product, min, max or the ",
+         "like can be reordered. To change the meaning, swap the dimensions of the RDom.");
 }
 
 /// Puts the items at `places` into those same places, but from the lowest up.

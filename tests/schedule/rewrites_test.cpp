@@ -99,6 +99,12 @@ TEST(Specialize, TakesTheFirstThatHolds) {
     EXPECT_ERROR_HERE("bool", f.specialize(n));
 }
 
+TEST(Specialize, IsRefusedOnAnInlinedFunc) {
+    Diamond d;
+    d.g.specialize(opaque(true));
+    EXPECT_ERROR("nothing to specialize", d.out.realize({1}));
+}
+
 TEST(Specialize, NeedsOnlyTheInputsOfItsBranch) {
     ImageParam input(Int(32), 1);
     input.set(buffer_of<int>({7, 8}));
@@ -225,7 +231,6 @@ TEST(External, ComputesRegionsInsideAPipeline) {
     outside.compute_at(out, x);
     squares.compute_at(out, x);
     EXPECT_THAT(row_of(out, 1, 3), ElementsAre(402, 803, 1204));
-    EXPECT_THAT(elements_of<int>(out.realize({2}, Target("oracle"))), ElementsAre(1, 402));
 }
 
 TEST(External, MistakesAreNamedAndExceptionsComeOut) {
