@@ -2,6 +2,7 @@
 #include <stdexcept>
 
 #include "api/helpers.hpp"
+#include "api/wrappers.hpp"
 #include "graph/collect.hpp"
 
 namespace mh::test {
@@ -44,6 +45,17 @@ TEST(Wrappers, ReachThroughOtherFuncs) {
     EXPECT_THAT(callees_of(d.h), ElementsAre(clone.name()));
     EXPECT_THAT(callees_of(clone), ElementsAre());
     EXPECT_THAT(row_of(d.out, 0, 3), ElementsAre(2, 6, 14));
+}
+
+TEST(Wrappers, StandInForBuffersToo) {
+    ImageParam input(Int(32), 1);
+    input.set(buffer_of<int>({1, 2, 4}));
+    Func f;
+    f(x) = input(x) + input(x + 1);
+    const Func staged = api::wrapper_of(input, {}, {}).compute_at(f, x).vectorize(_0);
+    f.specialize(input.width() == 3);
+    EXPECT_THAT(callees_of(f), ElementsAre(staged.name()));
+    EXPECT_THAT(row_of(f, 0, 2), ElementsAre(3, 6));
 }
 
 TEST(Wrappers, KeepWhatTheyWrapAliveButNotForEver) {
@@ -230,6 +242,7 @@ TEST(External, ComputesRegionsInsideAPipeline) {
     out.split(x, x, u, 2).parallel(x);
     outside.compute_at(out, x);
     squares.compute_at(out, x);
+    EXPECT_THAT(elements_of<int>(out.realize({2}, Target("oracle"))), ElementsAre(1, 402));
     EXPECT_THAT(row_of(out, 1, 3), ElementsAre(402, 803, 1204));
 }
 
