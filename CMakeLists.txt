@@ -22,7 +22,7 @@ target_include_directories(minihalide_core PRIVATE src)
 # files that every call passes through, and -Os halves it.
 target_compile_options(minihalide_core PRIVATE $<$<CONFIG:Release>:-O2>)
 file(GLOB front_end CONFIGURE_DEPENDS src/api/*.cpp src/graph/*.cpp src/schedule/*.cpp)
-list(FILTER front_end EXCLUDE REGEX "/(buffer_traits|dynamic_kernel|kernel_binding|pipeline|slots|target)\\.cpp$")
+list(FILTER front_end EXCLUDE REGEX "/(buffer_traits|compiled_pipeline|dynamic_kernel|kernel_binding|pipeline|slots|target)\\.cpp$")
 set_source_files_properties(${front_end} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 target_link_libraries(minihalide_core PRIVATE asmjit::asmjit Threads::Threads)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

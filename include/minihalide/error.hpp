@@ -1,4 +1,4 @@
-// The one exception type, and the source positions that its messages name.
+// The exceptions, and the source positions that their messages name.
 #pragma once
 
 #include <stdexcept>
@@ -27,6 +27,27 @@ class MH_API Error : public std::runtime_error {
 public:
     explicit Error(const std::string& message, SourceLocation where = {});
     ~Error() override;
+};
+
+/// A mistake in a definition, a schedule or a use of the interface.
+class MH_API CompileError : public Error {
+public:
+    using Error::Error;
+    ~CompileError() override;
+};
+
+/// A call that cannot go ahead with the buffers and values that it is given.
+class MH_API RuntimeError : public Error {
+public:
+    using Error::Error;
+    ~RuntimeError() override;
+};
+
+/// A bug in minihalide.
+class MH_API InternalError : public Error {
+public:
+    using Error::Error;
+    ~InternalError() override;
 };
 
 }  // namespace mh

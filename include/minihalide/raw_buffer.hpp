@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include "minihalide/expr.hpp"
 
@@ -9,18 +10,73 @@ namespace mh {
 
 /// One dimension of an array; the stride counts elements. It is laid out as halide_dimension_t.
 struct RawDimension {
+    constexpr RawDimension() = default;
+    constexpr RawDimension(int32_t min, int32_t extent, int32_t stride, uint32_t flags = 0)
+        : min(min), extent(extent), stride(stride), flags(flags) {}
+    bool operator==(const RawDimension& other) const {
+        return min == other.min && extent == other.extent && stride == other.stride && flags == other.flags;
+    }
+    bool operator!=(const RawDimension& other) const { return !(*this == other); }
+
     int32_t min = 0, extent = 0, stride = 0;
     uint32_t flags = 0;
 };
 
+/// A Type with public fields, as halide_type_t has them.
+struct RawType {
+    constexpr RawType() = default;
+    constexpr RawType(Type::Code code, int bits, int lanes = 1)
+        : code(code), bits(static_cast<uint8_t>(bits)), lanes(static_cast<uint16_t>(lanes)) {}
+    constexpr RawType(Type type) : RawType(type.code(), type.bits(), type.lanes()) {}
+    constexpr operator Type() const { return {code, bits, lanes}; }
+    /// As for Type.
+    constexpr int bytes() const { return Type(*this).bytes(); }
+    constexpr RawType with_lanes(int count) const { return {code, bits, count}; }
+    constexpr RawType element_of() const { return with_lanes(1); }
+    template <typename Other>
+    constexpr bool operator==(const Other& other) const {
+        return Type(*this) == Type(other);
+    }
+    template <typename Other>
+    constexpr bool operator!=(const Other& other) const {
+        return !(*this == other);
+    }
+
+    Type::Code code = Type::Int;
+    uint8_t bits = 0;
+    uint16_t lanes = 0;
+};
+
+struct DeviceInterface;
+
 /// An array. It is laid out as halide_buffer_t.
-struct RawBuffer {
+struct MH_API RawBuffer {
+    enum Flag : uint8_t { HostDirty = 1, DeviceDirty = 2 };
+
+    /// The flags that say which side was written last. Pipelines use the host's memory whatever they say.
+    bool get_flag(Flag flag) const { return (flags & flag) != 0; }
+    void set_flag(Flag flag, bool value) { flags = value ? flags | flag : flags & ~uint64_t{flag}; }
+    bool host_dirty() const { return get_flag(HostDirty); }
+    bool device_dirty() const { return get_flag(DeviceDirty); }
+    void set_host_dirty(bool value = true) { set_flag(HostDirty, value); }
+    void set_device_dirty(bool value = true) { set_flag(DeviceDirty, value); }
+    /// Whether it is only a shape, with no memory.
+    bool is_bounds_query() const { return host == nullptr && device == 0; }
+    /// The product of the extents.
+    size_t number_of_elements() const;
+    /// Its lowest address, that just past its highest, and the distance between them.
+    uint8_t* begin() const;
+    uint8_t* end() const { return begin() + size_in_bytes(); }
+    size_t size_in_bytes() const;
+    /// The address of the element at these coordinates, unchecked.
+    uint8_t* address_of(const int* position) const;
+
     uint64_t device = 0;
-    const void* device_interface = nullptr;
+    const DeviceInterface* device_interface = nullptr;
     /// The element at the mins.
     uint8_t* host = nullptr;
     uint64_t flags = 0;
-    Type type;
+    RawType type;
     int32_t dimensions = 0;
     RawDimension* dim = nullptr;
     void* padding = nullptr;
@@ -54,6 +110,17 @@ public:
         int max() const { return raw_.min + raw_.extent - 1; }
         int extent() const { return raw_.extent; }
         int stride() const { return raw_.stride; }
+
+        /// Its coordinates in order, for range-based loops.
+        struct Iterator {
+            int operator*() const { return coordinate; }
+            void operator++() { ++coordinate; }
+            bool operator!=(Iterator other) const { return coordinate != other.coordinate; }
+
+            int coordinate;
+        };
+        Iterator begin() const { return {min()}; }
+        Iterator end() const { return {max() + 1}; }
 
     private:
         RawDimension raw_;
@@ -91,11 +158,45 @@ public:
     /// The min and extent of each dimension, as constants.
     Region region() const;
     /// The product of the extents.
-    size_t number_of_elements() const;
+    size_t number_of_elements() const { return raw().number_of_elements(); }
     /// The distance from its lowest address to just past its highest.
-    size_t size_in_bytes() const;
+    size_t size_in_bytes() const { return raw().size_in_bytes(); }
+    /// Whether it has an element at these coordinates.
+    bool contains(const std::vector<int>& position) const;
+    template <typename... Ints>
+    bool contains(int first, Ints... rest) const {
+        return contains(std::vector<int>{first, static_cast<int>(rest)...});
+    }
     /// Its description in C.
     RawBuffer* raw_buffer() const { return &contents().raw; }
+
+    /// Gives it new zeroed memory for its present shape; lets go of its memory, and keeps the shape.
+    void allocate(SourceLocation where = SourceLocation::here());
+    void deallocate();
+    /// Whether its memory lasts as long as it does, and whether it has none at all.
+    bool owns_host_memory() const { return contents().allocation != nullptr; }
+    bool is_bounds_query() const { return raw().is_bounds_query(); }
+    /// Makes this copy undefined.
+    void reset() { contents_ = nullptr; }
+
+    /// Halide's calls for device memory. All elements live on the host, so these only keep the flags, and give 0.
+    bool host_dirty() const { return raw().host_dirty(); }
+    bool device_dirty() const { return raw().device_dirty(); }
+    void set_host_dirty(bool value = true) { raw_buffer()->set_host_dirty(value); }
+    void set_device_dirty(bool value = true) { raw_buffer()->set_device_dirty(value); }
+    bool has_device_allocation() const { return raw().device != 0; }
+    int copy_to_host(void* /*context*/ = nullptr) { return set_device_dirty(false), 0; }
+    template <typename... Device>
+    int copy_to_device(const Device&...) {
+        return set_host_dirty(false), 0;
+    }
+    template <typename... Device>
+    int device_malloc(const Device&...) {
+        return device_sync();
+    }
+    int device_free(void* context = nullptr) { return copy_to_host(context); }
+    void device_deallocate() { device_free(); }
+    int device_sync(void* /*context*/ = nullptr) const { return raw(), 0; }
 
     /// Renumbers the coordinates so that they start here. No element moves.
     void set_min(const std::vector<int>& mins, SourceLocation where = SourceLocation::here());
@@ -105,12 +206,21 @@ public:
     }
     /// Adds to the coordinates of one dimension.
     void translate(int d, int delta, SourceLocation where = SourceLocation::here());
+    void translate(const std::vector<int>& deltas, SourceLocation where = SourceLocation::here());
     /// Narrows one dimension to a part of it. Elements keep their coordinates.
     void crop(int d, int min, int extent, SourceLocation where = SourceLocation::here());
-    /// Removes one dimension, keeping the elements at one coordinate of it.
+    void crop(const std::vector<std::pair<int, int>>& mins_and_extents, SourceLocation where = SourceLocation::here());
+    /// Removes one dimension, keeping the elements at one coordinate of it: by default, its min.
+    void slice(int d) { slice(d, min(d), {}); }
     void slice(int d, int position, SourceLocation where = SourceLocation::here());
+    /// Adds a dimension at place d, whose one coordinate is `position`.
+    void embed(int d, int position = 0, SourceLocation where = SourceLocation::here());
+    /// Adds a last dimension, whose one coordinate is 0.
+    void add_dimension() { embed(dimensions(), 0, {}); }
     /// Swaps two dimensions. No element moves.
     void transpose(int d1, int d2, SourceLocation where = SourceLocation::here());
+    /// Makes the old dimension order[d] dimension d.
+    void transpose(const std::vector<int>& order, SourceLocation where = SourceLocation::here());
     /// Copies the elements whose coordinates lie in both. Types and ranks must match.
     void copy_from(const BufferBase& source, SourceLocation where = SourceLocation::here());
 
@@ -132,7 +242,11 @@ protected:
     /// Views of the user's memory.
     static BufferBase wrap(Type type, const void* data, std::vector<RawDimension> shape, const std::string& name,
                            SourceLocation where);
-    static BufferBase wrap_dense(Type type, const void* data, const std::vector<int>& sizes, SourceLocation where);
+    static BufferBase wrap_dense(Type type, const void* data, const std::vector<int>& sizes, const std::string& name,
+                                 SourceLocation where);
+    /// New zeroed memory in which dimension storage_order[0] is innermost, and so on.
+    static BufferBase allocate_ordered(Type type, const std::vector<int>& sizes, const std::vector<int>& storage_order,
+                                       const std::string& name, SourceLocation where);
 
     BufferContents& contents() const {
         if (!contents_) fail_undefined();
@@ -140,9 +254,11 @@ protected:
     }
     const RawBuffer& raw() const { return contents().raw; }
     /// Another Buffer over the same memory.
-    BufferBase view() const;
+    BufferBase view(const std::string& name = {}) const;
     /// New memory with the same coordinates, and the dimensions in the same order in memory.
     BufferBase allocate_like(Type type) const;
+    /// The same elements in new memory, in which this dimension is innermost and the others follow in order.
+    BufferBase copy_with_innermost(int d) const;
     /// An empty `type` or a rank of AnyDims matches anything.
     void require(Type type, int rank, SourceLocation where) const;
     /// The offset in elements of a point, whose missing coordinates are the mins. Throws if it is outside.

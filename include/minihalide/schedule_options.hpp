@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "minihalide/target.hpp"
+
 namespace mh {
 
 /// How Halide ends a split whose factor does not divide the extent. Here the last piece is always simply shorter.
@@ -29,20 +31,5 @@ enum class Partition : uint8_t { Auto, Never, Always };
 
 /// How Halide keeps a prefetch inside its buffer. Here a prefetch never faults.
 enum class PrefetchBoundStrategy : uint8_t { Clamp, GuardWithIf, NonFaulting };
-
-/// The device that a loop is meant for. Every loop runs on the CPU.
-enum class DeviceAPI : uint8_t {
-    None,
-    Host,
-    Default_GPU,
-    CUDA,
-    OpenCL,
-    Metal,
-    Hexagon,
-    HexagonDma,
-    D3D12Compute,
-    Vulkan,
-    WebGPU,
-};
 
 }  // namespace mh

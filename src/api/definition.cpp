@@ -37,12 +37,16 @@ graph::Expr contract(const graph::Expr& sum) {
     const auto is_product = [](const graph::Expr& term) { return term->op == Op::Mul && !term->is_strict; };
     const auto with_sign = [&](const graph::Expr& term) { return sum->op == Op::Sub ? graph::negated(term) : term; };
     const graph::Expr &left = sum->args[0], &right = sum->args[1];
-    if (is_product(left)) return graph::make(Op::Fma, sum->type, {left->args[0], left->args[1], with_sign(right)});
+    const auto fused = [&](std::vector<graph::Expr> args) {
+        Node node = *graph::make(Op::Fma, sum->type, std::move(args));
+        node.is_contracted = true;
+        return graph::share(std::move(node));
+    };
+    if (is_product(left)) return fused({left->args[0], left->args[1], with_sign(right)});
     if (!is_product(right)) return sum;
     // A constant takes the sign for nothing.
     const int signed_factor = right->args[1]->op == Op::Const ? 1 : 0;
-    return graph::make(Op::Fma, sum->type,
-                       {with_sign(right->args[signed_factor]), right->args[1 - signed_factor], left});
+    return fused({with_sign(right->args[signed_factor]), right->args[1 - signed_factor], left});
 }
 
 std::vector<std::string> pure_arguments(const Function& function, const graph::Stage& stage) {

@@ -1,41 +1,68 @@
 #include "minihalide/image_param.hpp"
 
+#include <algorithm>
+
+#include "api/constraints.hpp"
 #include "api/definition.hpp"
 #include "api/names.hpp"
 #include "api/types.hpp"
+#include "api/wrappers.hpp"
 #include "graph/build.hpp"
 #include "minihalide/func.hpp"
 #include "minihalide/operators.hpp"
 #include "support/error.hpp"
 
 namespace mh {
+namespace {
 
-Expr ImageParam::Dimension::min() const { return Expr(graph::field(parameter_, d_, graph::Field::Min)); }
-Expr ImageParam::Dimension::extent() const { return Expr(graph::field(parameter_, d_, graph::Field::Extent)); }
-Expr ImageParam::Dimension::stride() const { return Expr(graph::field(parameter_, d_, graph::Field::Stride)); }
-Expr ImageParam::Dimension::max() const { return min() + extent() - 1; }
+void constrain(const graph::ParameterPtr& buffer, int d, graph::Field field, const Expr& value, SourceLocation where) {
+    api::set_constraint(buffer, api::place_of(d, field),
+                        value.defined() ? api::to_bound(value, "a constraint on a shape", where) : nullptr);
+}
+
+}  // namespace
+
+Expr OutputImageParam::Dimension::min() const { return Expr(graph::field(parameter_, d_, graph::Field::Min)); }
+Expr OutputImageParam::Dimension::extent() const { return Expr(graph::field(parameter_, d_, graph::Field::Extent)); }
+Expr OutputImageParam::Dimension::stride() const { return Expr(graph::field(parameter_, d_, graph::Field::Stride)); }
+Expr OutputImageParam::Dimension::max() const { return min() + extent() - 1; }
+
+OutputImageParam::Dimension OutputImageParam::Dimension::set_min(const Expr& min, SourceLocation where) const {
+    constrain(parameter_, d_, graph::Field::Min, min, where);
+    return *this;
+}
+
+OutputImageParam::Dimension OutputImageParam::Dimension::set_extent(const Expr& extent, SourceLocation where) const {
+    constrain(parameter_, d_, graph::Field::Extent, extent, where);
+    return *this;
+}
+
+OutputImageParam::Dimension OutputImageParam::Dimension::set_stride(const Expr& stride, SourceLocation where) const {
+    constrain(parameter_, d_, graph::Field::Stride, stride, where);
+    return *this;
+}
 
 ImageParam::ImageParam(Type type, int dimensions, const std::string& name, SourceLocation where)
-    : parameter_(std::make_shared<graph::Parameter>()) {
+    : OutputImageParam(std::make_shared<graph::Parameter>()) {
     api::require_valid(type, where);
     if (dimensions < 0 || dimensions > graph::kMaxDimensions) {
         fail(where, "an ImageParam has 0 to ", graph::kMaxDimensions, " dimensions, but ", dimensions,
              " were asked for.");
     }
-    parameter_->name = name.empty() ? api::fresh_name("p") : name;
-    parameter_->type = type;
-    parameter_->is_buffer = true;
-    parameter_->dimensions = dimensions;
+    parameter()->name = name.empty() ? api::fresh_name("p") : name;
+    parameter()->type = type;
+    parameter()->is_buffer = true;
+    parameter()->dimensions = dimensions;
 }
 
-const std::shared_ptr<graph::Parameter>& ImageParam::parameter() const {
+const std::shared_ptr<graph::Parameter>& OutputImageParam::parameter() const {
     if (!parameter_) fail({}, "this ImageParam is undefined. Construct it with a type and a rank first.");
     return parameter_;
 }
 
-const std::string& ImageParam::name() const { return parameter()->name; }
-Type ImageParam::type() const { return parameter()->type; }
-int ImageParam::dimensions() const { return parameter()->dimensions; }
+const std::string& OutputImageParam::name() const { return parameter()->name; }
+Type OutputImageParam::type() const { return parameter()->type; }
+int OutputImageParam::dimensions() const { return parameter()->dimensions; }
 
 void ImageParam::set(const Buffer<>& buffer, SourceLocation where) {
     if (buffer.defined() && (buffer.type() != type() || buffer.dimensions() != dimensions())) {
@@ -47,19 +74,28 @@ void ImageParam::set(const Buffer<>& buffer, SourceLocation where) {
 
 Buffer<> ImageParam::get() const { return detail::BufferBase(parameter()->buffer); }
 
-ImageParam::Dimension ImageParam::dim(int d, SourceLocation where) const {
+OutputImageParam::Dimension OutputImageParam::dim(int d, SourceLocation where) const {
     if (d < 0 || d >= dimensions()) {
-        fail(where, "the ImageParam '", name(), "' has ", dimensions(), " dimensions, so there is no dimension ", d,
-             ".");
+        fail(where, "'", name(), "' has ", dimensions(), " dimensions, so there is no dimension ", d, ".");
     }
     return {parameter_, d};
 }
 
-Region ImageParam::region() const {
+Region OutputImageParam::region() const {
     Region ranges;
     for (int d = 0; d < dimensions(); ++d) ranges.emplace_back(dim(d).min(), dim(d).extent());
     return ranges;
 }
+
+OutputImageParam& OutputImageParam::set_host_alignment(int bytes, SourceLocation where) {
+    if (bytes < 1 || (bytes & (bytes - 1)) != 0)
+        fail(where, "an alignment must be a power of two, but is ", bytes, ".");
+    parameter()->host_alignment = bytes;
+    ++parameter_->revision;
+    return *this;
+}
+
+int OutputImageParam::host_alignment() const { return std::max(parameter()->host_alignment, type().bytes()); }
 
 Expr ImageParam::operator()(const std::vector<Expr>& coordinates, SourceLocation where) const {
     return Expr(graph::read(parameter(), api::to_coordinates(coordinates, name(), dimensions(), where)));
@@ -70,6 +106,15 @@ ImageParam::operator Func() const {
     const std::vector<Expr> point = api::numbered_variables(dimensions());
     reader(point) = (*this)(point);
     return reader;
+}
+
+Func ImageParam::in(SourceLocation where) const { return api::wrapper_of(*this, {}, where); }
+Func ImageParam::in(const Func& consumer, SourceLocation where) const {
+    return api::wrapper_of(*this, {consumer}, where);
+}
+
+Func ImageParam::in(const std::vector<Func>& consumers, SourceLocation where) const {
+    return api::wrapper_of(*this, consumers, where);
 }
 
 }  // namespace mh

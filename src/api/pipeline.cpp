@@ -1,167 +1,98 @@
 #include "minihalide/pipeline.hpp"
 
+#include <cstdio>
 #include <mutex>
 
+#include "api/compiled_pipeline.hpp"
 #include "api/definition.hpp"
 #include "api/slots.hpp"
-#include "api/specialized_program.hpp"
+#include "api/types.hpp"
 #include "graph/collect.hpp"
+#include "graph/print.hpp"
+#include "graph/traverse.hpp"
 #include "minihalide/func.hpp"
 #include "support/error.hpp"
 
 namespace mh {
 namespace {
 
+using api::CompiledPipeline;
 using graph::FunctionPtr;
 
-/// The slots of one call: on the stack, unless there are very many.
-class Slots {
-public:
-    explicit Slots(int count) : spilled_(count > kInline ? count : 0) {}
-    int64_t* data() { return spilled_.empty() ? inline_ : spilled_.data(); }
-
-private:
-    static constexpr int kInline = 128;
-    int64_t inline_[kInline];
-    std::vector<int64_t> spilled_;
-};
-
-graph::Output output_for(const FunctionPtr& function) {
-    graph::Output output{function, {}};
-    for (size_t i = 0; i < function->types.size(); ++i) {
-        const auto buffer = std::make_shared<graph::Parameter>();
-        buffer->name = function->types.size() == 1 ? function->name : concat(function->name, ".", i);
-        buffer->type = function->types[i];
-        buffer->is_buffer = true;
-        buffer->dimensions = static_cast<int>(function->args.size());
-        output.buffers.push_back(buffer);
+/// New Buffers over [0, size) for the outputs.
+Realization allocate_outputs(const CompiledPipeline& compiled, const std::vector<int32_t>& sizes,
+                             SourceLocation where) {
+    std::vector<Buffer<>> buffers;
+    for (size_t i = compiled.input_count(); i < compiled.arguments().size(); ++i) {
+        const graph::Parameter& output = *compiled.arguments()[i];
+        if (static_cast<int>(sizes.size()) != output.dimensions) {
+            fail(where, "'", output.name, "' has ", output.dimensions, " dimensions, but realize is given ",
+                 sizes.size(), " sizes. Give one for each dimension.");
+        }
+        buffers.emplace_back(Buffer<>::allocate(output.type, sizes, output.name, Buffer<>::Fill::Nothing, where));
     }
-    return output;
+    return Realization(std::move(buffers));
 }
 
-/// A copy of the functions as they are now. Its arguments are the inputs, and then the outputs' buffers.
-graph::Pipeline pipeline_for(const std::vector<FunctionPtr>& outputs, const std::vector<FunctionPtr>& functions,
-                             bool auto_schedule) {
-    graph::Pipeline pipeline{{}, graph::parameters_of(functions), auto_schedule};
-    for (const FunctionPtr& function : outputs) {
-        pipeline.outputs.push_back(output_for(function));
-        for (const graph::ParameterPtr& buffer : pipeline.outputs.back().buffers) pipeline.arguments.push_back(buffer);
-    }
-    return graph::snapshot(pipeline);
+/// A new Buffer with the shape that an argument's slots describe.
+Buffer<> allocate_for(const graph::Parameter& argument, const int64_t* slots, SourceLocation where) {
+    Buffer<> buffer(argument.type, nullptr, std::vector<int>(argument.dimensions), argument.name, where);
+    api::read_shape(slots, *buffer.raw_buffer());
+    buffer.allocate(where);
+    return buffer;
 }
 
-/// A program, and the state of the schedules that it was made from.
-class Compiled {
-public:
-    Compiled(const std::vector<FunctionPtr>& outputs, bool auto_schedule)
-        : functions_(graph::functions_in_order(outputs)),
-          revisions_(count_revisions()),
-          program_(pipeline_for(outputs, functions_, auto_schedule)) {
-        for (const FunctionPtr& output : outputs) output_count_ += output->types.size();
+void bind_inputs(const CompiledPipeline& compiled, CompiledPipeline::Slots& slots, SourceLocation where) {
+    for (size_t i = 0; i < compiled.input_count(); ++i) api::write_slots(*compiled.arguments()[i], slots.of(i), where);
+}
+
+void bind_outputs(const CompiledPipeline& compiled, const RealizationArg& buffers, CompiledPipeline::Slots& slots,
+                  SourceLocation where) {
+    const size_t first = compiled.input_count(), count = compiled.arguments().size() - first;
+    if (buffers.size() != count) {
+        fail(where, "this pipeline writes ", count, " Buffers, but is given ", buffers.size(),
+             ". Give one for each value of each output.");
     }
-
-    bool is_current() const { return count_revisions() == revisions_; }
-
-    void run(const RealizationArg& buffers, const Target& target, SourceLocation where) const {
-        check_outputs(buffers, where);
-        Slots slots(program_.slot_count());
-        const std::vector<graph::ParameterPtr>& arguments = program_.pipeline().arguments;
-        const size_t input_count = arguments.size() - output_count_;
-        int64_t* next = slots.data() + graph::kFirstArgumentSlot;
-        for (size_t i = 0; i < arguments.size(); ++i) {
-            if (i < input_count) {
-                api::write_slots(*arguments[i], next, where);
-            } else {
-                api::write_slots(*buffers[i - input_count].raw_buffer(), next);
-            }
-            next += graph::slot_count(*arguments[i]);
-        }
-        program_.run(target.resolved(), slots.data(), where);
-    }
-
-    /// The variant for the present inputs, taking the outputs and any ImageParam without a Buffer to be dense.
-    std::shared_ptr<const driver::Executable> dense_variant(const Target& target, SourceLocation where) const {
-        std::vector<int64_t> slots(program_.slot_count());
-        slots[graph::kThreadsSlot] = 1;
-        for (const graph::ParameterPtr& argument : program_.pipeline().arguments) {
-            int64_t* first = &slots[program_.slot_of(*argument)];
-            if (!argument->is_buffer || argument->buffer) {
-                api::write_slots(*argument, first, where);
-                continue;
-            }
-            int64_t stride = 1;
-            for (int d = 0; d < argument->dimensions; ++d) {
-                const int64_t extent = d < 3 ? 16 : 2;
-                first[graph::field_offset(d, graph::Field::Extent)] = extent;
-                first[graph::field_offset(d, graph::Field::Stride)] = stride;
-                stride *= extent;
-            }
-        }
-        return program_.variant_for(target.resolved(), slots.data());
-    }
-
-private:
-    /// Revisions only grow, so their sum changes whenever one does.
-    uint64_t count_revisions() const {
-        uint64_t sum = 0;
-        for (const FunctionPtr& function : functions_) sum += function->revision;
-        return sum;
-    }
-
-    void check_outputs(const RealizationArg& buffers, SourceLocation where) const {
-        if (buffers.size() != output_count_) {
-            fail(where, "this pipeline writes ", output_count_, " Buffers, but is given ", buffers.size(),
-                 ". Give one for each value of each output.");
-        }
-        size_t next = 0;
-        for (const graph::Output& output : program_.pipeline().outputs) {
-            const detail::BufferBase& first = buffers[next];
-            for (const graph::ParameterPtr& wanted : output.buffers)
-                check_output(*wanted, buffers[next++], first, where);
-        }
-    }
-
-    static void check_output(const graph::Parameter& wanted, const detail::BufferBase& buffer,
-                             const detail::BufferBase& first_of_tuple, SourceLocation where) {
+    for (size_t i = 0; i < count; ++i) {
+        const graph::Parameter& wanted = *compiled.arguments()[first + i];
+        const detail::BufferBase& buffer = buffers[i];
         if (!buffer.defined()) {
-            fail(where, "the Buffer for '", wanted.name,
-                 "' is undefined. Construct it with its sizes, or give realize the sizes.");
+            fail_call(where, "the Buffer for '", wanted.name,
+                      "' is undefined. Construct it with its sizes, or give realize the sizes.");
         }
         if (buffer.type() != wanted.type || buffer.dimensions() != wanted.dimensions) {
-            fail(where, "'", wanted.name, "' needs a Buffer of ", wanted.type, " in ", wanted.dimensions,
-                 " dimensions, but '", buffer.name(), "' holds ", buffer.type(), " in ", buffer.dimensions(), ".");
+            fail_call(where, "'", wanted.name, "' needs a Buffer of ", wanted.type, " in ", wanted.dimensions,
+                      " dimensions, but '", buffer.name(), "' holds ", buffer.type(), " in ", buffer.dimensions(), ".");
         }
-        for (int d = 0; &buffer != &first_of_tuple && d < wanted.dimensions; ++d) {
-            if (buffer.min(d) == first_of_tuple.min(d) && buffer.extent(d) == first_of_tuple.extent(d)) continue;
-            fail(where, "the Buffers of a Tuple must have the same coordinates, but that of '", wanted.name,
-                 "' differs from the first in dimension ", d, ".");
-        }
+        api::write_slots(*buffer.raw_buffer(), slots.of(first + i));
     }
+}
 
-    std::vector<FunctionPtr> functions_;
-    uint64_t revisions_;
-    api::SpecializedProgram program_;
-    size_t output_count_ = 0;
-};
+/// Replaces new outputs by views of memory that is shaped as their constraints ask, and binds all of that memory.
+void meet_constraints(const CompiledPipeline& compiled, Realization& outputs, CompiledPipeline::Slots& slots,
+                      SourceLocation where) {
+    bool is_constrained = false;
+    for (size_t i = compiled.input_count(); i < compiled.arguments().size(); ++i) {
+        is_constrained |= !compiled.arguments()[i]->constraints.empty();
+        if (!is_constrained) continue;
+        Buffer<>& output = outputs[i - compiled.input_count()];
+        if (output.number_of_elements() == 0) continue;
+        compiled.lay_out(i, slots, where);
+        Buffer<> whole = allocate_for(*compiled.arguments()[i], slots.of(i), where);
+        api::write_slots(*whole.raw_buffer(), slots.of(i));
+        for (int d = 0; d < whole.dimensions(); ++d) whole.crop(d, 0, output.extent(d));
+        output = whole;
+    }
+}
 
 }  // namespace
 
 struct Pipeline::State {
-    /// A run keeps what this returns, so another thread may replace it meanwhile.
-    std::shared_ptr<const Compiled> current(SourceLocation where) {
-        const std::lock_guard<std::mutex> lock(mutex);
-        if (!compiled || !compiled->is_current()) {
-            for (const FunctionPtr& output : outputs) api::require_defined(*output, "realized", where);
-            for (const FunctionPtr& output : outputs) api::freeze(*output);
-            compiled = std::make_shared<Compiled>(outputs, auto_schedule);
-        }
-        return compiled;
-    }
-
-    std::vector<FunctionPtr> outputs;
+    api::PipelineSource source;
+    JITHandlers handlers;
     std::mutex mutex;
-    bool auto_schedule = false;
-    std::shared_ptr<const Compiled> compiled;
+    /// Without and with Target::StrictFloat. A run keeps its own reference, so another thread may replace these.
+    std::shared_ptr<const CompiledPipeline> compiled[2];
 };
 
 const Buffer<>& Realization::operator[](size_t index) const {
@@ -177,7 +108,7 @@ const Buffer<>& Realization::only() const {
 }
 
 Pipeline::Pipeline(std::vector<FunctionPtr> outputs) : state_(std::make_shared<State>()) {
-    state_->outputs = std::move(outputs);
+    state_->source.outputs = std::move(outputs);
 }
 
 Pipeline::Pipeline(const Func& output) : Pipeline(std::vector<FunctionPtr>{output.function()}) {}
@@ -185,11 +116,11 @@ Pipeline::Pipeline(const Func& output) : Pipeline(std::vector<FunctionPtr>{outpu
 Pipeline::Pipeline(const std::vector<Func>& outputs, SourceLocation where) : state_(std::make_shared<State>()) {
     if (outputs.empty()) fail(where, "a Pipeline needs at least one output, but the list is empty.");
     for (const Func& output : outputs) {
-        for (const FunctionPtr& earlier : state_->outputs) {
+        for (const FunctionPtr& earlier : state_->source.outputs) {
             if (earlier == output.function())
                 fail(where, "'", output.name(), "' is listed twice as an output. List it once.");
         }
-        state_->outputs.push_back(output.function());
+        state_->source.outputs.push_back(output.function());
     }
 }
 
@@ -200,33 +131,120 @@ Pipeline::State& Pipeline::state(SourceLocation where) const {
 
 std::vector<Func> Pipeline::outputs() const {
     std::vector<Func> funcs;
-    for (const FunctionPtr& function : state({}).outputs) funcs.emplace_back(function);
+    for (const FunctionPtr& function : state({}).source.outputs) funcs.emplace_back(function);
     return funcs;
 }
 
-Realization Pipeline::realize(const std::vector<int32_t>& sizes, const Target& target, SourceLocation where) const {
-    const std::shared_ptr<const Compiled> compiled = state(where).current(where);
-    std::vector<Buffer<>> buffers;
-    for (const FunctionPtr& output : state_->outputs) {
-        if (sizes.size() != output->args.size()) {
-            fail(where, "'", output->name, "' has ", output->args.size(), " dimensions, but realize is given ",
-                 sizes.size(), " sizes. Give one for each dimension.");
-        }
-        for (const Type type : output->types) {
-            buffers.emplace_back(Buffer<>::allocate(type, sizes, output->name, Buffer<>::Fill::Nothing, where));
-        }
+Func Pipeline::get_func(size_t index, SourceLocation where) const {
+    const std::vector<FunctionPtr> functions = graph::functions_in_order(state(where).source.outputs);
+    if (index >= functions.size()) {
+        fail(where, "this Pipeline has ", functions.size(), " Funcs, so there is no Func ", index,
+             ". They count from 0.");
     }
-    Realization result(std::move(buffers));
-    compiled->run(result, target, where);
-    return result;
+    return Func(functions[index]);
 }
 
-void Pipeline::realize(const RealizationArg& outputs, const Target& target, SourceLocation where) const {
-    state(where).current(where)->run(outputs, target, where);
+std::shared_ptr<const CompiledPipeline> Pipeline::compiled_for(const Target& target, SourceLocation where) const {
+    const std::lock_guard<std::mutex> lock(state(where).mutex);
+    const bool strict_float = target.has_feature(Target::StrictFloat);
+    std::shared_ptr<const CompiledPipeline>& compiled = state_->compiled[strict_float ? 1 : 0];
+    if (!compiled || !compiled->is_current()) {
+        for (const FunctionPtr& output : state_->source.outputs) api::require_defined(*output, "realized", where);
+        for (const FunctionPtr& output : state_->source.outputs) api::freeze(*output);
+        compiled = std::make_shared<CompiledPipeline>(state_->source, strict_float, where);
+    }
+    return compiled;
 }
+
+Realization Pipeline::realize(ContextArg user, const std::vector<int32_t>& sizes, const Target& target,
+                              SourceLocation where) const {
+    const auto compiled = compiled_for(target, where);
+    Realization outputs = allocate_outputs(*compiled, sizes, where);
+    api::CallContext context(user.pointer, state_->handlers);
+    context.guard([&] {
+        CompiledPipeline::Slots slots(*compiled);
+        bind_outputs(*compiled, outputs, slots, where);
+        bind_inputs(*compiled, slots, where);
+        meet_constraints(*compiled, outputs, slots, where);
+        compiled->run(slots, target, context, where);
+    });
+    return outputs;
+}
+
+void Pipeline::realize(ContextArg user, const RealizationArg& outputs, const Target& target,
+                       SourceLocation where) const {
+    const auto compiled = compiled_for(target, where);
+    api::CallContext context(user.pointer, state_->handlers);
+    context.guard([&] {
+        CompiledPipeline::Slots slots(*compiled);
+        bind_outputs(*compiled, outputs, slots, where);
+        bind_inputs(*compiled, slots, where);
+        compiled->run(slots, target, context, where);
+    });
+}
+
+void Pipeline::infer_input_bounds(ContextArg user, const std::vector<int32_t>& sizes, const Target& target,
+                                  SourceLocation where) const {
+    Realization outputs = allocate_outputs(*compiled_for(target, where), sizes, where);
+    for (size_t i = 0; i < outputs.size(); ++i) outputs[i].deallocate();
+    infer_input_bounds(user, outputs, target, where);
+}
+
+void Pipeline::infer_input_bounds(ContextArg user, const RealizationArg& outputs, const Target& target,
+                                  SourceLocation where) const {
+    const auto compiled = compiled_for(target, where);
+    const std::vector<graph::ParameterPtr>& arguments = compiled->arguments();
+    const size_t input_count = compiled->input_count();
+    api::CallContext(user.pointer, state_->handlers).guard([&] {
+        CompiledPipeline::Slots slots(*compiled);
+        bind_outputs(*compiled, outputs, slots, where);
+        std::vector<size_t> unknown;
+        for (size_t i = 0; i < arguments.size(); ++i) {
+            if (i >= input_count) {
+                if (outputs[i - input_count].is_bounds_query()) unknown.push_back(i);
+            } else if (arguments[i]->is_buffer && !arguments[i]->buffer) {
+                std::fill(slots.of(i), slots.of(i + 1), 0);
+                unknown.push_back(i);
+            } else {
+                api::write_slots(*arguments[i], slots.of(i), where);
+            }
+        }
+        compiled->infer_shapes(unknown, slots, target, where);
+        for (const size_t i : unknown) {
+            if (i < input_count) {
+                arguments[i]->buffer = allocate_for(*arguments[i], slots.of(i), where).shared_contents();
+            } else {
+                api::read_shape(slots.of(i), *outputs[i - input_count].raw_buffer());
+            }
+        }
+    });
+}
+
+void Pipeline::require(const Operand& condition, std::vector<detail::MessagePart> message) {
+    const SourceLocation where = condition.where;
+    const graph::Expr& test = api::node_of(condition.expr, "add_requirement", where);
+    api::require_bool(test, "add_requirement", where);
+    const auto check = [&](const graph::Expr& value) {
+        if (!value || graph::depends_on_arguments_alone(value)) return;
+        fail(where, "a requirement may depend only on Params and the shapes of arrays, but this one has ",
+             graph::to_string(value), ". Use require() inside a definition for that.");
+    };
+    check(test);
+    for (const detail::MessagePart& part : message) check(part.value.node());
+    message.insert(message.begin(), concat("this call breaks the requirement ", graph::to_string(test), "."));
+    state(where).source.requirements.push_back({condition.expr, std::move(message)});
+    invalidate_cache();
+}
+
+JITHandlers& Pipeline::jit_handlers() const { return state({}).handlers; }
 
 void Pipeline::compile_jit(const Target& target, SourceLocation where) const {
-    state(where).current(where)->dense_variant(target, where);
+    compiled_for(target, where)->dense_variant(target, where);
+}
+
+void Pipeline::invalidate_cache() {
+    const std::lock_guard<std::mutex> lock(state({}).mutex);
+    state_->compiled[0] = state_->compiled[1] = nullptr;
 }
 
 std::string Pipeline::explain(const Target& target, SourceLocation where) const {
@@ -234,14 +252,32 @@ std::string Pipeline::explain(const Target& target, SourceLocation where) const 
 }
 
 std::shared_ptr<const driver::Executable> Pipeline::executable(const Target& target, SourceLocation where) const {
-    return state(where).current(where)->dense_variant(target, where);
+    return compiled_for(target, where)->dense_variant(target, where);
 }
+
+void Pipeline::print_loop_nest(SourceLocation where) const { std::fputs(explain(Target(), where).c_str(), stderr); }
 
 Pipeline& Pipeline::auto_schedule() {
     const std::lock_guard<std::mutex> lock(state({}).mutex);
-    if (!state_->auto_schedule) state_->compiled = nullptr;
-    state_->auto_schedule = true;
+    if (!state_->source.auto_schedule) state_->compiled[0] = state_->compiled[1] = nullptr;
+    state_->source.auto_schedule = true;
     return *this;
+}
+
+std::vector<OutputImageParam> detail::Realizable::output_buffers(SourceLocation where) const {
+    graph::Function& function = *pipeline_.state(where).source.outputs[0];
+    if (function.required_types.empty() || function.required_dimensions < 0) {
+        api::require_defined(function, "asked for its output buffer", where);
+    }
+    std::vector<OutputImageParam> buffers;
+    for (const graph::ParameterPtr& buffer : api::output_buffers_of(function)) buffers.emplace_back(buffer);
+    return buffers;
+}
+
+OutputImageParam detail::Realizable::output_buffer(SourceLocation where) const {
+    const std::vector<OutputImageParam> buffers = output_buffers(where);
+    if (buffers.size() != 1) fail(where, "this Func has ", buffers.size(), " values. Pick one of output_buffers().");
+    return buffers[0];
 }
 
 }  // namespace mh

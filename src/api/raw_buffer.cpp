@@ -3,12 +3,52 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <mutex>
 
 #include "api/names.hpp"
 #include "api/types.hpp"
 #include "graph/build.hpp"
 #include "support/error.hpp"
+
+namespace mh {
+namespace {
+
+/// How far negative strides reach below the element at the mins.
+ptrdiff_t bytes_below(const RawBuffer& raw) {
+    ptrdiff_t elements = 0;
+    for (int d = 0; d < raw.dimensions; ++d) {
+        elements -= ptrdiff_t{std::min(raw.dim[d].stride, 0)} * std::max(raw.dim[d].extent - 1, 0);
+    }
+    return elements * raw.type.bytes();
+}
+
+}  // namespace
+
+size_t RawBuffer::number_of_elements() const {
+    size_t count = 1;
+    for (int d = 0; d < dimensions; ++d) count *= dim[d].extent;
+    return count;
+}
+
+uint8_t* RawBuffer::begin() const { return host - bytes_below(*this); }
+
+size_t RawBuffer::size_in_bytes() const {
+    size_t span = 1;
+    for (int d = 0; d < dimensions; ++d) {
+        if (dim[d].extent == 0) return 0;
+        span += std::llabs(dim[d].stride) * (dim[d].extent - 1);
+    }
+    return span * type.bytes();
+}
+
+uint8_t* RawBuffer::address_of(const int* position) const {
+    ptrdiff_t offset = 0;
+    for (int d = 0; d < dimensions; ++d) offset += (ptrdiff_t{position[d]} - dim[d].min) * dim[d].stride;
+    return host + offset * type.bytes();
+}
+
+}  // namespace mh
 
 namespace mh::detail {
 namespace {
@@ -64,13 +104,26 @@ void copy_elements(const RawBuffer& from, const uint8_t* source, const RawBuffer
     }
 }
 
-/// The lowest address of an array that is not empty.
-uintptr_t lowest_address(const RawBuffer& raw) {
-    auto address = reinterpret_cast<uintptr_t>(raw.host);
-    for (int d = 0; d < raw.dimensions; ++d) {
-        address += int64_t{std::min(raw.dim[d].stride, 0)} * (raw.dim[d].extent - 1) * raw.type.bytes();
+void require_order(const std::vector<int>& order, size_t rank, SourceLocation where) {
+    bool is_valid = order.size() == rank;
+    for (size_t d = 0; d < rank; ++d) is_valid &= std::count(order.begin(), order.end(), static_cast<int>(d)) == 1;
+    if (!is_valid) fail(where, "an order of dimensions must list each of the Buffer's ", rank, " once, from 0.");
+}
+
+/// Gives a shape new memory.
+void attach_memory(BufferContents& contents, BufferBase::Fill fill, SourceLocation where) {
+    RawBuffer& raw = contents.raw;
+    const size_t bytes = raw.size_in_bytes();
+    double estimate = 0;  // unlike `bytes`, it cannot wrap around
+    for (const RawDimension& d : contents.shape) estimate += std::abs(1.0 * d.stride) * d.extent;
+    void* memory = nullptr;
+    if (estimate < PTRDIFF_MAX / 16.0) {
+        memory = fill == BufferBase::Fill::Zeros ? std::calloc(bytes + kAlignment, 1) : std::malloc(bytes + kAlignment);
     }
-    return address;
+    if (!memory)
+        fail(where, "out of memory for a Buffer of ", raw.number_of_elements(), " elements of ", raw.type, ".");
+    contents.allocation = std::shared_ptr<void>(memory, std::free);
+    raw.host = static_cast<uint8_t*>(memory) + -reinterpret_cast<uintptr_t>(memory) % kAlignment + bytes_below(raw);
 }
 
 }  // namespace
@@ -92,25 +145,42 @@ BufferBase BufferBase::wrap(Type type, const void* data, std::vector<RawDimensio
     return buffer;
 }
 
-BufferBase BufferBase::wrap_dense(Type type, const void* data, const std::vector<int>& sizes, SourceLocation where) {
-    return wrap(type, data, dense_shape(sizes, where), {}, where);
+BufferBase BufferBase::wrap_dense(Type type, const void* data, const std::vector<int>& sizes, const std::string& name,
+                                  SourceLocation where) {
+    return wrap(type, data, dense_shape(sizes, where), name, where);
 }
 
 BufferBase BufferBase::allocate(Type type, const std::vector<int>& sizes, const std::string& name, Fill fill,
                                 SourceLocation where) {
     BufferBase buffer = wrap(type, nullptr, dense_shape(sizes, where), name, where);
-    const size_t count = buffer.number_of_elements();
-    const size_t bytes = count * type.bytes() + kAlignment;
-    void* memory = nullptr;
-    if (count < PTRDIFF_MAX / 16) memory = fill == Fill::Zeros ? std::calloc(bytes, 1) : std::malloc(bytes);
-    if (!memory) fail(where, "out of memory for a Buffer of ", count, " elements of ", type, ".");
-    buffer.contents_->allocation = std::shared_ptr<void>(memory, std::free);
-    buffer.contents_->raw.host = static_cast<uint8_t*>(memory) + -reinterpret_cast<uintptr_t>(memory) % kAlignment;
+    attach_memory(*buffer.contents_, fill, where);
     return buffer;
 }
 
-BufferBase BufferBase::view() const {
-    BufferBase result = wrap(type(), raw().host, contents().shape, {}, {});
+BufferBase BufferBase::allocate_ordered(Type type, const std::vector<int>& sizes, const std::vector<int>& storage_order,
+                                        const std::string& name, SourceLocation where) {
+    require_order(storage_order, sizes.size(), where);
+    std::vector<int> stored_sizes(sizes.size()), places(sizes.size());
+    for (size_t place = 0; place < sizes.size(); ++place) {
+        stored_sizes[place] = sizes[storage_order[place]];
+        places[storage_order[place]] = static_cast<int>(place);
+    }
+    BufferBase buffer = allocate(type, stored_sizes, name, Fill::Zeros, where);
+    buffer.transpose(places, where);
+    return buffer;
+}
+
+void BufferBase::allocate(SourceLocation where) { attach_memory(contents(), Fill::Zeros, where); }
+
+void BufferBase::deallocate() {
+    contents().allocation = nullptr;
+    contents_->raw.host = nullptr;
+}
+
+BufferBase BufferBase::view(const std::string& name) const {
+    if (!defined()) return *this;
+    BufferBase result = wrap(type(), raw().host, contents().shape, name, {});
+    result.contents_->raw.flags = raw().flags;
     result.contents_->allocation = contents_->allocation;
     return result;
 }
@@ -134,6 +204,20 @@ BufferBase BufferBase::allocate_like(Type type) const {
     return result;
 }
 
+BufferBase BufferBase::copy_with_innermost(int d) const {
+    std::vector<int> mins, sizes, order{d};
+    dim(d, {});
+    for (int other = 0; other < dimensions(); ++other) {
+        mins.push_back(min(other));
+        sizes.push_back(extent(other));
+        if (other != d) order.push_back(other);
+    }
+    BufferBase result = allocate_ordered(type(), sizes, order, {}, {});
+    result.set_min(mins, {});
+    result.copy_from(*this, {});
+    return result;
+}
+
 const std::string& BufferBase::name() const { return contents().name; }
 
 Region BufferBase::region() const {
@@ -142,18 +226,11 @@ Region BufferBase::region() const {
     return ranges;
 }
 
-size_t BufferBase::number_of_elements() const {
-    size_t count = 1;
-    for (const RawDimension& dimension : contents().shape) count *= dimension.extent;
-    return count;
-}
-
-size_t BufferBase::size_in_bytes() const {
-    if (number_of_elements() == 0) return 0;
-    size_t span = 1;
-    for (const RawDimension& dimension : contents().shape)
-        span += std::llabs(dimension.stride) * (dimension.extent - 1);
-    return span * type().bytes();
+bool BufferBase::contains(const std::vector<int>& position) const {
+    for (int d = 0; d < static_cast<int>(position.size()); ++d) {
+        if (position[d] < min(d) || position[d] > dim(d, {}).max()) return false;
+    }
+    return true;
 }
 
 void BufferBase::set_min(const std::vector<int>& mins, SourceLocation where) {
@@ -167,6 +244,15 @@ void BufferBase::translate(int d, int delta, SourceLocation where) {
     const Dimension old = dim(d, where);
     require_coordinates(int64_t{old.min()} + delta, old.extent(), d, where);
     contents_->shape[d].min += delta;
+}
+
+void BufferBase::translate(const std::vector<int>& deltas, SourceLocation where) {
+    for (size_t d = 0; d < deltas.size(); ++d) translate(static_cast<int>(d), deltas[d], where);
+}
+
+void BufferBase::crop(const std::vector<std::pair<int, int>>& mins_and_extents, SourceLocation where) {
+    int d = 0;
+    for (const auto& [min, extent] : mins_and_extents) crop(d++, min, extent, where);
 }
 
 void BufferBase::crop(int d, int min, int extent, SourceLocation where) {
@@ -193,6 +279,22 @@ void BufferBase::transpose(int d1, int d2, SourceLocation where) {
     std::swap(contents_->shape[d1], contents_->shape[d2]);
 }
 
+void BufferBase::transpose(const std::vector<int>& order, SourceLocation where) {
+    require_order(order, dimensions(), where);
+    const std::vector<RawDimension> old = contents_->shape;
+    for (size_t d = 0; d < old.size(); ++d) contents_->shape[d] = old[order[d]];
+}
+
+void BufferBase::embed(int d, int position, SourceLocation where) {
+    if (d != dimensions()) dim(d, where);
+    require_rank(dimensions() + 1, where);
+    require_coordinates(position, 1, d, where);
+    const auto stride = static_cast<int32_t>(std::min<size_t>(size_in_bytes() / type().bytes(), INT32_MAX));
+    contents_->shape.insert(contents_->shape.begin() + d, {position, 1, stride});
+    contents_->raw.dim = contents_->shape.data();
+    ++contents_->raw.dimensions;
+}
+
 void BufferBase::copy_from(const BufferBase& source, SourceLocation where) {
     source.require(type(), dimensions(), where);
     BufferBase from = source.view(), to = view();
@@ -202,8 +304,7 @@ void BufferBase::copy_from(const BufferBase& source, SourceLocation where) {
         from.crop(d, first, last - first + 1);
         to.crop(d, first, last - first + 1);
     }
-    const uintptr_t read = lowest_address(from.raw()), written = lowest_address(to.raw());
-    if (read < written + to.size_in_bytes() && written < read + from.size_in_bytes()) {
+    if (std::less<>()(from.raw().begin(), to.raw().end()) && std::less<>()(to.raw().begin(), from.raw().end())) {
         BufferBase apart = from.allocate_like(type());
         apart.copy_from(from, where);
         from = apart;

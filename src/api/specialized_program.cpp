@@ -71,9 +71,8 @@ void learn(const graph::Node& condition, bool holds, const driver::Program& prog
 }  // namespace
 
 struct SpecializedProgram::Case {
-    Case(const driver::Program& general, const Outcomes& outcomes) {
+    Case(const driver::Program& general, const Outcomes& outcomes, FixedSlots fixed) {
         graph::Pipeline pipeline = graph::snapshot(general.pipeline());
-        FixedSlots fixed;
         for (const graph::FunctionPtr& function : graph::functions_in_order(pipeline)) {
             for (Stage& stage : function->stages) {
                 std::vector<Expr> tested;
@@ -96,7 +95,8 @@ struct SpecializedProgram::Case {
     std::shared_ptr<const std::string> failure;
 };
 
-SpecializedProgram::SpecializedProgram(graph::Pipeline pipeline) : general_(std::move(pipeline)) {
+SpecializedProgram::SpecializedProgram(graph::Pipeline pipeline, FixedSlots fixed_slots)
+    : fixed_slots_(std::move(fixed_slots)), general_(std::move(pipeline), fixed_slots_) {
     schedule::check(general_.pipeline());
     for (const graph::FunctionPtr& function : graph::functions_in_order(general_.pipeline())) {
         for (const Stage& stage : function->stages) {
@@ -116,14 +116,15 @@ const SpecializedProgram::Case& SpecializedProgram::case_for(const int64_t* slot
     for (const Stage* stage : stages_) chosen.push_back(&outcomes.choose(*stage));
     const std::lock_guard<std::mutex> lock(mutex_);
     auto found = cases_.find(chosen);
-    if (found == cases_.end()) found = cases_.emplace(chosen, std::make_shared<Case>(general_, outcomes)).first;
+    if (found == cases_.end())
+        found = cases_.emplace(chosen, std::make_shared<Case>(general_, outcomes, fixed_slots_)).first;
     return *found->second;
 }
 
 void SpecializedProgram::run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context) const {
     if (stages_.empty()) return general_.run(target, slots, where, context);
     const Case& chosen = case_for(slots);
-    if (chosen.failure) fail(where, "no specialization fits this call: ", *chosen.failure);
+    if (chosen.failure) fail_call(where, "no specialization fits this call: ", *chosen.failure);
     chosen.program->run(target, slots, where, context);
 }
 

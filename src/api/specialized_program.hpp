@@ -13,7 +13,7 @@ namespace mh::api {
 class SpecializedProgram {
 public:
     /// Takes a snapshot's pipeline. Throws if its directives contradict each other.
-    explicit SpecializedProgram(graph::Pipeline pipeline);
+    explicit SpecializedProgram(graph::Pipeline pipeline, std::vector<std::pair<int, int64_t>> fixed_slots = {});
 
     const graph::Pipeline& pipeline() const { return general_.pipeline(); }
     int slot_count() const { return general_.slot_count(); }
@@ -28,6 +28,7 @@ private:
     struct Case;
     const Case& case_for(const int64_t* slots) const;
 
+    std::vector<std::pair<int, int64_t>> fixed_slots_;
     driver::Program general_;
     /// The stages that have specializations, and all their conditions.
     std::vector<const graph::Stage*> stages_;

@@ -72,6 +72,7 @@ FunctionPtr make_clone(const Source& source, const std::string& name, SourceLoca
     auto clone = std::make_shared<graph::Function>(*source.function);
     clone->name = api::new_function(name)->name;
     clone->wrappers.clear();
+    clone->output_buffers.clear();
     return clone;
 }
 
@@ -102,7 +103,7 @@ Func stand_in(const Source& source, const std::vector<Func>& consumers, decltype
     wrappers.push_back({make(source, name, where), {readers.begin(), readers.end()}, where});
     api::freeze(*wrappers.back().function);
     // Code that was compiled without it is out of date.
-    if (source.function) ++source.function->revision;
+    ++(source.function ? source.function->revision : source.buffer->revision);
     for (const FunctionPtr& reader : readers) ++reader->revision;
     return handle(wrappers.back());
 }

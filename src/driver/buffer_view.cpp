@@ -20,14 +20,14 @@ constexpr bool is_within(int64_t value, int64_t low, int64_t high) {
 
 // These two are kept out of the loop that every call runs.
 [[noreturn, gnu::noinline]] void fail_coordinates(const BufferView& buffer, int d, SourceLocation where) {
-    fail(where, "dimension ", d, " of '", buffer.parameter.name, "' has min ", buffer.min(d), " and extent ",
-         buffer.extent(d), ", but extents must be from 0 to ", kMaxCoordinate,
-         ", and coordinates within that distance of zero.");
+    fail_call(where, "dimension ", d, " of '", buffer.parameter.name, "' has min ", buffer.min(d), " and extent ",
+              buffer.extent(d), ", but extents must be from 0 to ", kMaxCoordinate,
+              ", and coordinates within that distance of zero.");
 }
 
 [[noreturn, gnu::noinline]] void fail_stride(const BufferView& buffer, int d, SourceLocation where) {
-    fail(where, "dimension ", d, " of '", buffer.parameter.name, "' has the stride ", buffer.stride(d),
-         ", which reaches past any memory. Strides are counted in elements.");
+    fail_call(where, "dimension ", d, " of '", buffer.parameter.name, "' has the stride ", buffer.stride(d),
+              ", which reaches past any memory. Strides are counted in elements.");
 }
 
 /// Whether each dimension, taken in the order that `dimension_at` gives, steps over all those before it.

@@ -34,10 +34,11 @@ public:
         std::vector<int64_t> words(regions_.size());
         regions_.evaluate(slots, words.data());
         if (words[0] == 0) {
-            fail({}, "A coordinate overflows: with these arguments the pipeline would reach beyond ",
-                 graph::kMaxCoordinate,
-                 " in some dimension.\nCheck the offsets, scales and extents that are passed, or clamp the coordinate "
-                 "earlier.");
+            fail_call(
+                {}, "A coordinate overflows: with these arguments the pipeline would reach beyond ",
+                graph::kMaxCoordinate,
+                " in some dimension.\nCheck the offsets, scales and extents that are passed, or clamp the coordinate "
+                "earlier.");
         }
         std::vector<std::vector<Span>> regions;
         const int64_t* next = &words[1];

@@ -1,5 +1,9 @@
 #include "driver/program.hpp"
 
+#include <map>
+#include <mutex>
+#include <typeinfo>
+
 #include "driver/oracle_executable.hpp"
 #include "driver/variant_cache.hpp"
 #include "runtime/scratch.hpp"
@@ -48,13 +52,25 @@ int missing_dimension(const BufferView& buffer, const Region& needed) {
 
 [[noreturn]] void fail_too_small(const BufferView& input, int d, Span needed, SourceLocation where) {
     const Span held = input.span(d);
-    fail(where, "'", input.parameter.name, "' is read from ", needed.min, " to ", needed.max, " in dimension ", d,
-         ", but ", held.max < held.min ? "is empty" : concat("holds only ", held.min, " to ", held.max),
-         ". Pass a larger buffer, ask for a smaller output, or read it through a boundary condition.");
+    fail_call(where, "'", input.parameter.name, "' is read from ", needed.min, " to ", needed.max, " in dimension ", d,
+              ", but ", held.max < held.min ? "is empty" : concat("holds only ", held.min, " to ", held.max),
+              ". Pass a larger buffer, ask for a smaller output, or read it through a boundary condition.");
 }
 
 [[noreturn]] void fail_out_of_memory(SourceLocation where) {
-    fail(where, "out of memory for an intermediate result. Use smaller images, or compute it in tiles.");
+    fail_call(where, "out of memory for an intermediate result. Use smaller images, or compute it in tiles.");
+}
+
+/// Whatever is found wrong while a pipeline runs, by a callback or by the oracle, is a RuntimeError.
+int run_variant(const Executable& executable, const int64_t* slots) {
+    try {
+        const int status = executable.run(slots);
+        if (status == runtime::kStopped) std::rethrow_exception(call_of(slots).failure);
+        return status;
+    } catch (const Error& error) {
+        if (typeid(error) == typeid(CompileError) || typeid(error) == typeid(Error)) fail_call({}, error.what());
+        throw;
+    }
 }
 
 int64_t allocate(runtime::Task& memory, int64_t bytes, SourceLocation where) {
@@ -100,7 +116,7 @@ struct Program::State {
 
     Survey survey(const runtime::Target& target, const int64_t* slots, SourceLocation where) const;
     void execute(const Executable& executable, VariantKey& key, const int64_t* slots, SourceLocation where);
-    void run_nonempty_outputs(const runtime::Target& target, int64_t* slots, SourceLocation where) const;
+    void run_nonempty_outputs(const runtime::Target& target, int64_t* slots, SourceLocation where);
     void run_with_copies(VariantKey& key, const int64_t* caller_slots, SourceLocation where);
     void require_separate_outputs(const int64_t* slots, SourceLocation where) const;
     void make_fit(VariantKey& key, int64_t* slots, runtime::Task& memory, SourceLocation where);
@@ -114,6 +130,9 @@ struct Program::State {
     /// The outputs come first.
     std::vector<BufferArgument> buffers;
     VariantCache cache;
+    /// For calls with empty outputs: programs that compute the others, by the list of their functions.
+    std::map<std::vector<const graph::Function*>, std::unique_ptr<Program>> parts;
+    std::mutex parts_mutex;
 };
 
 Program::State::State(graph::Pipeline source, FixedSlots fixed)
@@ -162,8 +181,9 @@ Survey Program::State::survey(const runtime::Target& target, const int64_t* slot
         for (int i = 0; i < ranges; ++i) result.may_alias |= range.meets(written[i]);
         if (!buffer.is_output) continue;
         if (!has_distinct_elements(view)) {
-            fail(where, "the strides of the output '", buffer.name(),
-                 "' may put several elements in the same memory. Each stride must step over all the smaller ones.");
+            fail_call(
+                where, "the strides of the output '", buffer.name(),
+                "' may put several elements in the same memory. Each stride must step over all the smaller ones.");
         }
         AddressRange& last = written[kMaxRanges - 1];
         if (ranges < kMaxRanges) {
@@ -177,29 +197,37 @@ Survey Program::State::survey(const runtime::Target& target, const int64_t* slot
 
 void Program::State::execute(const Executable& executable, VariantKey& key, const int64_t* slots,
                              SourceLocation where) {
-    int status = executable.run(slots);
+    int status = run_variant(executable, slots);
     if (status == runtime::kNeedsWideOffsets && !key.wide_offsets()) {
         key.set_wide_offsets();
-        status = cache.get(key)->run(slots);
+        status = run_variant(*cache.get(key), slots);
     }
-    if (status == runtime::kStopped) std::rethrow_exception(call_of(slots).failure);
     if (status == runtime::kOutOfMemory) fail_out_of_memory(where);
     MH_ASSERT(status == runtime::kOk);
 }
 
-void Program::State::run_nonempty_outputs(const runtime::Target& target, int64_t* slots, SourceLocation where) const {
+void Program::State::run_nonempty_outputs(const runtime::Target& target, int64_t* slots, SourceLocation where) {
     std::vector<graph::Output> wanted;
+    std::vector<const graph::Function*> functions;
     for (const graph::Output& output : pipeline.outputs) {
         const auto is_empty_part = [&](const BufferArgument& buffer) {
             return buffer.parameter == output.buffers[0].get() && is_empty(buffer.view(slots).region());
         };
-        if (std::none_of(buffers.begin(), buffers.end(), is_empty_part)) wanted.push_back(output);
+        if (std::any_of(buffers.begin(), buffers.end(), is_empty_part)) continue;
+        wanted.push_back(output);
+        functions.push_back(output.function.get());
     }
     if (wanted.empty()) return;
     MH_ASSERT(wanted.size() < pipeline.outputs.size());
-    graph::Pipeline rest = pipeline;
-    rest.outputs = std::move(wanted);
-    Program(std::move(rest), fixed_slots).run(target, slots, where, call_of(slots).context);
+    std::unique_lock<std::mutex> lock(parts_mutex);
+    std::unique_ptr<Program>& part = parts[functions];
+    if (!part) {
+        graph::Pipeline rest = pipeline;
+        rest.outputs = std::move(wanted);
+        part = std::make_unique<Program>(std::move(rest), fixed_slots);
+    }
+    lock.unlock();
+    part->run(target, slots, where, call_of(slots).context);
 }
 
 void Program::State::require_separate_outputs(const int64_t* slots, SourceLocation where) const {
@@ -207,8 +235,8 @@ void Program::State::require_separate_outputs(const int64_t* slots, SourceLocati
         for (size_t j = 0; j < i; ++j) {
             const BufferView a = buffers[i].view(slots), b = buffers[j].view(slots);
             if (may_overlap(a, a.region(), b, b.region())) {
-                fail(where, "the outputs '", a.parameter.name, "' and '", b.parameter.name,
-                     "' overlap in memory. Give each its own buffer.");
+                fail_call(where, "the outputs '", a.parameter.name, "' and '", b.parameter.name,
+                          "' overlap in memory. Give each its own buffer.");
             }
         }
     }
@@ -232,10 +260,15 @@ void Program::State::make_fit(VariantKey& key, int64_t* slots, runtime::Task& me
         }
         MH_ASSERT(enlarged);
         if (round > pipeline.outputs.size()) {
-            fail(where, "the region computed of the output '", enlarged->name(),
-                 "' grows with its buffer, so none can hold it. Make the output a copy of that function.");
+            fail_call(where, "the region computed of the output '", enlarged->name(),
+                      "' grows with its buffer, so none can hold it. Make the output a copy of that function.");
         }
-        for (const auto& [slot, value] : fixed_slots) MH_ASSERT(slots[slot] == value);
+        for (const auto& [slot, value] : fixed_slots) {
+            if (slots[slot] == value) continue;
+            fail_call(where, "more of the output '", enlarged->name(),
+                      "' is computed than its buffer holds, and its constraints allow no larger one. Loosen them, or "
+                      "make the output a copy of that function.");
+        }
         key = survey(key.target(), slots, where).key;
     }
 }
@@ -297,7 +330,13 @@ Program::~Program() = default;
 
 const graph::Pipeline& Program::pipeline() const { return state_->pipeline; }
 int Program::slot_count() const { return state_->slot_count; }
-int Program::compile_count() const { return state_->cache.compile_count(); }
+
+int Program::compile_count() const {
+    const std::lock_guard<std::mutex> lock(state_->parts_mutex);
+    int count = state_->cache.compile_count();
+    for (const auto& [functions, part] : state_->parts) count += part ? part->compile_count() : 0;
+    return count;
+}
 
 int Program::slot_of(const graph::Parameter& argument) const {
     for (size_t i = 0; i < state_->first_slots.size(); ++i) {
@@ -317,7 +356,7 @@ void Program::run(const runtime::Target& target, int64_t* slots, SourceLocation 
     Survey found = state_->survey(target, slots, where);
     if (found.has_empty_output) return state_->run_nonempty_outputs(target, slots, where);
     if (found.unallocated) {
-        fail(where, "the buffer '", found.unallocated->name(), "' has a null address. Give it memory first.");
+        fail_call(where, "the buffer '", found.unallocated->name(), "' has a null address. Give it memory first.");
     }
     if (!found.may_alias) {
         const VariantCache::Lease executable = state_->cache.get(found.key);

@@ -31,6 +31,8 @@ struct Node {
     Type type;
     /// Add, Sub and Mul of floats: a definition never makes it part of an Fma. The compiler need not look at it.
     bool is_strict = false;
+    /// Fma: a definition made it of a product and a sum.
+    bool is_contracted = false;
     /// The longest path to a leaf, through the definitions of called functions too.
     int depth = 1;
     /// Const: the word. Call: the tuple element. Wrap: the Border. Field: 3 * dimension + Field.
@@ -90,6 +92,10 @@ struct Parameter {
     bool is_kernel_argument = false;
     /// For an integer scalar: limits that whoever passes it guarantees, such as those of an image's width.
     int64_t lowest = INT64_MIN, highest = INT64_MAX;
+    /// What the user requires of each call, and how often that has changed; see api/constraints.hpp.
+    std::vector<Expr> constraints;
+    int host_alignment = 0;
+    uint32_t revision = 0;
     /// What a Param, a Buffer or an ImageParam holds at present. Compilation never reads these.
     int64_t word = 0;
     std::shared_ptr<detail::BufferContents> buffer;

@@ -49,6 +49,8 @@ struct Function {
     /// What its definition must have, unless empty or negative.
     std::vector<Type> required_types;
     int required_dimensions = -1;
+    /// The buffers that hold its values when it is an output. They are made when first asked for.
+    std::vector<ParameterPtr> output_buffers;
     /// It has been called by another function or compiled, so it takes no more updates.
     bool is_frozen = false;
     /// Grows with every directive, so that whoever compiled it can tell that the code is out of date.

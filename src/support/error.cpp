@@ -16,6 +16,9 @@ std::string located(const std::string& message, SourceLocation where) {
 
 Error::Error(const std::string& message, SourceLocation where) : std::runtime_error(located(message, where)) {}
 Error::~Error() = default;
+CompileError::~CompileError() = default;
+RuntimeError::~RuntimeError() = default;
+InternalError::~InternalError() = default;
 
 std::string Type::name() const {
     static constexpr const char* kCodes[] = {"int", "uint", "float", "handle", "bfloat"};
@@ -31,11 +34,12 @@ void append(std::string& text, double part) {
 
 void append_integer(std::string& text, long long part) { text += std::to_string(part); }
 
-void throw_error(const std::string& message, SourceLocation where) { throw Error(message, where); }
+void throw_error(const std::string& message, SourceLocation where) { throw CompileError(message, where); }
+void throw_runtime_error(const std::string& message, SourceLocation where) { throw RuntimeError(message, where); }
 
 void throw_internal_error(const char* condition, const char* file, int line) {
-    throw Error(concat("internal error (", condition, "). This is a bug in minihalide; please report it."),
-                {file, line});
+    throw InternalError(concat("internal error (", condition, "). This is a bug in minihalide; please report it."),
+                        {file, line});
 }
 
 }  // namespace mh

@@ -28,12 +28,19 @@ std::string concat(const Parts&... parts) {
 }
 
 [[noreturn]] void throw_error(const std::string& message, SourceLocation where);
+[[noreturn]] void throw_runtime_error(const std::string& message, SourceLocation where);
 [[noreturn]] void throw_internal_error(const char* condition, const char* file, int line);
 
 /// Reports the user's mistake: what was expected, what came, and the fix.
 template <typename... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(SourceLocation where, const Parts&... parts) {
     throw_error(concat(parts...), where);
+}
+
+/// The same for a mistake in the buffers or values of one call.
+template <typename... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail_call(SourceLocation where, const Parts&... parts) {
+    throw_runtime_error(concat(parts...), where);
 }
 
 }  // namespace mh

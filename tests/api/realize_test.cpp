@@ -151,7 +151,7 @@ TEST(Target, IsChosenByName) {
     const Target oracle("oracle");
     EXPECT_EQ(oracle.to_string(), "oracle");
     EXPECT_NE(oracle, Target("interpreter"));
-    EXPECT_EQ(get_jit_target_from_environment(), Target());
+    EXPECT_EQ(Target(get_jit_target_from_environment().to_string()), get_jit_target_from_environment());
     EXPECT_EQ(oracle.natural_vector_size<float>(), 4);
     EXPECT_EQ(Buffer<int>(Func(opaque(4)).realize({}, oracle))(), 4);
     EXPECT_ERROR_HERE("avx3", Target("avx3"));

@@ -118,6 +118,8 @@ TEST_P(Calls, AnEmptyOutputIsSkipped) {
     Ints in = counting(3), out(3);
     run(program, {row(in.data(), 0, 3), row(nullptr, 0, 0), row(out.data(), 0, 3)});
     EXPECT_THAT(out, ElementsAre(0, 2, 4));
+    run(program, {row(in.data(), 0, 3), row(nullptr, 0, 0), row(out.data(), 0, 3)});
+    EXPECT_EQ(program.compile_count(), 1);
 }
 
 TEST_P(Calls, BadBuffersAreNamedAndNothingIsWritten) {

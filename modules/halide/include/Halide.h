@@ -1,22 +1,12 @@
 // minihalide under Halide's name.
 #pragma once
 
+#include "HalideBuffer.h"
+#include "HalideRuntime.h"
+#include "halide/evaluate.hpp"
 #include "halide/extern_macros.hpp"
+#include "halide/namespace.hpp"
 #include "halide/standard_headers.hpp"
-#include "minihalide/minihalide.hpp"
-
-namespace Halide {
-using namespace mh;
-
-namespace Internal {
-using mh::const_false;
-using mh::const_true;
-using mh::make_const;
-using mh::make_one;
-using mh::make_zero;
-}  // namespace Internal
-}  // namespace Halide
-
 #include "halide/utilities.hpp"
 #if __has_include("halide/generator.hpp")
 #include "halide/generator.hpp"
