@@ -22,6 +22,11 @@ inline double seconds(const Work& work, int calls = 1) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
 }
 
+inline double median(std::vector<double> values) {
+    std::sort(values.begin(), values.end());
+    return values[values.size() / 2];
+}
+
 /// The median time of a call of each contender, with warm caches. They take turns, in batches of a few milliseconds.
 inline std::vector<double> median_seconds(const std::vector<Work>& contenders) {
     constexpr int kFewestRounds = 5, kMostRounds = 101;
@@ -42,11 +47,8 @@ inline std::vector<double> median_seconds(const std::vector<Work>& contenders) {
         }
     }
 
-    std::vector<double> medians;
-    for (std::vector<double>& times : samples) {
-        std::sort(times.begin(), times.end());
-        medians.push_back(times[times.size() / 2]);
-    }
+    std::vector<double> medians(samples.size());
+    std::transform(samples.begin(), samples.end(), medians.begin(), median);
     return medians;
 }
 

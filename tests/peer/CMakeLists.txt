@@ -1,0 +1,38 @@
+# The comparisons with Halide itself. Nothing here is built by default: ./dev test halide and ./dev bench halide do it.
+set(MINIHALIDE_HALIDE_WHEEL "" CACHE PATH "The folder 'halide' of an unpacked Halide wheel, to compare with")
+if(NOT OpenCV_FOUND)
+    return()
+endif()
+
+file(GLOB examples CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples/halide/*.hpp)
+list(TRANSFORM examples REPLACE "(.+)" "#include \"\\1\"\n")
+string(JOIN "" includes ${examples})
+file(CONFIGURE OUTPUT every_example.hpp CONTENT "${includes}")
+
+function(add_side name)
+    add_library(${name} MODULE EXCLUDE_FROM_ALL side.cpp)
+    minihalide_set_options(${name})
+    target_include_directories(${name} PRIVATE .. ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_BINARY_DIR})
+    # What is timed is in the libraries. Unique symbols would be shared between the sides.
+    target_compile_options(${name} PRIVATE -O0 -fvisibility=hidden $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+    target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()
+add_side(side_minihalide Halide::Halide)
+if(NOT EXISTS "${MINIHALIDE_HALIDE_WHEEL}")
+    return()
+endif()
+add_side(side_halide ${MINIHALIDE_HALIDE_WHEEL}/lib64/libHalide.so)
+target_include_directories(side_halide SYSTEM PRIVATE ${MINIHALIDE_HALIDE_WHEEL}/include)
+target_compile_definitions(side_halide PRIVATE PEER_IS_HALIDE)
+
+foreach(program agreement timing)
+    add_executable(halide_${program} EXCLUDE_FROM_ALL ${program}.cpp)
+    minihalide_set_options(halide_${program})
+    add_dependencies(halide_${program} side_minihalide side_halide)
+    target_include_directories(halide_${program} PRIVATE .. ${PROJECT_SOURCE_DIR})
+    target_compile_definitions(halide_${program} PRIVATE
+        PEER_MINIHALIDE="$<TARGET_FILE:side_minihalide>" PEER_HALIDE="$<TARGET_FILE:side_halide>")
+    target_link_libraries(halide_${program} PRIVATE ${CMAKE_DL_LIBS})
+endforeach()
+target_link_libraries(halide_agreement PRIVATE GTest::gtest_main)
+target_link_libraries(halide_timing PRIVATE opencv_imgcodecs)
