@@ -13,7 +13,7 @@ Expr fixed_point_weight(Type type, const Expr& weight) {
         const Type exact = type.bits() == 32 || from.bits() == 64 ? Float(64) : Float(32);
         return cast(type, cast(exact, weight) * type.highest());
     }
-    if (from.bits() >= type.bits()) return cast(type, weight >> (from.bits() - type.bits()));
+    if (from.bits() >= type.bits()) return cast(type, weight / (from.highest() / type.highest()));
     return cast(type, weight) * (type.highest() / from.highest());
 }
 

@@ -67,6 +67,7 @@ TEST(Lerp, RoundsToNearest) {
     const std::vector<int8_t> found = row_of<int8_t>(lambda(x, lerp(i8(-100), i8(77), u8(x))), 0, 256);
     for (int w = 0; w < 256; ++w) EXPECT_EQ(found[w], std::lround(-100 + 177.0 * w / 255)) << w;
     EXPECT_EQ(value_of<uint8_t>(lerp(0, u8(255), 0.5F)), 127);
+    EXPECT_EQ(value_of<uint8_t>(lerp(0, u8(255), u16(256))), 0);
     EXPECT_EQ(value_of<uint32_t>(lerp(0, UInt(32).max(), u8(255))), UINT32_MAX);
     EXPECT_EQ(value_of<int>(lerp(-5, 5, opaque(1.0F))), 5);
     EXPECT_EQ(value_of<float>(lerp(2.0F, 4, 1.5F)), 5);
