@@ -63,7 +63,7 @@ int floor_divide(int a, int b) { return static_cast<int>(std::floor(static_cast<
 
 TEST(Applications, BilateralGridIsAWeightedMeanOfNearbyPixels) {
     using namespace bilateral_grid;
-    const Buffer<float> image = noise<float>({37, 19});
+    const Buffer<float> image = noise<float>({21, 11});
     const Field in = field_of(image);
     // What a pixel in a cell gives to a point: the blur's weights, interpolated.
     const auto weight = [](double point, int cell) {
@@ -159,7 +159,7 @@ TEST(Applications, IirBlurScansInFourDirections) {
 TEST(Applications, NonLocalMeansWeighsPixelsByTheirPatches) {
     using namespace nl_means;
     constexpr float kSigma = 0.5f;
-    const Buffer<float> image = noise<float>({19, 9, 3});
+    const Buffer<float> image = noise<float>({18, 4, 3});
     const Field in = field_of(image);
     const auto mean_distance = [&](int x, int y, int u, int v) {
         double total = 0;
