@@ -1,6 +1,7 @@
 // Random legal places to compute and store each Func. Consumers go first, so that their loops are known.
 #include <algorithm>
 
+#include "graph/collect.hpp"
 #include "random/func_model.hpp"
 #include "random/loop_directives.hpp"
 #include "random/values.hpp"
@@ -32,8 +33,6 @@ using Path = std::vector<Site>;
 struct Uses {
     /// The loops around every call.
     std::optional<Path> around;
-    /// One of the functions that call it.
-    int consumer = -1;
     double calls = 0;
     /// How many times a call stands in the code.
     double copies = 0;
@@ -194,15 +193,30 @@ private:
             note(function,
                  concat(".bound(", function.func.args()[d].name(), ", ", range.min, ", ", range.extent(), ")"));
         }
-        if (choices_.percent(30)) return wrap(index);
-        if (choices_.percent(50)) compute_with(index);
-        roots_.push_back(index);
+        const std::vector<int> consumers = consumers_of(index);
+        if (consumers.size() > 1 && choices_.percent(60)) return compute_with_clone(index, functions_[consumers[0]]);
+        if (!consumers.empty() && choices_.percent(30)) wrap(index, functions_[consumers[0]]);
     }
 
-    void wrap(int index) {
+    /// Those that call it in the graph, which has fewer calls than the model where an RDom went unused.
+    std::vector<int> consumers_of(int index) const {
+        std::vector<graph::FunctionPtr> outputs;
+        for (const auto& output : program_.outputs) outputs.push_back(functions_[output.first].func.function());
+        const std::vector<graph::FunctionPtr> used = graph::functions_in_order(outputs);
+        std::vector<int> consumers;
+        for (int other = index + 1; other < static_cast<int>(functions_.size()); ++other) {
+            const graph::FunctionPtr& consumer = functions_[other].func.function();
+            const std::vector<graph::FunctionPtr> callees = graph::callees_of(*consumer);
+            if (std::count(used.begin(), used.end(), consumer) > 0 &&
+                std::count(callees.begin(), callees.end(), functions_[index].func.function()) > 0)
+                consumers.push_back(other);
+        }
+        return consumers;
+    }
+
+    void wrap(int index, const FunctionModel& consumer) {
         FunctionModel& function = functions_[index];
         const Uses& uses = uses_.at(index);
-        const FunctionModel& consumer = functions_[uses.consumer];
         const int sort = choices_.below(3);
         Func stand_in = sort == 0   ? function.func.in()
                         : sort == 1 ? function.func.in(consumer.func)
@@ -220,19 +234,15 @@ private:
         note(function, concat(call, ".compute_at(", functions_[site.function].name, ", ", site.loop.name, ")"));
     }
 
-    /// Joins the latest function at the root, unless that needs this one.
-    void compute_with(int index) {
-        if (roots_.empty() || regions_for(functions_, {{roots_.back(), regions_.at(roots_.back())}}).count(index) > 0)
-            return;
-        const FunctionModel& leader = functions_[roots_.back()];
+    /// A function and its clone never need each other, which few other pairs can say.
+    void compute_with_clone(int index, const FunctionModel& consumer) {
         FunctionModel& function = functions_[index];
-        const std::vector<graph::Loop>& loops = leader.func.function()->stages[0].schedule.loops;
-        if (is_joined_ || loops.empty() || !function.func.function()->stages[0].specializations.empty()) return;
-        function.func.compute_with(leader.func, Var(loops.back().name));
-        note(function, concat(".compute_with(", leader.name, ", ", loops.back().name, ")"));
-        // Two such pairs could need each other. Its producers cannot count on its outer loops any more.
-        is_joined_ = true;
-        pass_on(index, {}, 0, 0);
+        const graph::Stage& first = function.func.function()->stages[0];
+        if (first.schedule.loops.empty() || !first.specializations.empty()) return;
+        const Var loop(choices_.among(first.schedule.loops).name);
+        function.func.clone_in(consumer.func).compute_with(function.func, loop);
+        note(function, concat(".clone_in(", consumer.name, ").compute_with(", function.name, ", ", loop.name(), ")"));
+        pass_on(index, {}, points_.at(index), 1);
     }
 
     void advise(FunctionModel& function) {
@@ -341,7 +351,6 @@ private:
         const bool is_unknown = is_partial_ && functions_[index].is_opaque;
         for (const Access& access : stage.accesses) {
             if (access.function == index) continue;
-            uses_[access.function].consumer = index;
             uses_[access.function].add(is_unknown ? Path() : path, points * stage.reduction_size(), copies);
         }
     }
@@ -352,8 +361,6 @@ private:
     const Regions& regions_;
     bool is_partial_;
     std::map<int, Uses> uses_;
-    std::vector<int> roots_;
-    bool is_joined_ = false;
     /// How many points of each stored function are computed in all, roughly.
     std::map<int, double> points_;
 };
