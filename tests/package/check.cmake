@@ -40,3 +40,14 @@ endif()
 
 build(${CMAKE_CURRENT_LIST_DIR}/consumer ${work}/consumer ${options})
 run(${work}/consumer/consumer)
+
+if(NOT way STREQUAL "fetched")
+    # The prefix alone must not lead to our HalideConfig.cmake; Halide_DIR alone must.
+    find_package(Halide CONFIG QUIET PATHS ${work}/prefix NO_DEFAULT_PATH)
+    if(Halide_CONSIDERED_CONFIGS)
+        message(FATAL_ERROR "${Halide_CONSIDERED_CONFIGS} would shadow a real Halide")
+    endif()
+    build(${CMAKE_CURRENT_LIST_DIR}/halide_consumer ${work}/halide_consumer
+        -D Halide_DIR=${work}/prefix/lib/cmake/minihalide/halide)
+    run(${work}/halide_consumer/halide_consumer ${work}/ramp.pgm)
+endif()
