@@ -61,7 +61,8 @@ Job job_of(const examples::Instance& instance, const std::vector<Output>& labels
         return outputs;
     };
 #ifndef PEER_IS_HALIDE
-    job.explain = guarded([=] { return instance.pipeline.explain(); });
+    job.explain = guarded(
+        [=] { return instance.pipeline.defined() ? instance.pipeline.explain() : "It has only a Callable.\n"; });
 #endif
     return job;
 }
