@@ -1,4 +1,5 @@
 // Loads and stores of lanes. An offset that is constant in each lane, whatever the pattern, becomes a table.
+#include "arith/guards.hpp"
 #include "arith/narrow.hpp"
 #include "ir/index.hpp"
 
@@ -25,9 +26,37 @@ Narrower::Offset Narrower::split_offset(Expr offset) {
 
 Expr Narrower::load(Expr e) {
     const Offset offset = split_offset(e[1]);
+    if (Expr tested = is_const(offset.varying) || !options_.optional_rules ? Expr() : dense_if_inside(e)) return tested;
     if (!is_const(offset.varying) || !is_close(tabulate(offset.tabular))) return gather(e, offset);
     const Expr last = substitute(offset.tabular, options_.lane, options_.active - 1);
     return lanes_.node(Op::Load, e->type, {e[0], offset.uniform, e[2], table(offset.tabular, 64), last}, e->value);
+}
+
+// A border along the row, at an offset that is only known at run time, rarely has any effect on a whole vector.
+Expr Narrower::dense_if_inside(Expr e) {
+    if (!tried_.insert(e->id)) return {};
+    const ir::Linear varying(split_offset(e[1]).varying);
+    const Expr wrap = varying.terms[0].atom;
+    if (varying.terms.size() != 1 || wrap->op != Op::Wrap || varies_(wrap[1]) || varies_(wrap[2])) return {};
+    // An int32 sum that has left the range of coordinates by wrapping is not inside either way.
+    Expr x = wrap[0];
+    if (x->op == Op::Cast && x[0]->op == Op::Add && x[0]->type == Int(32)) {
+        const auto unwrapped = [&](Expr term) {
+            return term->op == Op::Cast && term[0]->type == ir::kIndex ? term[0] : cast(ir::kIndex, term);
+        };
+        Expr sum = x[0];
+        for (x = like(x, 0); sum->op == Op::Add; sum = sum[varies_(sum[0]) ? 0 : 1])
+            x = x + unwrapped(sum[varies_(sum[0]) ? 1 : 0]);
+        x = x + unwrapped(sum);
+    }
+    const Offset parts = split_offset(x);
+    if (!is_const(parts.varying)) return {};
+    const auto [lowest, highest] = std::minmax_element(tabulate(parts.tabular).begin(), tabulate(parts.tabular).end());
+    const Expr inside = at_most(wrap[1], parts.uniform + *lowest) & less(parts.uniform + *highest, wrap[1] + wrap[2]);
+    // A token of its own keeps it from being grouped with loads that another test guards.
+const Expr dense = builder_.remake(e, {e[0], e[1] + (x - wrap) * varying.terms[0].weight, e[2] + e->id});
+    if (e->type.is_bool() || is_const(inside, 0)) return {};
+    return stored(select(inside, guarded(inside, dense), guarded(invert(inside), e)));
 }
 
 // Small elements come out of the aligned word around them, which cannot cross into another page.
@@ -46,10 +75,7 @@ Expr Narrower::gather(Expr e, const Offset& offset) {
     const bool separable = size == word && fits(moving, index_type);
     const auto [base, indices] = separable ? locate(e[0] + offset.uniform * size, moving) : locate(e[0], e[1]);
     const auto [safe_base, all] = locate(e[0], e[1]);
-    // Written with the table on the right, this is false for what a register has beyond the lanes.
-    const Expr active = lanes_.binary(Op::Lt, Int(width), lanes_.broadcast(options_.lanes - options_.active, width),
-                                      table(options_.lanes - options_.lane, width));
-    const Expr safe = lanes_.node(Op::Select, UInt(width), {active, all, lanes_.constant(0, width)});
+    const Expr safe = lanes_.node(Op::Select, UInt(width), {active_lanes(width), all, lanes_.constant(0, width)});
     Expr value = lanes_.node(Op::Gather, UInt(width), {base, indices, e[2], safe_base, safe}, size == word ? size : 1);
     if (size == word) return value;
     value = lanes_.binary(Op::Shr, UInt(width), value, shift);

@@ -1,5 +1,6 @@
 #include "arith/expand.hpp"
 
+#include "arith/guards.hpp"
 #include "support/bits.hpp"
 
 namespace mh::arith {
@@ -63,7 +64,6 @@ Expr expand_remainder(Expr e) {
 }
 
 Expr expand_wrap(Expr e) {
-    ir::Builder& builder = *e->builder;
     const auto border = static_cast<Border>(e->value);
     const Expr x = cast(kIndex, e[0]), first = cast(kIndex, e[1]), extent = max(cast(kIndex, e[2]), 1),
                last = first + extent - 1;
@@ -83,7 +83,8 @@ Expr expand_wrap(Expr e) {
     }
     // Only a coordinate more than one image away needs the division.
     const Expr near = select(less(x, first), before, select(less(last, x), after, x));
-    return cast(e->type, builder.make(Op::Branch, kIndex, {less(x, first - reach) | less(last + reach, x), far, near}));
+    const Expr is_far = less(x, first - reach) | less(last + reach, x);
+    return cast(e->type, select(is_far, guarded(is_far, far), near));
 }
 
 Expr expand_cast(Expr e) {

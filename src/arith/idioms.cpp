@@ -113,7 +113,8 @@ Expr Narrower::narrow_comparison(Expr e) {
                                           : at_most(inside, limit);
     const Expr a = bits(x, type.bits()), b = bits(inside, type.bits());
     const Expr test = lanes_.binary(e->op == Op::Eq ? Op::Eq : Op::Le, type, limit_first ? b : a, limit_first ? a : b);
-    return is_const(possible, 1) ? test : lanes_.binary(Op::And, test, lanes_.broadcast(possible, type.bits()));
+    return is_const(possible, 1) ? test
+                                 : lanes_.node(Op::And, type, {test, lanes_.broadcast(possible, type.bits())}, 1);
 }
 
 }  // namespace mh::arith

@@ -22,7 +22,10 @@
 //   Dot        The sum of the products of the low halves and of the high halves. The halves are signed, but for the
 //              first operand's when they are bytes; the sum must then fit.
 //   DotAdd     (sum, a, b) sum + Dot(a, b).
-//   AndNot     ~a & b.
+//   AndNot     ~a & b. For this, And, Or and Xor, `value` is 1 if both are masks.
+//   Var        (scalar variable) What a Loop carries; `value` is 1 for a mask.
+//   Loop       A value that is the same in all lanes is carried as a scalar. It ends when the condition has no lane.
+//   Guard      Its condition is a mask, or a scalar bool.
 //   Lanewise   (result, then pairs of a variable and its lanes) A scalar expression, one lane at a time.
 #pragma once
 

@@ -15,7 +15,7 @@ bool is_integer_cast(Expr e) {
 // The low bits of the result depend only on the low bits of the operands.
 bool is_modular(Op op) {
     return op == Op::Add || op == Op::Sub || op == Op::Mul || op == Op::Sum || op == Op::And || op == Op::Or ||
-           op == Op::Xor || op == Op::Select || op == Op::Branch;
+           op == Op::Xor || op == Op::Select;
 }
 
 }  // namespace
@@ -35,11 +35,7 @@ Narrower::Narrower(const std::vector<ir::Write>& writes, const LaneOptions& opti
         }
     }
     // Outer loops come first, so it is known by now whether what they carry varies.
-    for (Expr e : loops) {
-        const ir::LoopView loop{e};
-        if (!ir::Dependence(varies_)(e)) continue;
-        for (size_t i = 0; i < loop.carried(); ++i) varies_.add(loop.variable(i));
-    }
+    for (Expr e : loops) classify({e});
 }
 
 // Casts between integers cost nothing by themselves, so a use of one is a use of what it casts.
@@ -116,7 +112,7 @@ int Narrower::natural_width(Expr e) {
         width = fit(e);
         for (Expr arg : e->args)
             width = std::max(width, arg->type.is_bool() || arg->type.is_float() ? 8 : natural_width(arg));
-    } else if (expansion(e)) {
+    } else if (expansion(e) || (e->op == Op::Result && e[0]->op == Op::Guard)) {
         width = fit(e);
     }
     return natural_widths_[e->id] = width;
@@ -160,9 +156,9 @@ Expr Narrower::integer(Expr e, int wanted) {
         return bits(expanded, std::max(fit(e), std::min(wanted, natural_width(expanded))));
     if (Expr lifted = options_.optional_rules ? lift(e, wanted) : Expr()) return lifted;
     switch (e->op) {
-        case Op::Var: return lanes_.node(Op::Var, e->type, {e});
+        case Op::Var: return carried(e);
         case Op::Load: return load(e);
-        case Op::Result: return lanes_.node(Op::Result, e->type, {loop(e[0])}, e->value);
+        case Op::Result: return result(e);
         case Op::Reinterpret: return real(e[0]);
         case Op::Cast: return convert(e);
         case Op::Div:
@@ -186,8 +182,7 @@ Expr Narrower::compute(Expr e, int width) {
         case Op::And:
         case Op::Or:
         case Op::Xor: return lanes_.binary(e->op, bits(e[0], width), bits(e[1], width));
-        case Op::Select:
-        case Op::Branch: return choose(e, width);
+        case Op::Select: return choose(e, width);
         case Op::Min:
         case Op::Max:
         case Op::Absd: {
@@ -237,7 +232,7 @@ Expr Narrower::real(Expr e) {
         result = real(expanded);
     } else if (e->op == Op::Reinterpret) {
         result = bits(e[0], width);
-    } else if (e->op == Op::Select || e->op == Op::Branch) {
+    } else if (e->op == Op::Select) {
         result = choose(e, width);
     } else if (e->op == Op::Var || e->op == Op::Load || e->op == Op::Result || e->op == Op::Cast) {
         result = integer(e, width);
@@ -268,7 +263,10 @@ Expr Narrower::natural_mask(Expr e) {
         int width = 64;
         for (Expr arg : e->args)
             width = std::min(width, varies_(arg) && !is_tabular(arg) ? width_of(natural_mask(arg)) : 64);
-        result = lanes_.binary(e->op, mask(e[0], width), mask(e[1], width));
+        const Expr left = mask(e[0], width);
+        result = lanes_.node(e->op, Int(width), {left, mask(e[1], width)}, 1);
+    } else if (e->op == Op::Var || e->op == Op::Result) {
+        result = integer(e, 8);
     } else {
         result = lanes_.binary(Op::Lt, UInt(8), lanes_.constant(0, 8), integer(e, 8));
     }
@@ -279,20 +277,6 @@ Expr Narrower::mask(Expr e, int width) {
     if (!varies_(e)) return lanes_.broadcast(e, width);
     if (is_tabular(e)) return table(0 - cast(Int(8), e), width);
     return lanes_.resize_mask(natural_mask(e), width);
-}
-
-Expr Narrower::loop(Expr e) {
-    if (const Expr* known = done_.find(key(e, 0))) return *known;
-    const ir::LoopView view{e};
-    MH_ASSERT(!varies_(view.begin()) && !varies_(view.end()));
-    std::vector<Expr> args{view.counter(), view.begin(), view.end()};
-    for (size_t i = 0; i < view.carried(); ++i) {
-        const Expr variable = view.variable(i);
-        args.insert(args.end(),
-                    {lanes_.node(Op::Var, variable->type, {variable}), stored(view.initial(i)), stored(view.next(i))});
-    }
-    const Expr result = lanes_.node(Op::Loop, ir::kIndex, args);
-    return done_[key(e, 0)] = result;
 }
 
 Expr Narrower::lanewise(Expr e) {

@@ -72,8 +72,17 @@ private:
     Expr convert(Expr e);
     Expr comparison(Expr e);
     Expr natural_mask(Expr e);
-    Expr loop(Expr e);
+
     Expr lanewise(Expr e);
+
+    // In control.cpp.
+    void classify(ir::LoopView loop);
+    Expr active_lanes(int width);
+    Expr exact(Expr e);
+    Expr carried(Expr variable);
+    Expr loop(Expr e);
+    Expr guard(Expr e);
+    Expr result(Expr e);
 
     // In sums.cpp.
     void flatten(Expr e, int64_t weight, int width, bool is_top, Terms& terms);
@@ -93,6 +102,7 @@ private:
     // In access.cpp.
     Offset split_offset(Expr offset);
     Expr load(Expr e);
+    Expr dense_if_inside(Expr e);
     Expr gather(Expr e, const Offset& offset);
 
     const LaneOptions options_;
@@ -103,7 +113,11 @@ private:
     IdMap<bool> tabular_;
     IdMap<std::vector<int64_t>> tables_;
     IdMap<int> natural_widths_;
-    IdMap<Expr> expansions_;
+    IdMap<Expr> expansions_, constructs_;
+    /// The counters that start at a different value in each lane.
+    IdMap<Expr> counters_;
+    /// The loads that dense_if_inside has been tried on.
+    IdSet tried_;
     /// By id and width; width 0 for a value at the width that it was computed at.
     IdMap<Expr> done_;
 };

@@ -86,7 +86,8 @@ void add_uses(Uses& uses, const Uses& caller_uses, const ir::Function& caller, c
     uses.is_looked_up |= caller_uses.is_looked_up;
     for (size_t i = 0; has_channel && access.dimensions.size() > 1 && i < access.dimensions[1].size(); ++i) {
         const bounds::Reach& reach = access.dimensions[1][i];
-        if (reach.wrap) uses.border_work += (reach.high - reach.low) * static_cast<int64_t>(uses.positions.size());
+        if (reach.wrap && stage.body.empty())
+            uses.border_work += (reach.high - reach.low) * static_cast<int64_t>(uses.positions.size());
     }
     uses.border_work += caller_uses.border_work;
 }

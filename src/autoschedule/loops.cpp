@@ -38,8 +38,7 @@ public:
     void run() {
         const int count = static_cast<int>(decisions_.size());
         for (int f = count - 1; f >= 0; --f) {
-            if (!pipeline_.functions[f].inlined && (decisions_[f].is_used || pipeline_.functions[f].output >= 0))
-                place(f);
+            if (!pipeline_.functions[f].inlined && (decisions_[f].is_used || pipeline_.yields_output(f))) place(f);
         }
         for (int f = 0; f < count; ++f) {
             if (decisions_[f].root >= 0 && freedoms_[f].loops) shape(f);
@@ -195,7 +194,7 @@ private:
         if (x < 0) return;
         const std::vector<std::string>& names = function.source.args;
         decision.is_flat = is_flat_cheaper(f);
-        if (channel == 0 && channels > 1 && !decision.is_flat && function.output < 0) {
+        if (channel == 0 && channels > 1 && !decision.is_flat && function.output < 0 && !function.is_exposed) {
             for (int d = 0; d < static_cast<int>(names.size()); ++d)
                 function.source.schedule.storage_order.push_back(d < 2 ? 1 - d : d);
         }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <tuple>
 #include <utility>
 
@@ -62,6 +63,7 @@ private:
         // For a loop: the registers whose values are to stay there throughout.
         std::array<uint32_t, kBanks> pinned;
         bool is_innermost;
+        std::optional<Label> exit = std::nullopt;
     };
 
     int bank(Reg reg) const { return static_cast<int>(function_.regs[reg].bank); }
@@ -395,11 +397,44 @@ private:
         });
         become(open_.back().state, at_ - 1);
         emitter_.jump(inst.condition, true, open_.back().label);
+        if (open_.back().exit) emitter_.bind(*open_.back().exit, false);
         open_.pop_back();
         loops_.pop_back();
         for_each_held([&](Reg reg) {
             if (live_.last[reg] <= at_) release(reg);
         });
+    }
+
+    // A loop is left in the state in which it was entered, whichever way.
+    void leave_loop(const Inst& inst) {
+        compare(inst);
+        release_dying(inst);
+        Construct& loop = open_[loops_.back()];
+        if (!loop.exit) loop.exit = emitter_.new_label();
+        const int end = live_.end[loop.start];
+        bool is_there = true;
+        for_each_held([&](Reg reg) {
+            is_there &= live_.last[reg] <= end || loop.state.holder[bank(reg)][where_[reg]] == reg ||
+                        (state_.clean[bank(reg)] >> where_[reg] & 1);
+        });
+        for (int b = 0; b < kBanks; ++b) {
+            for (int number = 0; number < kMostRegisters; ++number)
+                is_there &= live_.last[loop.state.holder[b][number]] <= end ||
+                            state_.holder[b][number] == loop.state.holder[b][number];
+        }
+        if (is_there) return emitter_.jump(inst.condition, true, *loop.exit);
+        const Label stay = emitter_.new_label();
+        const State before = state_;
+        emitter_.jump(inst.condition, false, stay);
+        become(loop.state, end);
+        emitter_.jump(*loop.exit);
+        emitter_.bind(stay, false);
+        for_each_held([&](Reg reg) { release(reg); });
+        state_ = before;
+        for (int b = 0; b < kBanks; ++b) {
+            for (int number = 0; number < kMostRegisters; ++number)
+                where_[before.holder[b][number]] = static_cast<int8_t>(number);
+        }
     }
 
     void step(const Inst& inst) {
@@ -408,6 +443,7 @@ private:
             case Code::Call: call(inst); break;
             case Code::Loop: begin_loop(); break;
             case Code::EndLoop: end_loop(inst); break;
+            case Code::Break: leave_loop(inst); break;
             case Code::If:
                 compare(inst);
                 release_dying(inst);

@@ -42,6 +42,7 @@ public:
     virtual Label new_label() = 0;
     virtual void bind(Label label, bool is_hot_loop) = 0;
     virtual void compare(const Place& a, const Place& b) = 0;
+    virtual void jump(Label label) = 0;
     /// Jumps if whether the last comparison met the condition is `holds`.
     virtual void jump(vir::Condition condition, bool holds, Label label) = 0;
 };

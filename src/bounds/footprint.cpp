@@ -1,5 +1,7 @@
 #include "bounds/footprint.hpp"
 
+#include <set>
+
 #include "ir/index.hpp"
 
 namespace mh::bounds {
@@ -33,17 +35,34 @@ void add_call(Footprint& footprint, IdMap<size_t>& places, int buffer, Expr call
     for (size_t d = 0; d < call->args.size(); ++d) add_index(access.dimensions[d], call[d]);
 }
 
+void bind_counter(Intervals& intervals, Expr counter, Expr begin, Expr end) {
+    const Expr first = intervals(begin).lo;
+    intervals.bind(counter, {first, max(first, intervals(end).hi - 1)});
+}
+
+void bind_variables(Intervals& intervals, const ir::Block& block) {
+    for (const ir::Stmt& stmt : block) {
+        if (stmt.variable)
+            stmt.end ? bind_counter(intervals, stmt.variable, stmt.begin, stmt.end)
+                     : intervals.bind_unknown(stmt.variable);
+        bind_variables(intervals, stmt.body);
+    }
+}
+
 }  // namespace
 
 Footprint footprint_of(const ir::Pipeline& pipeline, const ir::Stage& stage) {
     Footprint footprint;
     IdMap<size_t> places;
     IdSet seen, assumed;
+    std::set<int> procedures;
     const auto enter = [&](Expr e) {
         if (e->op == Op::Loop) footprint.loops.push_back(e);
         footprint.has_callbacks |= e->op == Op::Extern;
         if (e->op == Op::Call) {
             const int owner = pipeline.owners[e->value];
+            if (owner >= 0 && pipeline.functions[owner].procedure >= 0)
+                procedures.insert(pipeline.functions[owner].procedure);
             add_call(footprint, places, owner < 0 ? static_cast<int>(e->value) : pipeline.functions[owner].first_buffer,
                      e);
         }
@@ -57,6 +76,12 @@ Footprint footprint_of(const ir::Pipeline& pipeline, const ir::Stage& stage) {
     for (Expr e : stage.coordinates) visit(e, seen, enter);
     for (Expr e : stage.values) visit(e, seen, enter);
     for (Expr e : stage.reads) visit(e, seen, enter);
+    for_each_expr(stage.body, [&](Expr e) { visit(e, seen, enter); });
+    // To read a target is to need its procedure.
+    for (const int f : procedures) {
+        if (pipeline.functions[f].stages.data() != &stage)
+            footprint.accesses.push_back({pipeline.functions[f].first_buffer, {}, {}});
+    }
     return footprint;
 }
 
@@ -71,10 +96,10 @@ Intervals stage_intervals(const ir::Function& function, const ir::Stage& stage, 
         const Expr first = moved ? min(reduction[d].lo, max(declared.lo, declared.hi)) : reduction[d].lo;
         intervals.bind(stage.reduction_variables[d], {first, max(first, reduction[d].hi)});
     }
+    bind_variables(intervals, stage.body);
     for (Expr e : footprint.loops) {
         const ir::LoopView loop{e};
-        const Expr first = intervals(loop.begin()).lo;
-        intervals.bind(loop.counter(), {first, max(first, intervals(loop.end()).hi - 1)});
+        bind_counter(intervals, loop.counter(), loop.begin(), loop.end());
         for (size_t i = 0; i < loop.carried(); ++i) intervals.bind_unknown(loop.variable(i));
     }
     return intervals;

@@ -3,6 +3,7 @@
 
 #include "graph/expr.hpp"
 #include "graph/schedule.hpp"
+#include "graph/statement.hpp"
 
 namespace mh::graph {
 
@@ -23,6 +24,10 @@ struct Stage {
     /// callback's words are the slots of a buffer for each of the function's values, and then of one for each input.
     std::shared_ptr<const runtime::Callback> external;
     std::vector<Expr> reads;
+    /// Not empty for a function's only stage if it is a procedure. `reads` then has one Call of each of its targets:
+    /// functions with a domain and one value, which nothing else calls, and which hold their definitions when it
+    /// starts. Element i of the procedure's function is target i when it has ended, over that target's domain.
+    std::vector<Statement> body;
     StageSchedule schedule;
     SourceLocation where;
     /// The first of these whose `condition` holds on a call takes this stage's place, before the compiler sees it. One

@@ -45,8 +45,14 @@
     X(Wrap, "wrap")                                                                                                    \
     /* (any operands) What the node's Callback returns for their words. */                                            \
     X(Extern, "extern")                                                                                                \
+    X(Local, "local")           /* A variable of any type that a Loop or a Statement binds; `value` is its identity. */ \
+    /* (counter, begin, end, condition, then a Local, its initial and its next value for each that is carried.) For */ \
+    /* each int32 counter in [begin, end), or for ever if `value` is 1, and while the bool condition holds, all the */ \
+    /* carried values become their next at once. Arms that are not chosen may run too, so they must also end. */       \
+    X(Loop, "loop")                                                                                                    \
+    X(Result, "result")         /* (loop) The final state of carried value number `value`. */                          \
     /* From here on the ops exist only inside the compiler (ir/node.hpp). */                                           \
-    X(Slot, "slot") X(Sum, "sum") X(Load, "load") X(Loop, "loop") X(Result, "result") X(Branch, "branch")              \
+    X(Slot, "slot") X(Sum, "sum") X(Load, "load") X(Guard, "guard")                                                    \
     /* Ops on vector lanes (arith/lanes.hpp). */                                                                       \
     X(Broadcast, "broadcast") X(Table, "table") X(Zip, "zip") X(Extend, "extend") X(Truncate, "truncate")              \
     X(Pack, "pack") X(AddSat, "add_sat") X(SubSat, "sub_sat") X(Average, "average") X(MulHigh, "mul_high")             \

@@ -107,7 +107,8 @@ bool equal(const Expr& a, const Expr& b) {
 
 bool depends_on_arguments_alone(const Expr& expr) {
     return !find_node({expr}, [](const Node& node) {
-        return node.op == Op::Var || node.op == Op::Call || node.op == Op::Read || node.op == Op::Extern;
+        return node.op == Op::Var || node.op == Op::Call || node.op == Op::Read || node.op == Op::Extern ||
+               node.op == Op::Local;
     });
 }
 
@@ -116,6 +117,7 @@ std::vector<Expr> expressions_of(const Stage& stage) {
     for (const Expr& value : stage.values) expressions.push_back(value);
     if (stage.predicate) expressions.push_back(stage.predicate);
     expressions.insert(expressions.end(), stage.reads.begin(), stage.reads.end());
+    for_each_expr(stage.body, [&](const Expr& e) { expressions.push_back(e); });
     return expressions;
 }
 
@@ -136,6 +138,7 @@ void rewrite(Stage& stage, Rewriter& rewriter) {
     for (Expr& value : stage.values) value = rewriter(value);
     stage.predicate = rewriter(stage.predicate);
     for (Expr& read : stage.reads) read = rewriter(read);
+    for_each_expr(stage.body, [&](Expr& e) { e = rewriter(e); });
     for (Stage& special : stage.specializations) rewrite(special, rewriter);
 }
 

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <new>
 
+#include "graph/function.hpp"
 #include "ir/evaluate.hpp"
 #include "runtime/call.hpp"
 #include "runtime/task.hpp"
@@ -16,6 +17,8 @@ using ir::Expr;
 using ir::Stmt;
 
 struct Stopped {};
+// Passed up like a Status, as far as the innermost loop.
+constexpr int kBroke = -1;
 
 // No exception may cross the runtime.
 template <typename Work>
@@ -92,8 +95,7 @@ private:
                 for (size_t i = 0; i < e->args.size(); ++i) total += static_cast<uint64_t>(value(e[i])) * e->weights[i];
                 return static_cast<int64_t>(total);
             }
-            case Op::Select:
-            case Op::Branch: return value(e[value(e[0]) ? 1 : 2]);
+            case Op::Select: return value(e[value(e[0]) ? 1 : 2]);
             case Op::Extern: return call_back(e);
             case Op::Loop: iterate({e}); return 0;
             case Op::Result: value(e[0]); return variables_[ir::LoopView{e[0]}.variable(e->value)->value];
@@ -103,12 +105,16 @@ private:
         return ir::evaluate(e->op, e->type, e[0]->type, e->value, words);
     }
 
+    void poll() const {
+        if (bit_cast<runtime::Call*>(slots_[graph::kCallSlot])->stopped != 0) throw Stopped();
+    }
+
     int64_t call_back(Expr e) {
         std::vector<int64_t> words;
         for (size_t i = 2; i < e->args.size(); ++i) words.push_back(value(e[i]));
         auto* call = bit_cast<runtime::Call*>(value(e[0]));
         const int64_t word = runtime::run_callback(bit_cast<const runtime::Callback*>(e->value), words.data(), call);
-        if (call->stopped != 0) throw Stopped();
+        poll();
         return ir::normalize(e->type, word);
     }
 
@@ -119,6 +125,8 @@ private:
             for (size_t i = 0; i < state.size(); ++i) bind(loop.variable(i), state[i]);
             if (step >= end) return;
             bind(loop.counter(), step);
+            if (!value(loop.condition())) return;
+            poll();
             for (size_t i = 0; i < state.size(); ++i) state[i] = value(loop.next(i));
         }
     }
@@ -150,13 +158,20 @@ private:
                     bind(stmt.variable, i);
                     status = run(stmt.body);
                 }
-                break;
+                return status == kBroke ? runtime::kOk : status;
+            case Stmt::Repeat:
+                while (status == runtime::kOk) status = run(stmt.body);
+                return status == kBroke ? runtime::kOk : status;
+            case Stmt::Break: return kBroke;
+            case Stmt::Poll: poll(); break;
             case Stmt::Parallel: {
                 const Parallel job{*this, stmt};
                 const int64_t begin = value(stmt.begin), end = value(stmt.end);
                 return runtime::parallel_for(task_, run_iteration, reinterpret_cast<const int64_t*>(&job), begin, end);
             }
             case Stmt::If: return value(stmt.value) ? run(stmt.body) : status;
+            case Stmt::Declare:
+            case Stmt::Assign:
             case Stmt::Let: bind(stmt.variable, value(stmt.value)); break;
             case Stmt::Store: store(stmt.writes); break;
             case Stmt::Allocate:

@@ -96,7 +96,6 @@ Expr Builder::variable(Type type, const Range& range, std::string name) {
 }
 
 Expr Builder::make(Op op, Type type, Exprs args, int64_t value) {
-    if (op == Op::Branch && is_const(args[0])) return args[0]->value ? args[1] : args[2];
     if (std::all_of(args.begin(), args.end(), [](Expr arg) { return is_const(arg); })) {
         int64_t words[3] = {};
         for (size_t i = 0; i < args.size(); ++i) words[i] = args[i]->value;
@@ -113,7 +112,8 @@ Expr Builder::remake(Expr e, Exprs args) {
         case Op::Load:
         case Op::Extern:
         case Op::Result: return source(e->op, e->type, args, e->value, e->range);
-        case Op::Loop: return opaque(e->op, e->type, args);
+        case Op::Loop:
+        case Op::Guard: return opaque(e->op, e->type, args, e->value);
         case Op::Sum: {
             Linear sum(e->value);
             for (size_t i = 0; i < args.size(); ++i) sum.add(args[i], e->weights[i]);

@@ -113,8 +113,7 @@ int64_t evaluate(Op op, Type type, Type operand, int64_t value, const int64_t* w
     switch (op) {
         case Op::Cast: return normalize(type, convert(type, operand, words[0]));
         case Op::Reinterpret: return normalize(type, words[0]);
-        case Op::Select:
-        case Op::Branch: return words[0] ? words[1] : words[2];
+        case Op::Select: return words[0] ? words[1] : words[2];
         case Op::Wrap: return normalize(type, wrap(static_cast<Border>(value), words[0], words[1], words[2]));
         default: break;
     }

@@ -191,7 +191,7 @@ Expr fold(Op op, Type type, Exprs args, int64_t value) {
             if (a->op == Op::Reinterpret) return reinterpret(type, a[0]);
             return type.is_float() == a->type.is_float() ? cast(type, a) : Expr();
         case Op::Select: return fold_select(a, args[1], args[2]);
-        case Op::Branch: return {};
+
         default: break;
     }
     if (a->type.is_float()) return fold_real(op, args);

@@ -2,6 +2,7 @@
 
 #include "ir/coordinates.hpp"
 #include "ir/index.hpp"
+#include "ir/prune.hpp"
 #include "ir/traverse.hpp"
 #include "support/error.hpp"
 
@@ -64,6 +65,12 @@ public:
         function.ranges.clear();
         for (Type type : source.types) function.ranges.push_back(range_of(type));
         for (const graph::Stage& stage : source.stages) function.stages.push_back(stored_stage(function, stage));
+        for (Stage& stage : function.stages) {
+            std::vector<Expr*> roots;
+            for (Expr& e : stage.values) roots.push_back(&e);
+            for (Expr& e : stage.coordinates) roots.push_back(&e);
+            if (has_loops_) prune_loops(roots);
+        }
         if (source.stages.size() > 1 || function.is_exposed || source.stages[0].is_undefined) return;
         if (source.stages[0].predicate) return;
         for (size_t i = 0; i < source.types.size(); ++i) {
@@ -111,6 +118,13 @@ private:
                 return builder_.source(Op::Call, type, indices(values(node.args, scope)),
                                        arguments_.index_of(*node.parameter), range_of(type));
             case Op::Call: return call(node, scope);
+            case Op::Local: MH_ASSERT(locals_.find(node.value + 1)); return locals_[node.value + 1];
+            case Op::Loop: return loop(node, scope);
+            case Op::Result: {
+                const LoopView view{value(node.args[0], scope)};
+                const Range range = hull(view.initial(node.value)->range, view.next(node.value)->range);
+                return builder_.source(Op::Result, type, {view.loop}, node.value, range);
+            }
             case Op::Extern: {
                 std::vector<Expr> args = values(node.args, scope);
                 args.insert(args.begin(), {arguments_.call(), builder_.index(0)});
@@ -127,6 +141,58 @@ private:
         return builder_.make(node.op, type, {args, node.args.size()}, node.value);
     }
 
+    Expr bind_local(const graph::Expr& local, const Range& range) {
+        return locals_[local->value + 1] =
+                   builder_.variable(graph::word_type(local->type), range, concat("v", local->value));
+    }
+
+    Expr bind_counter(const graph::Expr& local, Expr begin, Expr end) {
+        const Expr counter = builder_.variable(kIndex, counter_range(begin, end), concat("i", local->value));
+        locals_[local->value + 1] = cast(Int(32), counter);
+        return counter;
+    }
+
+    Expr loop(const graph::Node& node, Scope& scope) {
+        has_loops_ = true;
+        std::vector<Expr> args(node.args.size());
+        args[1] = node.value ? builder_.index(0) : cast(kIndex, value(node.args[1], scope));
+        args[2] = node.value ? builder_.index(LoopView::kEndless) : cast(kIndex, value(node.args[2], scope));
+        for (size_t at = LoopView::kHeader; at < args.size(); at += 3) args[at + 1] = value(node.args[at + 1], scope);
+        args[0] = bind_counter(node.args[0], args[1], args[2]);
+        for (size_t at = LoopView::kHeader; at < args.size(); at += 3)
+            args[at] = bind_local(node.args[at], range_of(args[at + 1]->type));
+        args[3] = value(node.args[3], scope);
+        for (size_t at = LoopView::kHeader; at < args.size(); at += 3) args[at + 2] = value(node.args[at + 2], scope);
+        return builder_.opaque(Op::Loop, kIndex, args, static_cast<int64_t>(args.size() - LoopView::kHeader) / 3);
+    }
+
+    Block statements(const std::vector<graph::Statement>& sources, Scope& scope) {
+        using graph::Statement;
+        constexpr Stmt::Kind kKinds[] = {Stmt::Serial, Stmt::Parallel, Stmt::Repeat, Stmt::If,   Stmt::Break,
+                                         Stmt::Let,    Stmt::Declare,  Stmt::Assign, Stmt::Store};
+        Block block;
+        for (const Statement& source : sources) {
+            Stmt stmt(kKinds[source.kind], {}, source.value ? value(source.value, scope) : Expr());
+            if (source.end) {
+                stmt.begin = cast(kIndex, std::exchange(stmt.value, {}));
+                stmt.end = cast(kIndex, value(source.end, scope));
+                stmt.variable = bind_counter(source.variable, stmt.begin, stmt.end);
+            } else if (source.kind == Statement::Assign) {
+                stmt.variable = value(source.variable, scope);
+            } else if (source.variable) {
+                stmt.variable = bind_local(
+                    source.variable, source.kind == Statement::Let ? stmt.value->range : range_of(stmt.value->type));
+            } else if (source.place) {
+                const Expr place = value(source.place, scope);
+                stmt.writes = {{static_cast<int>(place->value), {}, place, std::exchange(stmt.value, {})}};
+            }
+            stmt.body = statements(source.body, scope);
+            stmt.kind == Stmt::If ? append_if(block, stmt.value, std::move(stmt.body))
+                                  : block.push_back(std::move(stmt));
+        }
+        return block;
+    }
+
     Expr read(const Function& function, int64_t element, Exprs coordinates) {
         return cast(function.source.types[element],
                     builder_.source(Op::Call, function.stored_types[element], coordinates,
@@ -138,6 +204,10 @@ private:
         const std::vector<Expr> args = values(node.args, scope);
         const Function& callee =
             node.function ? pipeline_->functions[pipeline_->index_of(node.function.get())] : *scope.self;
+        if (callee.is_procedure()) {
+            const graph::Function* target = callee.source.stages[0].reads[node.value]->function.get();
+            return read(pipeline_->functions[pipeline_->index_of(target)], 0, indices(args));
+        }
         if (!callee.inlined) return read(callee, node.value, indices(args));
         const uint32_t key = builder_.opaque(Op::Call, Bool(), args, -callee.first_buffer - 1)->id;
         if (!expansions_.find(key)) {
@@ -240,6 +310,7 @@ private:
         stage.values = values(source.values, scope);
         stage.declared_box = stage.reduction_box;
         stage.reads = values(source.reads, scope);
+        stage.body = statements(source.body, scope);
         if (!source.predicate) return stage;
         const Expr predicate = absorb(value(source.predicate, scope), stage);
         for (size_t i = 0; i < stage.values.size(); ++i) {
@@ -254,7 +325,9 @@ private:
     Pipeline* pipeline_;
     Coordinates index_;
     IdMap<std::vector<Expr>> expansions_;
+    IdMap<Expr> locals_;
     int64_t copies_ = 1;
+    bool has_loops_ = false;
 };
 
 }  // namespace

@@ -8,9 +8,9 @@
 //   Load    (base, offset, token) The element of buffer `value` that is `offset` elements from the address `base`. The
 //           token is a variable that is bound once the data is there, which makes a load a pure function.
 //   Sum     `value` plus weights[i] * args[i]: the only form of kIndex addition. Its terms are sorted and are not sums.
-//   Loop    (counter, begin, end, then variable, initial, next for each carried value) Has no value itself.
-//   Result  (loop) The final state of carried value `value`.
-//   Branch  (condition, rare, usual, shared...) A Select that skips `rare` when it can. It evaluates `shared` first.
+//   Loop    As in the graph, with an index for a counter. Only the first `value` carried values have their Result used.
+//   Guard   (condition, `value` results, shared...) Its Results are only right where the condition holds, and are not
+//           computed if it holds in no lane. What they share with other code is evaluated first.
 //   Extern  (call, token, operands...) `value` is the runtime::Callback's address. The token is bound at each point.
 //   MulHigh The upper half of the double-width product.
 #pragma once
@@ -92,15 +92,21 @@ inline bool is_comparison(Op op) { return op == Op::Eq || op == Op::Lt || op == 
 
 /// Names the operands of an Op::Loop.
 struct LoopView {
+    static constexpr size_t kHeader = 4;
+    /// The end of a loop that only its condition stops.
+    static constexpr int64_t kEndless = int64_t{1} << 60;
+
     Expr loop;
 
     Expr counter() const { return loop[0]; }
     Expr begin() const { return loop[1]; }
     Expr end() const { return loop[2]; }
-    size_t carried() const { return loop->args.size() / 3 - 1; }
-    Expr variable(size_t i) const { return loop[3 * i + 3]; }
-    Expr initial(size_t i) const { return loop[3 * i + 4]; }
-    Expr next(size_t i) const { return loop[3 * i + 5]; }
+    Expr condition() const { return loop[3]; }
+    size_t carried() const { return (loop->args.size() - kHeader) / 3; }
+    size_t observed() const { return loop->value; }
+    Expr variable(size_t i) const { return loop[kHeader + 3 * i]; }
+    Expr initial(size_t i) const { return loop[kHeader + 3 * i + 1]; }
+    Expr next(size_t i) const { return loop[kHeader + 3 * i + 2]; }
 };
 
 }  // namespace mh::ir

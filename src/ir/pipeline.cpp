@@ -3,7 +3,9 @@
 #include <map>
 #include <set>
 
+#include "graph/build.hpp"
 #include "graph/collect.hpp"
+#include "graph/traverse.hpp"
 #include "support/error.hpp"
 
 namespace mh::ir {
@@ -25,8 +27,9 @@ void join_outputs(const graph::Pipeline& source, const std::vector<FunctionPtr>&
     for (const graph::Output& output : source.outputs) {
         const graph::Function& function = *output.function;
         const graph::Stage& stage = function.stages[0];
+        const bool shows_target = stage.values[0]->function && !stage.values[0]->function->stages[0].body.empty();
         if (called.count(output.function) > 0 || function.stages.size() > 1 || stage.schedule.has_directives ||
-            stage.external)
+            stage.external || shows_target)
             continue;
         if (first && first->args == function.args) leaders[&function] = first;
         if (!first) first = output.function;
@@ -112,12 +115,58 @@ Pipeline::Pipeline(const graph::Pipeline& source) : source(source), owners(sourc
     }
     for (size_t i = 0; i < source.outputs.size(); ++i)
         functions[index_of(source.outputs[i].function.get())].output = static_cast<int>(i);
+    for (int f = 0; f < static_cast<int>(functions.size()); ++f) adopt_targets(f);
     for (const auto& [follower, leader] : leaders) functions[index_of(follower)].leader = index_of(leader.get());
+}
+
+// A procedure has no storage of its own: those who call it read its targets.
+void Pipeline::adopt_targets(int f) {
+    Function& function = functions[f];
+    graph::Stage& stage = function.source.stages[0];
+    if (function.is_procedure()) {
+        for (const graph::Expr& read : stage.reads) {
+            Function& target = functions[index_of(read->function.get())];
+            target.procedure = f;
+            target.source.schedule.compute.kind = graph::Level::Root;
+            for (size_t d = 0; d < target.source.domain.size(); ++d)
+                target.source.schedule.bounds.push_back({static_cast<int>(d), target.source.domain[d]});
+        }
+        function.source.schedule.compute.kind = graph::Level::Root;
+        function.source.args.clear();
+        function.source.domain.clear();
+        stage.args.clear();
+        stage.schedule = {{}, {}, {}, true};
+        return;
+    }
+    // An output that only copies a whole target is where that target is stored.
+    const graph::Node& value = *stage.values[0];
+    const auto is_same = [](const graph::Expr& a, const graph::Expr& b) { return graph::equal(a, b); };
+    if (function.output < 0 || function.source.stages.size() > 1 || stage.values.size() > 1 || value.op != Op::Call ||
+        value.function->stages[0].body.empty())
+        return;
+    Function& target = functions[index_of(value.function->stages[0].reads[value.value]->function.get())];
+    const std::vector<graph::Range>&domain = function.source.domain, &whole = target.source.domain;
+    bool copies = target.output < 0 && domain.size() == whole.size();
+    for (size_t d = 0; copies && d < whole.size(); ++d) {
+        const bool is_single = graph::as_integer(whole[d].extent) == 1;
+        copies = is_same(domain[d].min, whole[d].min) && is_same(domain[d].extent, whole[d].extent) &&
+                 (is_single || is_same(value.args[d], stage.args[d]));
+    }
+    if (copies) std::swap(function.output, target.output);
 }
 
 int Pipeline::index_of(const graph::Function* original) const {
     const int* index = original ? indices_.find(reinterpret_cast<uintptr_t>(original)) : nullptr;
     return index ? *index : -1;
+}
+
+bool Pipeline::yields_output(int function) const {
+    const std::vector<graph::Expr>& targets = functions[function].source.stages[0].reads;
+    return functions[function].output >= 0 ||
+           (functions[function].is_procedure() &&
+            std::any_of(targets.begin(), targets.end(), [&](const graph::Expr& target) {
+                return functions[index_of(target->function.get())].output >= 0;
+            }));
 }
 
 bool can_inline(const Function& candidate) {

@@ -3,6 +3,7 @@
 
 #include "graph/function.hpp"
 #include "ir/arguments.hpp"
+#include "ir/stmt.hpp"
 
 namespace mh::ir {
 
@@ -27,6 +28,8 @@ struct Stage {
     std::vector<Expr> conditions;
     /// See graph::Stage::reads.
     std::vector<Expr> reads;
+    /// A procedure.
+    Block body;
 };
 
 struct Function {
@@ -39,6 +42,8 @@ struct Function {
     int leader = -1;
     /// Outside code reads or writes its storage, which therefore has the declared types and plain strides.
     bool is_exposed = false;
+    /// The procedure that changes it before any other function reads it, or -1.
+    int procedure = -1;
 
     // The rest is filled in by import_definitions.
     bool inlined = false;
@@ -53,6 +58,7 @@ struct Function {
     std::vector<Range> ranges;
     std::vector<Stage> stages;
 
+    bool is_procedure() const { return !source.stages[0].body.empty(); }
     bool is_pure(const Stage& stage, size_t dimension) const {
         return stage.coordinates[dimension] == variables[dimension];
     }
@@ -62,6 +68,8 @@ struct Pipeline {
     explicit Pipeline(const graph::Pipeline& source);
 
     int index_of(const graph::Function* original) const;
+    /// It is an output, or a procedure that changes one.
+    bool yields_output(int function) const;
 
     const graph::Pipeline& source;
     /// Each after those that it calls.
@@ -70,6 +78,8 @@ struct Pipeline {
     std::vector<int> owners;
 
 private:
+    void adopt_targets(int f);
+
     IdMap<int> indices_;
 };
 

@@ -105,6 +105,11 @@ private:
             case Stmt::Reserve:
                 if (in_full_) return line(concat("allocate ", name, ", ", expr(stmt.value), " bytes"));
                 return name.empty() ? void() : line("allocate " + name);
+            case Stmt::Repeat: return nested("repeat", stmt.body);
+            case Stmt::Break: return in_full_ ? line("break") : void();
+            case Stmt::Poll: return;
+            case Stmt::Declare:
+            case Stmt::Assign:
             case Stmt::Let: return in_full_ ? line(concat("let ", name, " = ", expr(stmt.value))) : void();
             case Stmt::Free: return in_full_ ? line("free " + expr(stmt.value)) : void();
             case Stmt::Prefetch: return line(in_full_ ? "prefetch " + expr(stmt.value) : "prefetch");

@@ -93,8 +93,7 @@ Range exact_range(const Node& node) {
         case Op::Eq: return truth(false, a.hi < b.lo || b.hi < a.lo);
         case Op::Lt: return truth(a.hi < b.lo, a.lo >= b.hi);
         case Op::Le: return truth(a.hi <= b.lo, a.lo > b.hi);
-        case Op::Select:
-        case Op::Branch: return hull(b, c);
+        case Op::Select: return hull(b, c);
         case Op::Wrap: return {b.lo, b.hi + std::max<Wide>(c.hi, 1) - 1};
         default: return kAnything;
     }
@@ -125,7 +124,7 @@ Range real_range(const Node& node) {
         if (second.may_be_nan) return range_of(node.type);
         return node.args[0]->range.may_be_nan ? hull(range, second) : range;
     }
-    const bool passes_through = node.op == Op::Select || node.op == Op::Branch || node.args.size() == 1;
+    const bool passes_through = node.op == Op::Select || node.args.size() == 1;
     for (Expr arg : node.args) {
         if (passes_through ? arg->range.may_be_nan : !is_finite(arg->range)) return range_of(node.type);
     }

@@ -23,6 +23,12 @@ void append_if(Block& block, Expr condition, Block body) {
     }
 }
 
+bool has_break(const Block& body) {
+    return std::any_of(body.begin(), body.end(), [](const Stmt& stmt) {
+        return stmt.kind == Stmt::Break || (stmt.kind == Stmt::If && has_break(stmt.body));
+    });
+}
+
 void append_store(Block& block, std::vector<Write> writes) {
     block.emplace_back(Stmt::Store).writes = std::move(writes);
 }

@@ -7,7 +7,8 @@
 
 namespace mh::ir {
 
-/// One element stored, addressed as by Op::Load.
+/// One element stored, addressed as by Op::Load. Until storage is laid out, `offset` is its Op::Call and there is no
+/// base.
 struct Write {
     int buffer;
     Expr base, offset, value;
@@ -35,6 +36,11 @@ struct Stmt {
         Vector,    // likewise
         If,        // `body` if `value`
         Let,       // `variable` is `value` as of now, for the rest of the block
+        Declare,   // likewise, but it may be assigned, and is only read as the whole value of a Let
+        Assign,    // `value` to the declared `variable`
+        Repeat,    // `body` until a Break
+        Break,     // leaves the innermost Serial or Repeat
+        Poll,      // ends the call if it has been stopped
         Store,     // `writes`, all evaluated before any is made; they are to different places
         Allocate,  // `variable` is the address of `value` bytes of scratch
         Reserve,   // likewise, of a constant size, until the end of the block
@@ -69,6 +75,9 @@ void append_loop(Block& block, Stmt::Kind kind, Expr variable, Expr begin, Expr 
 void append_if(Block& block, Expr condition, Block body);
 void append_store(Block& block, std::vector<Write> writes);
 
+/// Whether a loop with this body may be left early.
+bool has_break(const Block& body);
+
 /// Calls `use` on each expression that a block evaluates.
 template <typename Use>
 void for_each_expr(const Block& block, const Use& use) {
@@ -77,7 +86,9 @@ void for_each_expr(const Block& block, const Use& use) {
             if (e) use(e);
         }
         for (const Write& write : stmt.writes) {
-            for (Expr e : {write.base, write.offset, write.value}) use(e);
+            if (write.base) use(write.base);
+            use(write.offset);
+            use(write.value);
         }
         for_each_expr(stmt.body, use);
     }

@@ -57,11 +57,11 @@ Expr Rewriter::operator()(Expr e) {
     return done_[e->id] = result;
 }
 
-std::vector<Expr> make_loop(Expr counter, Expr begin, Expr end, const std::vector<Expr>& carried) {
+std::vector<Expr> make_loop(Expr counter, Expr begin, Expr end, const std::vector<Expr>& carried, Expr condition) {
     Builder& builder = *counter->builder;
-    std::vector<Expr> args{counter, begin, end};
+    std::vector<Expr> args{counter, begin, end, condition ? condition : builder.boolean(true)};
     args.insert(args.end(), carried.begin(), carried.end());
-    const LoopView loop{builder.opaque(Op::Loop, kIndex, args)};
+    const LoopView loop{builder.opaque(Op::Loop, kIndex, args, static_cast<int64_t>(carried.size() / 3))};
     std::vector<Expr> results;
     for (size_t i = 0; i < loop.carried(); ++i) {
         const Range range = hull(loop.initial(i)->range, loop.next(i)->range);

@@ -47,6 +47,10 @@ public:
 protected:
     /// Makes the rewriter visit everything that reads memory.
     void visit_reads() { visits_reads_ = true; }
+    void visit_all() {
+        filter_ = ~uint64_t{0};
+        visit_reads();
+    }
     /// Gives the new form of `e`, whose operands became `args`.
     virtual Expr rebuild(Expr e, Exprs args);
     virtual bool renames_loops() const { return true; }
@@ -71,6 +75,6 @@ inline Range counter_range(Expr begin, Expr end) {
 }
 
 /// A loop's operands, with `carried` as (variable, initial, next) triples; gives each carried value's final state.
-std::vector<Expr> make_loop(Expr counter, Expr begin, Expr end, const std::vector<Expr>& carried);
+std::vector<Expr> make_loop(Expr counter, Expr begin, Expr end, const std::vector<Expr>& carried, Expr condition = {});
 
 }  // namespace mh::ir

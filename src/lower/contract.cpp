@@ -60,6 +60,7 @@ void demand_outputs(Demand& demand, const ir::Pipeline& pipeline, const ir::Argu
         // An Image's size is the same as its buffer's, and is what its producers know their own sizes by.
         const int argument = arguments.index_of(*pipeline.source.outputs[function.output].buffers[0]);
         demand.add(function.first_buffer, function.domain.empty() ? box_of(arguments, argument) : function.domain);
+        if (function.procedure >= 0) demand.add(pipeline.functions[function.procedure].first_buffer, {});
     }
 }
 
@@ -86,7 +87,7 @@ Lowered derive_contract(const ir::Pipeline& pipeline, const Plan& plan, const ir
         const ir::Function& function = pipeline.functions[f];
         const Region region = demand.region_of(f, demand.bounded(f, needed));
         for (size_t d = 0; d < needed.size(); ++d) {
-            if (!function.fixed[d].first && !function.fixed[d].second) continue;
+            if (function.procedure >= 0 || (!function.fixed[d].first && !function.fixed[d].second)) continue;
             lowered.bounds.push_back({function.source.name, function.source.args[d], needed[d], region.needed[d]});
             lowered.fits = lowered.fits & holds(region.needed[d], needed[d]);
         }

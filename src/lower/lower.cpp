@@ -3,6 +3,7 @@
 #include "ir/index.hpp"
 #include "lower/apron.hpp"
 #include "lower/contract.hpp"
+#include "lower/procedure.hpp"
 #include "lower/regions.hpp"
 #include "lower/stage_builder.hpp"
 #include "lower/window.hpp"
@@ -131,11 +132,15 @@ private:
         std::multimap<int, Job*> waiting;
         for (auto job = jobs.rbegin(); job != jobs.rend(); ++job) {
             const FunctionPlan& plan = plan_.functions[job->function];
-            if (contains(plan.stored, site)) allocate(*job, block);
+            if (contains(plan.stored, site) && !pipeline_.functions[job->function].is_procedure())
+                allocate(*job, block);
             if (!is_const(job->missing, 0)) append_if(block, job->missing, produce(job->function, job->region));
             const Expr token = append_token(block, builder_);
             std::vector<int> ready = plan.followers;
             ready.push_back(job->function);
+            for (Expr target : pipeline_.functions[job->function].stages[0].reads) {
+                if (pipeline_.functions[job->function].is_procedure()) ready.push_back(pipeline_.owners[target->value]);
+            }
             for (const int f : ready) {
                 const ir::Function& function = pipeline_.functions[f];
                 for (size_t i = 0; i < function.ranges.size(); ++i)
@@ -261,6 +266,7 @@ private:
     }
 
     Block produce(int f, const Region& region) {
+        if (pipeline_.functions[f].is_procedure()) return lower_procedure(context_, pipeline_.functions[f].stages[0]);
         Block block;
         for (int s = 0; s < static_cast<int>(region.stages.size()); ++s) {
             const auto at_level = [&](int depth, const Position& position, const std::function<Block()>& rest) {

@@ -54,7 +54,7 @@ public:
     Plan run() {
         for (int f = static_cast<int>(pipeline_.functions.size()) - 1; f >= 0; --f) {
             const ir::Function& function = pipeline_.functions[f];
-            if (function.inlined || (function.output < 0 && plan_.functions[f].consumers.empty())) continue;
+            if (function.inlined || (!pipeline_.yields_output(f) && plan_.functions[f].consumers.empty())) continue;
             place(f);
             choose_apron(f);
             describe_stages(f);

@@ -44,7 +44,7 @@ void Builder::begin_function() {
     immediates_ = {};
     constants_ = {};
     frame_top_ = kFrameHeader;
-    open(Kind::Cold);
+    open(Kind::Group);
 }
 
 Function Builder::end_function() {
@@ -97,7 +97,7 @@ int Builder::destination(int depth, bool reads, int from) const {
     int best = from;
     for (int at = from; at > depth; --at) {
         const Kind kind = scopes_[open_[at]].kind;
-        if (kind == Kind::Cold || (reads && kind == Kind::Guard)) break;
+        if (reads && kind == Kind::Guard) break;
         if (kind == Kind::Loop) best = at - 1;
     }
     return open_[best];
@@ -217,9 +217,13 @@ Reg Builder::alias(Reg value) {
     }
     // What a loop just around this scope defines ends with it anyway.
     if (depth(value) + 1 >= scopes_[open_.back()].depth && scopes_[info(value).scope].kind == Kind::Loop) return value;
-    const Reg copy = temporary(info(value).bank, info(value).bytes);
-    assign(copy, value);
-    return copy;
+    return copy(value);
+}
+
+Reg Builder::copy(Reg value) {
+    const Reg reg = temporary(info(value).bank, info(value).bytes);
+    assign(reg, value);
+    return reg;
 }
 
 Reg Builder::variable(Reg initial, int bytes) {
@@ -251,8 +255,8 @@ void Builder::close_into(int scope) {
     for (const Reg reg : closed.variables) function_.regs[reg].scope = scope;
 }
 
-void Builder::begin_if(const Test& test, bool guards) {
-    open(guards ? Kind::Guard : Kind::Group);
+void Builder::begin_if(const Test& test) {
+    open(Kind::Guard);
     effect(make(Code::If, test));
 }
 
@@ -268,12 +272,14 @@ void Builder::begin_loop(const std::vector<Reg>& variables, bool repeats) {
     if (repeats) effect(make(Code::Loop, {}));
 }
 
+void Builder::break_if(const Test& test) { effect(make(Code::Break, test)); }
+
 void Builder::end_loop(const Test& again) {
     effect(make(Code::EndLoop, again));
     end_group();
 }
 
-void Builder::begin_group(bool cold) { open(cold ? Kind::Cold : Kind::Group); }
+void Builder::begin_group() { open(Kind::Group); }
 
 void Builder::end_group() { close_into(open_[open_.size() - 2]); }
 

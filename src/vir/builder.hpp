@@ -58,24 +58,27 @@ public:
 
     /// The same value in a register that belongs to the current scope.
     Reg alias(Reg value);
+    /// What a register holds now.
+    Reg copy(Reg value);
     /// A mutable register.
     Reg variable(Reg initial, int bytes = 0);
     void assign(Reg variable, Reg value);
 
-    /// `guards` says that loads are only safe inside.
-    void begin_if(const Test& test, bool guards = true);
+    /// Loads stay inside, where they are known to be safe.
+    void begin_if(const Test& test);
     void end_if();
     /// The body runs at least once. It may assign the `variables`. Unless it `repeats`, it ends as a group.
     void begin_loop(const std::vector<Reg>& variables, bool repeats);
+    void break_if(const Test& test);
     void end_loop(const Test& again);
-    /// A group has no code of its own. Nothing leaves one that is `cold`.
-    void begin_group(bool cold = false);
+    /// A group has no code of its own.
+    void begin_group();
     void end_group();
     /// Ends a group that only computes `results`, and moves it out of loops as one instruction would be.
     void end_pure_group(const std::vector<Reg>& results);
 
 private:
-    enum class Kind : uint8_t { Group, Cold, Guard, Loop };
+    enum class Kind : uint8_t { Group, Guard, Loop };
     struct Scope {
         Kind kind;
         bool is_open;

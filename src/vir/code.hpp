@@ -33,6 +33,7 @@ enum class Code : uint8_t {
     EndIf,
     Loop,
     EndLoop,   // runs again from its Loop if `in[0] condition in[1]`
+    Break,     // leaves the innermost loop if `in[0] condition in[1]`
     Return,    // in[0]
     Call,      // of the address `immediate`, with up to five arguments
     Function,  // the address of function number `immediate`

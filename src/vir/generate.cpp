@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "arith/guards.hpp"
 #include "ir/traverse.hpp"
 #include "runtime/task.hpp"
 
@@ -36,7 +37,12 @@ public:
         scalars_.set_slots(closure ? word(0) : words);
         if (closure) {
             scalars_.bind(closure->loop->variable, code_.argument(2));
-            for (size_t i = 0; i < closure->captured.size(); ++i) scalars_.bind(closure->captured[i], word(i + 1));
+            for (size_t i = 0; i < closure->captured.size(); ++i)
+                scalars_.bind(
+                    closure->captured[i],
+                    closure->captured[i]->type.is_float()
+                        ? scalars_.load({words, 0, 1, static_cast<int64_t>(8 * (i + 1))}, closure->captured[i]->type)
+                        : word(i + 1));
         }
         block(body);
         module_.functions.push_back(code_.end_function());
@@ -63,7 +69,9 @@ private:
         const Address words{code_.reserve(static_cast<int64_t>(8 * (closure.captured.size() + 1)))};
         code_.store(words, 8, scalars_.slots());
         for (size_t i = 0; i < closure.captured.size(); ++i)
-            code_.store(words + static_cast<int64_t>(8 * (i + 1)), 8, scalars_(closure.captured[i]));
+            scalars_.store(words + static_cast<int64_t>(8 * (i + 1)),
+                           closure.captured[i]->type.is_float() ? closure.captured[i]->type : Int(64),
+                           scalars_(closure.captured[i]));
         Inst address;
         address.code = Code::Function;
         address.immediate = static_cast<int64_t>(closures_.size());
@@ -75,7 +83,8 @@ private:
         code_.end_group();
     }
 
-    void store(const std::vector<ir::Write>& writes) {
+    void store(std::vector<ir::Write> writes) {
+        if (context_.options.optional_rules) arith::add_guards(writes, {});
         std::vector<std::pair<Address, Reg>> pending;
         for (const ir::Write& write : writes) {
             const Reg value = scalars_(write.value);
@@ -85,18 +94,36 @@ private:
             scalars_.store(pending[i].first, writes[i].value->type, pending[i].second);
     }
 
+    Test always() { return {Condition::Equal, code_.immediate(0), code_.immediate(0)}; }
+
+    Reg let(Expr value) {
+        if (is_const(value, 0) && value->type == ir::kIndex) return code_.token();
+        const Reg reg = scalars_(value);
+        return value->op == Op::Var ? code_.copy(reg) : reg;
+    }
+
     void statement(const Stmt& stmt) {
         switch (stmt.kind) {
             case Stmt::Serial:
-                return scalars_.loop(stmt.variable, stmt.begin, stmt.end, 1, {}, [&] { block(stmt.body); });
+                return scalars_.loop(
+                    stmt.variable, stmt.begin, stmt.end, 1, {}, [&] { block(stmt.body); }, ir::has_break(stmt.body));
+            case Stmt::Repeat:
+                code_.begin_loop({}, true);
+                block(stmt.body);
+                return code_.end_loop(always());
+            case Stmt::Break: return code_.break_if(always());
+            case Stmt::Poll: return scalars_.poll();
+            case Stmt::Declare: return scalars_.bind(stmt.variable, code_.variable(scalars_(stmt.value)));
+            case Stmt::Assign: return code_.assign(scalars_(stmt.variable), scalars_(stmt.value));
             case Stmt::Parallel: return parallel(stmt);
             case Stmt::Vector: module_.report += generate_vector_loop(stmt, context_); return;
             case Stmt::If:
+                if (stmt.body.size() == 1 && stmt.body[0].kind == Stmt::Break)
+                    return code_.break_if(scalars_.test(stmt.value));
                 code_.begin_if(scalars_.test(stmt.value));
                 block(stmt.body);
                 return code_.end_if();
-            case Stmt::Let:
-                return scalars_.bind(stmt.variable, is_const(stmt.value, 0) ? code_.token() : scalars_(stmt.value));
+            case Stmt::Let: return scalars_.bind(stmt.variable, let(stmt.value));
             case Stmt::Store: return store(stmt.writes);
             case Stmt::Allocate: {
                 const Reg scratch = code_.call(reinterpret_cast<const void*>(&runtime::allocate_scratch),

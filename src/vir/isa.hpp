@@ -32,6 +32,8 @@ public:
     virtual Reg shuffle(int size, const std::vector<Reg>& sources, const ByteMap& map) = 0;
     /// A mask as lanes of all ones; anything else as it is.
     virtual Reg as_vector(Reg value, int width, int size) = 0;
+    /// A mask in whatever form selects want it.
+    virtual Reg as_mask(Reg value, int width, int size) = 0;
     /// A scalar that is 0 just if no lane of the mask is set.
     virtual Reg any(Reg mask, int width, int size) = 0;
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "bounds/interval.hpp"
+#include "bounds/facts.hpp"
 #include "ir/index.hpp"
 
 namespace mh::vir {
@@ -11,74 +11,6 @@ namespace {
 using ir::Expr;
 
 constexpr int64_t kLongestPeriod = 24;
-
-class Partitioner : public ir::Rewriter {
-public:
-    Partitioner(const std::vector<Expr>& roots, const std::vector<Expr>& offsets, Expr variable)
-        : variable_(variable), moves_(variable) {
-        replace(variable, variable);
-        visit(roots, [&](Expr e) {
-            if (e->op != Op::Loop) return e->reads_memory;
-            const ir::LoopView loop{e};
-            const Expr first = counters_(loop.begin()).lo;
-            counters_.bind(loop.counter(), {first, max(first, counters_(loop.end()).hi - 1)});
-            for (size_t i = 0; i < loop.carried(); ++i) carried_.add(loop.variable(i));
-            return true;
-        });
-        visit(offsets, [&](Expr e) { return e->type == ir::kIndex && moves_(e) && (in_address_.insert(e->id), true); });
-    }
-
-    Interior interior;
-
-private:
-    // Restricts the interior to where each of these is not negative, if all can be solved.
-    bool assume(std::initializer_list<Expr> facts) {
-        std::vector<ir::Solution> solutions;
-        for (Expr fact : facts) {
-            solutions.push_back(solve_non_negative(fact, variable_));
-            if (fact->reads_memory || carried_(fact) || (!solutions.back().first && !solutions.back().last))
-                return false;
-        }
-        facts_.insert(facts_.end(), facts);
-        for (const auto [first, last] : solutions) {
-            if (first) interior.begin = interior.begin ? max(interior.begin, counters_(first).hi) : counters_(first).hi;
-            if (last) interior.end = interior.end ? min(interior.end, counters_(last).lo + 1) : counters_(last).lo + 1;
-        }
-        return true;
-    }
-
-    bool is_implied(Expr slack) const {
-        return std::any_of(facts_.begin(), facts_.end(), [&](Expr fact) { return provably_at_most(fact, slack); });
-    }
-
-    Expr rebuild(Expr old, ir::Exprs args) override {
-        const Expr e = Rewriter::rebuild(old, args);
-        if (e->op != old->op || e->args.size() < 2 || e[0]->type != ir::kIndex) return e;
-        if (e->op == Op::Lt || e->op == Op::Le) {
-            const Expr slack = e[1] - e[0] - (e->op == Op::Lt ? 1 : 0);
-            return is_implied(slack)        ? e->builder->boolean(true)
-                   : is_implied(-1 - slack) ? e->builder->boolean(false)
-                                            : e;
-        }
-        if (!in_address_.find(old->id)) return e;
-        if (e->op == Op::Wrap && !moves_(e[1]) && !moves_(e[2]) && assume({e[0] - e[1], e[1] + e[2] - 1 - e[0]}))
-            return e[0];
-        if ((e->op == Op::Min || e->op == Op::Max) && moves_(e[0]) != moves_(e[1])) {
-            const Expr moving = e[moves_(e[0]) ? 0 : 1], limit = e[moves_(e[0]) ? 1 : 0];
-            if (assume({e->op == Op::Min ? limit - moving : moving - limit})) return moving;
-        }
-        return e;
-    }
-
-    // Loops keep their variables, which the intervals know them by.
-    bool renames_loops() const override { return false; }
-
-    const Expr variable_;
-    ir::Dependence moves_, carried_;
-    bounds::Intervals counters_;
-    IdSet in_address_;
-    std::vector<Expr> facts_;
-};
 
 // 0 if the index is not made of the variable, constants and divisions by constants alone.
 int64_t period_of(Expr e, Expr variable) {
@@ -111,16 +43,13 @@ Interior find_interior(const std::vector<ir::Write>& writes, Expr variable) {
         return e->reads_memory;
     });
 
-    // Addresses go first, so that the comparisons of a constant border find the facts that decide them.
-    Partitioner simplify(roots, offsets, variable);
-    for (Expr offset : offsets) {
-        if (!offset->reads_memory) simplify(offset);
-    }
-    std::vector<ir::Write> simplified = writes;
-    for (ir::Write& write : simplified)
+    bounds::Facts simplify;
+    simplify.assume_interior(variable, offsets, roots);
+    Interior interior{writes, {}, {}, 1};
+    for (ir::Write& write : interior.writes)
         write = {write.buffer, write.base, simplify(write.offset), simplify(write.value)};
-    Interior interior = simplify.interior;
-    interior.writes = std::move(simplified);
+    interior.begin = simplify.begin;
+    interior.end = simplify.end;
 
     visit(roots_of(interior.writes), [&](Expr e) {
         const int64_t period =

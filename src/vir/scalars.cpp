@@ -1,7 +1,9 @@
 #include "vir/scalars.hpp"
 
 #include "arith/expand.hpp"
+#include "graph/function.hpp"
 #include "ir/index.hpp"
+#include "ir/traverse.hpp"
 #include "runtime/call.hpp"
 #include "runtime/task.hpp"
 #include "support/bits.hpp"
@@ -37,6 +39,8 @@ Reg Scalars::operator()(Expr e) {
 
 Test Scalars::test(Expr condition) {
     Scalars& of = *this;
+    if (condition->op == Op::Xor && is_const(condition[1], 1))
+        return {Condition::Equal, of(condition[0]), code_.immediate(0)};
     if (!ir::is_comparison(condition->op) || condition[0]->type.is_float())
         return {Condition::NotEqual, of(condition), code_.immediate(0)};
     const bool is_unsigned = condition[0]->type == UInt(64);
@@ -106,11 +110,11 @@ Reg Scalars::compute(Expr e) {
         case Op::Load: return load(address(e[0], e[1], e->type.bytes(), e[2]), e->type);
         case Op::Cast:
         case Op::Reinterpret: return convert(e);
-        case Op::Branch: return branch(e);
+
         case Op::Extern: return call_back(e);
         case Op::Result: {
             const std::vector<Reg>* known = results_.find(e[0]->id);
-            if (!known || !code_.is_available((*known)[0])) iterate({e[0]});
+            if (!known || !code_.is_available((*known)[0])) e[0]->op == Op::Loop ? iterate({e[0]}) : guard(e[0]);
             return results_[e[0]->id][e->value];
         }
         case Op::Var: MH_UNREACHABLE();
@@ -188,25 +192,33 @@ Reg Scalars::integer(Expr e) {
     }
 }
 
-Reg Scalars::branch(Expr e) {
+void Scalars::guard(Expr e) {
     Scalars& of = *this;
-    for (size_t i = 3; i < e->args.size(); ++i) of(e[i]);
-    const Reg usual = of(e[2]);
-    const Test is_rare = test(e[0]);
+    for (size_t i = e->value + 1; i < e->args.size(); ++i) of(e[i]);
+    const Test is_needed = test(e[0]);
+    std::vector<Reg> results;
     code_.begin_group();
-    const Reg result = code_.variable(usual);
-    code_.begin_if(is_rare, false);
-    code_.begin_group(true);
-    code_.assign(result, of(e[1]));
-    code_.end_group();
+    for (int64_t i = 1; i <= e->value; ++i) results.push_back(code_.variable(of(like(e[i], 0))));
+    code_.begin_if(is_needed);
+    for (int64_t i = 1; i <= e->value; ++i) code_.assign(results[i - 1], of(e[i]));
     code_.end_if();
-    code_.end_pure_group({result});
-    return result;
+    code_.end_pure_group(results);
+    results_[e->id] = results;
 }
 
-void Scalars::leave_if_stopped(Expr call) {
-    const Reg stopped = code_.load({(*this)(call), 0, 1, 0, code_.token()}, 8, true);
+void Scalars::poll() {
+    const Reg call = code_.load({slots_, 0, 1, int64_t{8} * graph::kCallSlot}, 8, true, true);
+    const Reg stopped = code_.load({call, 0, 1, 0, code_.token()}, 8, true);
     code_.return_if({Condition::NotEqual, stopped, code_.immediate(0)}, code_.immediate(runtime::kStopped));
+}
+
+void Scalars::poll(ir::LoopView loop) {
+    bool nests = false;
+    const Expr steps = loop.end() - loop.begin();
+    if (steps->range.hi <= 4096) return;
+    for (size_t i = 0; i < loop.carried(); ++i)
+        ir::visit({loop.next(i)}, [&](Expr e) { return !(nests |= e->op == Op::Loop) && e->reads_memory; });
+    if (nests || steps->range.hi > UINT32_MAX) poll();
 }
 
 Reg Scalars::call_back(Expr e) {
@@ -222,19 +234,19 @@ Reg Scalars::call_back(Expr e) {
     for (size_t i = 0; i < words.size(); ++i) code_.store(room + static_cast<int64_t>(8 * i), 8, words[i]);
     const Reg word = code_.call(reinterpret_cast<const void*>(&runtime::run_callback),
                                 {code_.immediate(e->value), room.base, of(e[0])});
-    leave_if_stopped(e[0]);
+    poll();
     return e->type.is_float() ? isa_.to_real(Op::Reinterpret, e->type, word) : normalize(word, e->type);
 }
 
 void Scalars::loop(Expr counter, Expr begin, Expr end, int64_t step, std::vector<Reg> carried,
-                   const std::function<void()>& body) {
+                   const std::function<void()>& body, bool breaks) {
     Scalars& of = *this;
     const Expr any = less(begin, end);
     if (is_const(any, 0)) return;
     const Reg first = of(begin), limit = of(end);
     is_const(any) ? code_.begin_group() : code_.begin_if({Condition::Less, first, limit});
     const Reg position = code_.variable(first);
-    const bool repeats = upper_bound(end - begin) > step;
+    const bool repeats = breaks || upper_bound(end - begin) > step;
     carried.push_back(position);
     code_.begin_loop(carried, repeats);
     bind(counter, position);
@@ -263,12 +275,18 @@ void Scalars::iterate(ir::LoopView view) {
     for (size_t i = 0; i < view.carried(); ++i) carried.push_back(of(view.initial(i)));
     code_.begin_group();
     for (Reg& reg : carried) reg = code_.variable(reg);
-    loop(view.counter(), view.begin(), view.end(), 1, carried, [&] {
-        std::vector<Reg> next;
-        for (size_t i = 0; i < carried.size(); ++i) bind(view.variable(i), carried[i]);
-        for (size_t i = 0; i < carried.size(); ++i) next.push_back(of(view.next(i)));
-        assign(carried, std::move(next));
-    });
+    const bool breaks = !is_const(view.condition(), 1);
+    loop(
+        view.counter(), view.begin(), view.end(), 1, carried,
+        [&] {
+            std::vector<Reg> next;
+            for (size_t i = 0; i < carried.size(); ++i) bind(view.variable(i), carried[i]);
+            if (breaks) code_.break_if(test_that_fails(view.condition()));
+            poll(view);
+            for (size_t i = 0; i < carried.size(); ++i) next.push_back(of(view.next(i)));
+            assign(carried, std::move(next));
+        },
+        breaks);
     code_.end_pure_group(carried);
     results_[view.loop->id] = carried;
 }

@@ -26,11 +26,15 @@ public:
     Reg load(const Address& address, Type type);
     void store(const Address& address, Type type, Reg value);
 
-    /// Runs `body` for `counter` = begin, begin + step, ... below `end`. It may assign the `carried` registers.
+    /// Runs `body` for `counter` = begin, begin + step, ... below `end`. It may assign the `carried` registers, and
+    /// with `breaks` it may break.
     void loop(ir::Expr counter, ir::Expr begin, ir::Expr end, int64_t step, std::vector<Reg> carried,
-              const std::function<void()>& body);
-    /// Ends the function if the runtime::Call at this address has been stopped.
-    void leave_if_stopped(ir::Expr call);
+              const std::function<void()>& body, bool breaks = false);
+    Test test_that_fails(ir::Expr condition) { return test(invert(condition)); }
+    /// Ends the function if the call has been stopped.
+    void poll();
+    /// Only for a loop that may run for long.
+    void poll(ir::LoopView loop);
     /// Assigns all at once.
     void assign(const std::vector<Reg>& variables, std::vector<Reg> values);
 
@@ -39,7 +43,7 @@ private:
     Reg integer(ir::Expr e);
     Reg real(ir::Expr e);
     Reg convert(ir::Expr e);
-    Reg branch(ir::Expr e);
+    void guard(ir::Expr e);
     Reg call_back(ir::Expr e);
     void iterate(ir::LoopView loop);
     Reg normalize(Reg value, Type type);

@@ -51,8 +51,7 @@ Reg Splitter::compute(Expr e, int reg) {
         case Op::Cast:
         case Op::RoundToInt: return convert(e, reg);
         case Op::Lanewise: return lanewise(e, reg);
-        case Op::Branch: branch(e); return get(e, reg);
-        case Op::Result: iterate(e[0]); return get(e, reg);
+        case Op::Result: e[0]->op == Op::Loop ? iterate(e[0]) : guard(e[0]); return get(e, reg);
         case Op::Var: MH_UNREACHABLE();
         default: break;
     }
@@ -63,6 +62,10 @@ Reg Splitter::compute(Expr e, int reg) {
     for (size_t i = 0; i < e->args.size(); ++i) {
         const size_t at = e->op == Op::Fma && e[2]->args.size() > 1 && e[2]->op != Op::Load ? (i + 2) % 3 : i;
         args[at] = get(e[at], reg);
+    }
+    const bool of_masks = e->args.size() == 2 && e->value == 1;
+    for (int i = 0; of_masks && i < 2; ++i) {
+        if (code_.info(args[1 - i]).bank == Bank::Mask) args[i] = isa_.as_mask(args[i], width_of(e), size_);
     }
     return isa_.lanes(e->op, e->type, size_, args[0], args[1], args[2]);
 }
@@ -130,59 +133,85 @@ Reg Splitter::convert(Expr e, int reg) {
     return from_width < to_width ? isa_.convert(e->op, e->type, from, size_, ordered) : ordered;
 }
 
-void Splitter::branch(Expr e) {
-    const int width = width_of(e);
-    for (size_t i = 3; i < e->args.size(); ++i) {
+Reg Splitter::any(Expr mask) {
+    const int width = width_of(mask);
+    Reg all = isa_.as_mask(get(mask, 0), width, size_);
+    for (int reg = 1; reg < registers(mask); ++reg)
+        all = isa_.lanes(Op::Or, Int(width), size_, all, isa_.as_mask(get(mask, reg), width, size_));
+    return isa_.any(all, width, size_);
+}
+
+void Splitter::guard(Expr e) {
+    for (size_t i = e->value + 1; i < e->args.size(); ++i) {
         for (int reg = 0; reg < registers(e[i]); ++reg) get(e[i], reg);
     }
+    const Test is_needed =
+        e[0]->type.is_bool() ? scalars_.test(e[0]) : Test{Condition::NotEqual, any(e[0]), code_.immediate(0)};
+    std::vector<std::pair<int64_t, int>> parts;
     std::vector<Reg> results;
-    Reg all = 0;
-    for (int reg = 0; reg < registers(e); ++reg) {
-        results.push_back(vector(e[2], reg));
-        all = all ? isa_.lanes(Op::Or, Int(width), size_, all, get(e[0], reg)) : get(e[0], reg);
-    }
-    const Reg any = isa_.any(all, width, size_);
     code_.begin_group();
-    for (Reg& result : results) result = code_.variable(result, size_);
-    code_.begin_if({Condition::NotEqual, any, code_.immediate(0)}, false);
-    code_.begin_group(true);
-    for (int reg = 0; reg < registers(e); ++reg) {
-        const Reg rare = vector(e[1], reg);
-        code_.assign(results[reg],
-                     isa_.as_vector(isa_.lanes(Op::Select, e->type, size_, get(e[0], reg), rare, vector(e[2], reg)),
-                                    width, size_));
+    for (int64_t i = 0; i < e->value; ++i) {
+        for (int reg = 0; reg < registers(e[i + 1]); ++reg) {
+            parts.emplace_back(i, reg);
+            results.push_back(code_.variable(splat(code_, 8, size_, 0)));
+        }
     }
-    code_.end_group();
+    code_.begin_if(is_needed);
+    for (size_t i = 0; i < parts.size(); ++i) code_.assign(results[i], vector(e[parts[i].first + 1], parts[i].second));
     code_.end_if();
     code_.end_pure_group(results);
-    for (int reg = 0; reg < registers(e); ++reg) remember(e, reg, results[reg]);
+    for (size_t i = 0; i < parts.size(); ++i) {
+        const auto [value, reg] = parts[i];
+        remember(e->builder->opaque(Op::Result, e[value + 1]->type, {e}, value), reg, results[i]);
+    }
 }
 
 void Splitter::iterate(Expr loop) {
     const ir::LoopView view{loop};
-    // Every register of every carried value, in the order in which they are computed.
+    // Every register of every carried value; a scalar has the number -1.
     std::vector<std::pair<size_t, int>> parts;
-    std::vector<Reg> carried;
     for (size_t i = 0; i < view.carried(); ++i) {
-        for (int reg = 0; reg < registers(view.variable(i)); ++reg) {
+        const bool is_scalar = view.variable(i)->args.size() == 0;
+        for (int reg = is_scalar ? -1 : 0; reg < (is_scalar ? 0 : registers(view.variable(i))); ++reg)
             parts.emplace_back(i, reg);
-            carried.push_back(vector(view.initial(i), reg));
-        }
     }
+    // With a condition the registers advance side by side, so that few values are alive at once.
+    const bool breaks = !is_const(view.condition(), 1);
+    if (breaks)
+        std::stable_sort(parts.begin(), parts.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto state = [&](size_t part, Expr e) {
+        const auto [value, reg] = parts[part];
+        return reg < 0                            ? scalars_(e)
+               : view.variable(value)->value == 1 ? isa_.as_mask(get(e, reg), width_of(e), size_)
+                                                  : vector(e, reg);
+    };
+    std::vector<Reg> carried;
+    for (size_t i = 0; i < parts.size(); ++i) carried.push_back(state(i, view.initial(parts[i].first)));
     code_.begin_group();
-    for (Reg& reg : carried) reg = code_.variable(reg, size_);
-    scalars_.loop(view.counter(), view.begin(), view.end(), 1, carried, [&] {
-        for (size_t i = 0; i < parts.size(); ++i) remember(view.variable(parts[i].first), parts[i].second, carried[i]);
+    for (Reg& reg : carried)
+        reg = code_.variable(
+            reg, code_.info(reg).bank == Bank::Vector && parts[&reg - carried.data()].second >= 0 ? size_ : 0);
+    const auto step = [&] {
+        for (size_t i = 0; i < parts.size(); ++i) {
+            const auto [value, reg] = parts[i];
+            reg < 0 ? scalars_.bind(view.variable(value), carried[i]) : remember(view.variable(value), reg, carried[i]);
+        }
+        const Expr condition = view.condition();
+        if (breaks)
+            code_.break_if(condition->type.is_bool() ? scalars_.test_that_fails(condition)
+                                                     : Test{Condition::Equal, any(condition), code_.immediate(0)});
+        scalars_.poll(view);
         std::vector<Reg> next;
-        next.reserve(parts.size());
-        for (const auto& [value, reg] : parts) next.push_back(vector(view.next(value), reg));
+        for (size_t i = 0; i < parts.size(); ++i) next.push_back(state(i, view.next(parts[i].first)));
         scalars_.assign(carried, std::move(next));
-    });
+    };
+    scalars_.loop(view.counter(), view.begin(), view.end(), 1, carried, step, breaks);
     code_.end_pure_group(carried);
     for (size_t i = 0; i < parts.size(); ++i) {
         const auto [value, reg] = parts[i];
-        remember(loop->builder->opaque(Op::Result, view.variable(value)->type, {loop}, static_cast<int64_t>(value)),
-                 reg, carried[i]);
+        if (reg >= 0)
+            remember(loop->builder->opaque(Op::Result, view.variable(value)->type, {loop}, static_cast<int64_t>(value)),
+                     reg, carried[i]);
     }
 }
 

@@ -33,7 +33,8 @@ private:
     Reg widen(ir::Expr e, int reg);
     Reg narrow(ir::Expr e, int reg);
     Reg convert(ir::Expr e, int reg);
-    void branch(ir::Expr e);
+    Reg any(ir::Expr mask);
+    void guard(ir::Expr e);
     void iterate(ir::Expr loop);
     Reg lanewise(ir::Expr e, int reg);
     /// Stores a register to new room in the frame.

@@ -19,9 +19,11 @@ template <typename Use>
 void for_each_operand(Expr e, const Use& use) {
     if (e->op == Op::Broadcast || e->op == Op::Load || e->op == Op::Var) return;
     for (size_t i = 0; i < e->args.size(); ++i) {
-        const bool is_scalar = e->op == Op::Loop     ? i < 3
-                               : e->op == Op::Gather ? i != 1 && i != 4
-                                                     : e->op == Op::Lanewise && (i == 0 || i % 2 == 1);
+        bool is_scalar =
+            e[i]->type.is_bool() && (e->op == Op::Loop || e->op == Op::Guard) && i == (e->op == Op::Loop ? 3U : 0U);
+        if (e->op == Op::Loop && i != 3) is_scalar = i < 3 || e[i - (i - ir::LoopView::kHeader) % 3]->args.size() == 0;
+        if (e->op == Op::Gather) is_scalar = i != 1 && i != 4;
+        if (e->op == Op::Lanewise) is_scalar = i == 0 || i % 2 == 1;
         if (!is_scalar) use(e[i]);
     }
 }
@@ -55,7 +57,8 @@ VectorBody::VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOp
         const Expr e = pending.back();
         pending.pop_back();
         if (!seen.insert(e->id)) continue;
-        if (e->op != Op::Loop) {
+        if (e->op == Op::Loop && !is_const(ir::LoopView{e}.condition())) can_overrun = false;
+        if (e->op != Op::Loop && e->op != Op::Guard) {
             narrowest = std::min(narrowest, width_of(e));
             widest = std::max(widest, width_of(e));
         }

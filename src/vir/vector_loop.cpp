@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "arith/guards.hpp"
 #include "ir/index.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
@@ -40,6 +41,7 @@ public:
         spread.replace(loop_.variable, step_ * period_ + lane);
         for (ir::Write& write : interior_.writes)
             write = {write.buffer, write.base, spread(write.offset), spread(write.value)};
+        if (context_.options.optional_rules) arith::add_guards(interior_.writes, lane);
         const VectorBody body(interior_.writes,
                               {lane, active, lanes_, context_.options.wide_offsets, context_.options.optional_rules},
                               context_.nest.buffers, context_.isa);
@@ -74,6 +76,8 @@ private:
             int bits = 0;
             for (size_t i = 0; i < ir::LoopView{e}.carried(); ++i)
                 bits += ir::width_of(ir::LoopView{e}.variable(i)->type);
+            // A loop that runs until its last lane is done wastes more the more lanes it has.
+            if (!is_const(ir::LoopView{e}.condition())) bits = context_.isa.vector_bytes() == 64 ? 64 : 128;
             carried_bits = std::max(carried_bits, bits);
             return true;
         });

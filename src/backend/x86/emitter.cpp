@@ -138,6 +138,8 @@ public:
         as_.emit(I::kIdCmp, first, is_small(right) ? operand(right, 8) : in_register(right, a::rdx));
     }
 
+    void jump(Label label) override { as_.jmp(asmjit::Label(label)); }
+
     void jump(Condition condition, bool holds, Label label) override {
         as_.j(holds ? condition_code(condition) : a::negateCond(condition_code(condition)), asmjit::Label(label));
     }

@@ -142,7 +142,8 @@ Reg Isa::as_vector(Reg value, int width, int size) {
 }
 
 Reg Isa::as_mask(Reg value, int width, int size) {
-    if (is_mask(value)) return value;
+    if (!evex_ || is_mask(value)) return value;
+    if (is_splat(value, 0) || is_splat(value, 0xFF)) return mask_constant(is_splat(value, 0) ? 0 : ~uint64_t{0});
     Inst inst = make(by_width(width, {I::kIdVpmovb2m, I::kIdVpmovw2m, I::kIdVpmovd2m, I::kIdVpmovq2m}), size, {value});
     inst.flexible = 0;
     return mask(inst);
@@ -151,6 +152,9 @@ Reg Isa::as_mask(Reg value, int width, int size) {
 Reg Isa::logic(Op op, Type type, int size, Reg a, Reg b) {
     const int width = ir::width_of(type), which = op == Op::And ? 0 : op == Op::Or ? 1 : op == Op::Xor ? 2 : 3;
     if (is_mask(a) && is_mask(b)) {
+        if (op == Op::Xor && code_.info(b).is_constant && code_.data(b)[0] == 0xFF &&
+            std::count(code_.data(b), code_.data(b) + 8, 0xFF) == 8)
+            return mask(make(I::kIdKnotq, 8, {a}));
         constexpr uint32_t kOpcodes[] = {I::kIdKandq, I::kIdKorq, I::kIdKxorq, I::kIdKandnq};
         return mask(make(kOpcodes[which], 8, {a, b}));
     }

@@ -32,6 +32,7 @@ public:
     Reg pack(Op op, Type type, int size, Reg a, Reg b) override;
     Reg convert(Op op, Type to, Type from, int size, Reg a) override;
     Reg as_vector(Reg value, int width, int size) override;
+    Reg as_mask(Reg value, int width, int size) override;
     Reg any(Reg mask, int width, int size) override;
     Reg broadcast(int width, int size, Reg value) override;
     Reg to_real(Op op, Type type, Reg scalar) override;
@@ -63,7 +64,7 @@ private:
 
     bool is_mask(Reg reg) const { return code_.info(reg).bank == vir::Bank::Mask; }
     bool is_splat(Reg reg, uint8_t byte) const;
-    Reg as_mask(Reg value, int width, int size);
+
     Reg mask_constant(uint64_t bits) { return code_.constant(vir::Bank::Mask, &bits, 8); }
     Reg logic(Op op, Type type, int size, Reg a, Reg b);
     Reg compare(Op op, Type type, int size, Reg a, Reg b);

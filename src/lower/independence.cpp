@@ -1,0 +1,143 @@
+#include "lower/independence.hpp"
+
+#include <map>
+
+#include "ir/index.hpp"
+#include "lower/placement.hpp"
+
+namespace mh::lower {
+namespace {
+
+using ir::Block;
+using ir::Expr;
+using ir::Stmt;
+
+struct Effects {
+    struct Image {
+        std::vector<Expr> places;
+        bool is_read = false, is_written = false;
+    };
+    std::map<int64_t, Image> images;
+    IdSet declared;
+    ir::Dependence bound_inside;
+    bool escapes = false;
+
+    void add(const Block& block, bool in_inner_loop) {
+        for (const Stmt& stmt : block) {
+            if (stmt.kind == Stmt::Declare) declared.insert(stmt.variable->id);
+            if (stmt.variable) bound_inside.add(stmt.variable);
+            escapes |= (stmt.kind == Stmt::Assign && !declared.find(stmt.variable->id)) ||
+                       (stmt.kind == Stmt::Break && !in_inner_loop);
+            if (stmt.kind == Stmt::Let && stmt.value->op == Op::Call) touch(stmt.value).is_read = true;
+            for (const ir::Write& write : stmt.writes) touch(write.offset).is_written = true;
+            add(stmt.body, in_inner_loop || stmt.kind != Stmt::If);
+        }
+    }
+
+    Image& touch(Expr place) {
+        images[place->value].places.push_back(place);
+        return images[place->value];
+    }
+
+    // The dimension in which all accesses are at the counter plus one fixed offset, or -1.
+    int own_dimension(const Image& image, Expr counter) {
+        const Expr first = image.places[0];
+        for (size_t d = 0; d < first->args.size(); ++d) {
+            const int64_t weight = ir::Linear(first[d]).weight_of(counter);
+            const Expr offset = first[d] - counter * weight;
+            if (weight == 0 || offset->reads_memory || bound_inside(offset) || depends_on(offset, counter)) continue;
+            if (std::all_of(image.places.begin(), image.places.end(), [&](Expr place) { return place[d] == first[d]; }))
+                return static_cast<int>(d);
+        }
+        return -1;
+    }
+};
+
+bool are_distinct(Expr a, Expr b) {
+    for (size_t d = 0; a->value == b->value && d < a->args.size(); ++d) {
+        if (is_const(equal(a[d], b[d]), 0)) return true;
+    }
+    return a->value != b->value;
+}
+
+// Runs a body symbolically.
+class Predicator {
+public:
+    std::vector<ir::Write> writes;
+
+    bool run(const Block& block, Expr condition) {
+        return std::all_of(block.begin(), block.end(), [&](const Stmt& stmt) { return run(stmt, condition); });
+    }
+
+private:
+    // What a place holds now, or null if an earlier write may or may not have been to it.
+    Expr content(Expr place) const {
+        for (const ir::Write& write : writes) {
+            if (write.offset == place) return write.value;
+            if (!are_distinct(write.offset, place)) return {};
+        }
+        return place;
+    }
+
+    bool run(const Stmt& stmt, Expr condition) {
+        switch (stmt.kind) {
+            case Stmt::If: return run(stmt.body, condition & pinned_(stmt.value));
+            case Stmt::Declare: locals_[stmt.variable->id] = pinned_(stmt.value); return true;
+            case Stmt::Assign:
+                locals_[stmt.variable->id] = select(condition, pinned_(stmt.value), locals_[stmt.variable->id]);
+                return true;
+            case Stmt::Let: {
+                const Expr* local = locals_.find(stmt.value->id);
+                const Expr value = local                        ? *local
+                                   : stmt.value->op == Op::Call ? content(pinned_(stmt.value))
+                                                                : pinned_(stmt.value);
+                if (value) pinned_.replace(stmt.variable, value);
+                return static_cast<bool>(value);
+            }
+            case Stmt::Store: return store(stmt.writes[0], condition);
+            default: return false;
+        }
+    }
+
+    bool store(const ir::Write& write, Expr condition) {
+        const Expr place = pinned_(write.offset), old = content(place);
+        // A store that falls outside is aimed at the edge, where writing the old value back could undo another's.
+        if (!old ||
+            std::any_of(place->args.begin(), place->args.end(), [](Expr index) { return index->op == Op::Wrap; }))
+            return false;
+        writes.erase(std::remove_if(writes.begin(), writes.end(),
+                                    [&](const ir::Write& earlier) { return earlier.offset == place; }),
+                     writes.end());
+        writes.push_back({write.buffer, {}, place, select(condition, pinned_(write.value), old)});
+        return true;
+    }
+
+    ir::Rewriter pinned_;
+    IdMap<Expr> locals_;
+};
+
+}  // namespace
+
+Independence independence_of(const Stmt& loop) {
+    Effects effects;
+    effects.add(loop.body, false);
+    Independence result{!effects.escapes, !effects.escapes, !effects.escapes};
+    for (const auto& [buffer, image] : effects.images) {
+        if (!image.is_written) continue;
+        const int dimension = effects.own_dimension(image, loop.variable);
+        result.is_proved &= dimension >= 0;
+        result.is_plausible &= dimension >= 0 || !image.is_read;
+        result.by_columns &= dimension == static_cast<int>(kApronDimension);
+    }
+    return result;
+}
+
+std::optional<std::vector<ir::Write>> as_single_store(const Block& body) {
+    Predicator predicator;
+    Expr always;
+    for_each_expr(body, [&](Expr e) { always = e->builder->boolean(true); });
+    if (!always || !predicator.run(body, always) || predicator.writes.empty()) return std::nullopt;
+    return std::move(predicator.writes);
+}
+
+}  // namespace mh::lower

@@ -1,0 +1,26 @@
+// What the iterations of a procedure's loop have to do with each other.
+#pragma once
+
+#include <optional>
+
+#include "ir/stmt.hpp"
+
+namespace mh::lower {
+
+struct Independence {
+    // None of these holds for a loop that breaks, or that assigns a variable from outside.
+    /// In each image that it writes, every iteration keeps to a slice of its own.
+    bool is_proved = false;
+    /// That holds at least for each image that it also reads.
+    bool is_plausible = false;
+    /// The slices are columns.
+    bool by_columns = false;
+};
+
+/// The loop's calls are not flattened yet.
+Independence independence_of(const ir::Stmt& loop);
+
+/// A body with no loops as writes that are all made at its end, if that is the same.
+std::optional<std::vector<ir::Write>> as_single_store(const ir::Block& body);
+
+}  // namespace mh::lower
