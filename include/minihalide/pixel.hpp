@@ -38,6 +38,7 @@ constexpr bool is_one_value =
 
 /// One symbolic value per channel, all of one type.
 class MH_API Pixel {
+protected:
     struct Left;
     struct Right;
 
