@@ -26,8 +26,7 @@ public:
     bool can_run_in_place(int, int) const override { return false; }
 
     int run(const int64_t* slots) const override {
-        interp::run_oracle(pipeline_, slots);
-        return runtime::kOk;
+        return interp::run_oracle(pipeline_, slots) ? runtime::kOk : runtime::kStopped;
     }
 
     std::string explain() const override {

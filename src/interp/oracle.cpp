@@ -1,122 +1,25 @@
 // A function's value at a point is what its last stage left there. Fixing the pure variables of a stage picks a slice
 // of the function that no other slice reads or writes, so a slice is run, over the whole reduction domain, when a point
-// in it is first asked for. No bounds are needed for that. Nothing recurses, so depth costs only heap.
+// in it is first asked for. No bounds are needed for that. Only a procedure recurses, so the depth of anything else
+// costs only heap.
 #include "interp/oracle.hpp"
 
 #include <algorithm>
-#include <array>
 #include <deque>
 #include <unordered_map>
+#include <utility>
 
 #include "interp/oracle_ops.hpp"
-#include "interp/point_table.hpp"
+#include "interp/oracle_state.hpp"
 #include "support/error.hpp"
 
 namespace mh::interp {
 namespace {
 
-using graph::Field;
-using Point = std::array<int64_t, graph::kMaxDimensions>;
+using graph::Statement;
 
-struct Interval {
-    int64_t min, extent;
-
-    bool holds(int64_t x) const { return x >= min && x - min < extent; }
-};
-
-/// Moves to the next point of a box, the first dimension fastest; false after the last.
-bool next_point(const std::vector<Interval>& box, int64_t* point) {
-    for (size_t d = 0; d < box.size(); ++d) {
-        if (box[d].holds(++point[d])) return true;
-        point[d] = box[d].min;
-    }
-    return false;
-}
-
-/// Moves to the first point of a box; false if it has none.
-bool first_point(const std::vector<Interval>& box, int64_t* point) {
-    for (size_t d = 0; d < box.size(); ++d) point[d] = box[d].min;
-    return std::all_of(box.begin(), box.end(), [](const Interval& side) { return side.extent > 0; });
-}
-
-/// A buffer argument, seen through its slots.
-struct BufferView {
-    const graph::Parameter& parameter;
-    const int64_t* slots;
-
-    int64_t field(int dimension, Field which) const { return slots[graph::field_offset(dimension, which)]; }
-    Interval side(int dimension) const { return {field(dimension, Field::Min), field(dimension, Field::Extent)}; }
-
-    bool holds(const int64_t* point) const {
-        for (int d = 0; d < parameter.dimensions; ++d) {
-            if (!side(d).holds(point[d])) return false;
-        }
-        return true;
-    }
-
-    void* address(const int64_t* point) const {
-        int64_t offset = 0;
-        for (int d = 0; d < parameter.dimensions; ++d) {
-            const Interval range = side(d);
-            if (!range.holds(point[d])) {
-                fail({}, "'", parameter.name, "' is read at ", point[d], " in dimension ", d, ", but holds only ",
-                     range.min, " to ", range.min + range.extent - 1,
-                     ". Pass a larger buffer, or add a boundary condition.");
-            }
-            offset += (point[d] - range.min) * field(d, Field::Stride);
-        }
-        return bit_cast<char*>(slots[0]) + offset * parameter.type.bytes();
-    }
-};
-
-struct FunctionState;
-
-/// One distinct node of a stage, with its word at the stage's current point.
-struct Term {
-    const graph::Node* node = nullptr;
-    std::vector<Term*> operands;
-    /// Var: the variable. Param, Field, Threads and Read: the argument's first slot.
-    const int64_t* source = nullptr;
-    /// Call: set on first use.
-    FunctionState* callee = nullptr;
-    int64_t word = 0;
-    /// The word holds while this equals the stage's clock.
-    uint64_t time = 0;
-};
-
-/// The graph has no cycles, so a stage runs at most one slice at a time and can hold that slice's progress itself.
-struct StageState {
-    StageState(FunctionState& owner, size_t index, size_t dimensions, size_t width)
-        : owner(owner), index(index), started(dimensions, 1), stored(dimensions, width) {}
-
-    FunctionState& owner;
-    size_t index;
-    std::unordered_map<const graph::Node*, Term> terms;
-    std::vector<Term*> args, values;
-    Term* predicate = nullptr;
-    /// For an external stage, the coordinates of each of its `reads`.
-    std::vector<std::vector<Term*>> corners;
-    std::vector<bool> is_pure;
-    std::vector<Interval> reduction_box;
-
-    /// The slices that have begun, each named by a point that is zero wherever it is not pure.
-    PointTable started;
-    PointTable stored;
-
-    Point pure{};
-    std::vector<int64_t> reduction;
-    uint64_t clock = 1;
-    /// Terms that wait for the ones above them.
-    std::vector<Term*> pending;
-};
-
-struct FunctionState {
-    const graph::Function* function = nullptr;
-    std::vector<Interval> domain;
-    std::deque<StageState> stages;
-    /// The buffers that it is stored in, if it is an output.
-    std::vector<BufferView> buffers;
-};
+/// Thrown when the call has been stopped.
+struct Stopped {};
 
 /// The words of a tuple, or else the stage whose slice must run before they are known.
 struct Lookup {
@@ -248,6 +151,7 @@ private:
         for (const graph::Stage& definition : function.stages) {
             StageState& stage =
                 state.stages.emplace_back(state, state.stages.size(), function.args.size(), function.types.size());
+            if (!definition.body.empty()) return;
             if (definition.domain) stage.reduction_box = evaluate(definition.domain->ranges);
             stage.reduction.resize(stage.reduction_box.size());
             for (size_t d = 0; d < function.args.size(); ++d) {
@@ -265,23 +169,7 @@ private:
     }
 
     Term* add_terms(StageState& stage, const graph::Node& root) {
-        std::vector<Term*> unlinked;
-        const auto term_of = [&](const graph::Node& node) {
-            Term& term = stage.terms[&node];
-            if (term.node == nullptr) {
-                term.node = &node;
-                term.source = source_of(stage, node);
-                unlinked.push_back(&term);
-            }
-            return &term;
-        };
-        Term* const result = term_of(root);
-        while (!unlinked.empty()) {
-            Term* const term = unlinked.back();
-            unlinked.pop_back();
-            for (const graph::Expr& arg : term->node->args) term->operands.push_back(term_of(*arg));
-        }
-        return result;
+        return stage.terms.add(root, [&](const graph::Node& node) { return source_of(stage, node); });
     }
 
     const int64_t* source_of(const StageState& stage, const graph::Node& node) const {
@@ -328,7 +216,7 @@ private:
             } else if (stage.index == 0) {
                 keep_old_values(stage);
             }
-            ++stage.clock;
+            stage.terms.tick();
         } while (next_point(stage.reduction_box, stage.reduction.data()));
         return nullptr;
     }
@@ -358,7 +246,7 @@ private:
         for (size_t i = 0; i < types.size(); ++i) {
             words[i] = oracle_load(graph::word_type(types[i]), scratch.memory[i].data());
         }
-        ++stage.clock;
+        stage.terms.tick();
         return nullptr;
     }
 
@@ -373,36 +261,97 @@ private:
         }
     }
 
-    void* context() const {
-        const auto* call = bit_cast<const runtime::Call*>(slots_[graph::kCallSlot]);
-        return call != nullptr ? call->context : nullptr;
+    const runtime::Call* call() const { return bit_cast<const runtime::Call*>(slots_[graph::kCallSlot]); }
+    void* context() const { return call() != nullptr ? call()->context : nullptr; }
+
+    void poll() const {
+        if (call() != nullptr && call()->stopped != 0) throw Stopped{};
+    }
+
+    /// The function that a Call reads. That of a procedure is its target, once it has run.
+    FunctionState& callee_of(const graph::Node& node) {
+        FunctionState& state = state_of(*node.function);
+        const graph::Stage& definition = node.function->stages[0];
+        if (definition.body.empty()) return state;
+        if (!std::exchange(state.has_run, true)) execute(state.stages[0], definition.body);
+        return state_of(*definition.reads[node.value]->function);
+    }
+
+    int64_t word_now(StageState& stage, const graph::Expr& expr) {
+        Term& term = *add_terms(stage, *expr);
+        stage.terms.tick();
+        while (StageState* awaited = settle(stage, term)) run(*awaited);
+        return term.word;
+    }
+
+    /// Runs a block of a procedure; false if it ended at a Break.
+    bool execute(StageState& stage, const std::vector<Statement>& block) {
+        const auto rest = std::find_if_not(block.begin(), block.end(),
+                                           [&](const Statement& statement) { return execute(stage, statement); });
+        for (const Statement& statement : block) {
+            if (statement.variable && statement.kind != Statement::Assign)
+                stage.variables.erase(statement.variable->value);
+        }
+        return rest == block.end();
+    }
+
+    bool execute(StageState& stage, const Statement& statement) {
+        const int64_t word = statement.value ? word_now(stage, statement.value) : 0;
+        switch (statement.kind) {
+            case Statement::For:
+            case Statement::ParallelFor:
+                for (int64_t i = word, end = word_now(stage, statement.end); i < end; ++i) {
+                    poll();
+                    stage.variables[statement.variable->value] = i;
+                    if (!execute(stage, statement.body)) break;
+                }
+                break;
+            case Statement::Repeat:
+                while (execute(stage, statement.body)) poll();
+                break;
+            case Statement::If: return word == 0 || execute(stage, statement.body);
+            case Statement::Break: return false;
+            case Statement::Let:
+            case Statement::Declare: stage.variables[statement.variable->value] = word; break;
+            case Statement::Assign: variable(stage, *statement.variable) = word; break;
+            case Statement::Store: store(stage, *statement.place, word); break;
+        }
+        return true;
+    }
+
+    void store(StageState& stage, const graph::Node& place, int64_t word) {
+        Point point;
+        for (size_t d = 0; d < place.args.size(); ++d) point[d] = word_now(stage, place.args[d]);
+        FunctionState& target = state_of(*place.function);
+        // Its definition must run first, or it could overwrite this.
+        tuple_at(target, point.data());
+        *target.stages.back().stored.insert(point.data()) = word;
+    }
+
+    static int64_t& variable(StageState& stage, const graph::Node& local) {
+        const auto found = stage.variables.find(local.value);
+        if (found == stage.variables.end()) {
+            fail({}, "A Local is used outside the loop or the block that it belongs to. Declare it before that block.");
+        }
+        return found->second;
     }
 
     StageState* settle(StageState& stage, Term& root) {
-        if (root.time == stage.clock) return nullptr;
+        if (is_known(root)) return nullptr;
         if (stage.pending.empty()) stage.pending.push_back(&root);
         while (!stage.pending.empty()) {
             Term& term = *stage.pending.back();
-            if (Term* operand = missing_operand(term, stage.clock)) {
+            if (Term* operand = missing_operand(term)) {
                 stage.pending.push_back(operand);
                 continue;
             }
+            if (term.node->op == Op::Loop && step_loop(term)) {
+                poll();
+                continue;
+            }
             if (StageState* awaited = compute(stage, term)) return awaited;
-            term.time = stage.clock;
+            term.time = term.scope->clock;
             stage.pending.pop_back();
-        }
-        return nullptr;
-    }
-
-    static Term* chosen_arm(const Term& select) { return select.operands[select.operands[0]->word != 0 ? 1 : 2]; }
-
-    static Term* missing_operand(const Term& term, uint64_t clock) {
-        if (term.node->op == Op::Select && term.operands[0]->time == clock) {
-            Term* const arm = chosen_arm(term);
-            return arm->time == clock ? nullptr : arm;
-        }
-        for (Term* operand : term.operands) {
-            if (operand->time != clock) return operand;
         }
         return nullptr;
     }
@@ -416,19 +365,22 @@ private:
             case Op::Threads: term.word = *term.source; break;
             case Op::Field: term.word = static_cast<int32_t>(term.source[1 + node.value]); break;
             case Op::Select: term.word = chosen_arm(term)->word; break;
+            case Op::Local: term.word = term.source ? *term.source : variable(stage, node); break;
+            case Op::Loop: break;
+            case Op::Result: term.word = term.operands[0]->body->words[1 + node.value]; break;
             case Op::Read: {
                 const BufferView buffer{*node.parameter, term.source};
                 term.word = oracle_load(graph::word_type(node.type), buffer.address(words_of(term.operands).data()));
                 break;
             }
             case Op::Call: {
-                if (term.callee == nullptr) term.callee = node.function ? &state_of(*node.function) : &stage.owner;
+                if (term.callee == nullptr) term.callee = node.function ? &callee_of(node) : &stage.owner;
                 const Point point = words_of(term.operands);
                 check_domain(*term.callee, point.data());
                 const size_t last = node.function ? term.callee->stages.size() - 1 : stage.index;
                 const Lookup found = look_up(*term.callee, last, point.data());
                 if (found.words == nullptr) return found.awaited;
-                term.word = found.words[node.value];
+                term.word = found.words[term.callee->function->types.size() == 1 ? 0 : node.value];
                 break;
             }
             case Op::Extern: {
@@ -455,7 +407,7 @@ private:
 
 }  // namespace
 
-void run_oracle(const graph::Pipeline& pipeline, const int64_t* slots) {
+bool run_oracle(const graph::Pipeline& pipeline, const int64_t* slots) try {
     struct Store {
         void* address;
         int64_t word;
@@ -482,11 +434,16 @@ void run_oracle(const graph::Pipeline& pipeline, const int64_t* slots) {
         }
     }
     for (const Store& store : stores) oracle_store(store.type, store.address, store.word);
+    return true;
+} catch (const Stopped&) {
+    return false;
 }
 
 int64_t evaluate_oracle(const graph::Expr& expr, const std::vector<graph::ParameterPtr>& arguments,
-                        const int64_t* slots) {
+                        const int64_t* slots) try {
     return Oracle(arguments, slots).evaluate(expr);
+} catch (const Stopped&) {
+    return 0;
 }
 
 }  // namespace mh::interp

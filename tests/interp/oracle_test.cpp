@@ -1,7 +1,7 @@
 // The oracle against results worked out by hand. tests/ops compares its arithmetic with plain C++.
 #include "interp/oracle.hpp"
 
-#include "graph/function.hpp"
+#include "graph/build.hpp"
 #include "support/agreement.hpp"
 
 namespace mh::test {
@@ -108,6 +108,48 @@ TEST_F(Oracle, ComputesEachPointOfAStencilChainOnce) {
     const Words binomials = row_of(f, 31);
     EXPECT_EQ(binomials[2], 1770);
     EXPECT_EQ(binomials[30], 118264581564861424);
+}
+
+Expr local(int identity) { return Expr(graph::make(Op::Local, Int(32), {}, identity)); }
+
+/// The last value of `carried`, which starts at 0, after a loop over [0, end) while a condition holds.
+Expr folded(const Expr& counter, const Expr& end, const Expr& condition, const Expr& carried, const Expr& next) {
+    const graph::Expr zero = Expr(0).node();
+    const graph::Expr loop = graph::make(
+        Op::Loop, Int(32), {counter.node(), zero, end.node(), condition.node(), carried.node(), zero, next.node()});
+    return Expr(graph::make(Op::Result, Int(32), {loop}, 0));
+}
+
+int64_t word_of(const Expr& expr, runtime::Call* call = nullptr) {
+    const int64_t slots[] = {1, reinterpret_cast<int64_t>(call)};
+    return interp::evaluate_oracle(expr.node(), {}, slots);
+}
+
+TEST_F(Oracle, LeavesALoopAtItsEndOrWhenItsConditionFails) {
+    const Expr i = local(0), sum = local(1);
+    EXPECT_EQ(word_of(folded(i, 5, sum < 100, sum, sum + i)), 10);
+    EXPECT_EQ(word_of(folded(i, 5, sum < 2, sum, sum + i)), 3);
+    EXPECT_EQ(word_of(folded(i, -1, sum < 2, sum, sum + 1)), 0);
+}
+
+TEST_F(Oracle, RunsAnInnerLoopAgainForEachOuterStep) {
+    const Expr i = local(0), sum = local(1), j = local(2), part = local(3);
+    EXPECT_EQ(word_of(folded(i, 4, i >= 0, sum, sum + folded(j, i, j >= 0, part, part + i))), 0 + 1 + 4 + 9);
+}
+
+TEST_F(Oracle, KeepsLoopsApartThatBindTheSameLocals) {
+    const Expr i = local(0), sum = local(1);
+    const Expr three = folded(i, 3, i >= 0, sum, sum + i);
+    EXPECT_EQ(word_of(folded(i, 4, i >= 0, sum, sum + three + i)), 18);
+}
+
+TEST_F(Oracle, RefusesALocalThatNothingBinds) { EXPECT_THROW(word_of(local(0) + 1), Error); }
+
+TEST_F(Oracle, LeavesALoopOnceTheCallIsStopped) {
+    const Expr i = local(0), sum = local(1);
+    runtime::Call call(nullptr);
+    call.stopped = 1;
+    EXPECT_EQ(word_of(folded(i, INT32_MAX, i >= 0, sum, sum + 1), &call), 0);
 }
 
 TEST_F(Oracle, EvaluatesAnExpressionOfItsArguments) {
