@@ -18,12 +18,13 @@ find_package(Threads REQUIRED)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 minihalide_add_library(core ${core_sources})
 target_include_directories(minihalide_core PRIVATE src)
-# The time goes into generated code, so size counts for more here. The front end runs once per pipeline, apart from the
-# files that every call passes through, and -Os halves it.
+# The time goes into generated code, so size counts for more here. Only what every call passes through, and the inner
+# loops of compiling, are optimised for speed.
 target_compile_options(minihalide_core PRIVATE $<$<CONFIG:Release>:-O2>)
-file(GLOB front_end CONFIGURE_DEPENDS src/api/*.cpp src/graph/*.cpp src/schedule/*.cpp)
-list(FILTER front_end EXCLUDE REGEX "/(buffer_traits|compiled_pipeline|dynamic_kernel|kernel_binding|pipeline|slots|target)\\.cpp$")
-set_source_files_properties(${front_end} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+set(cold_sources ${core_sources})
+list(FILTER cold_sources EXCLUDE REGEX "/src/(runtime/|api/(buffer_traits|compiled_pipeline|dynamic_kernel|kernel_binding|slots)\\.)")
+list(FILTER cold_sources EXCLUDE REGEX "/src/(driver/(buffer_view|program|variant_[a-z]+)|interp/tape|(ir|vir)/builder|ir/index)\\.")
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 target_link_libraries(minihalide_core PRIVATE asmjit::asmjit Threads::Threads)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     # Debian's asmjit is not position-independent: it links into a shared library only while its symbols stay hidden.

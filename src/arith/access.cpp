@@ -1,6 +1,7 @@
 // Loads and stores of lanes. An offset that is constant in each lane, whatever the pattern, becomes a table.
 #include "arith/guards.hpp"
 #include "arith/narrow.hpp"
+#include "bounds/interval.hpp"
 #include "ir/index.hpp"
 
 namespace mh::arith {
@@ -27,6 +28,7 @@ Narrower::Offset Narrower::split_offset(Expr offset) {
 Expr Narrower::load(Expr e) {
     const Offset offset = split_offset(e[1]);
     if (Expr tested = is_const(offset.varying) || !options_.optional_rules ? Expr() : dense_if_inside(e)) return tested;
+    if (Expr found = is_const(offset.varying) || !options_.optional_rules ? Expr() : look_up(e, offset)) return found;
     if (!is_const(offset.varying) || !is_close(tabulate(offset.tabular))) return gather(e, offset);
     const Expr last = substitute(offset.tabular, options_.lane, options_.active - 1);
     return lanes_.node(Op::Load, e->type, {e[0], offset.uniform, e[2], table(offset.tabular, 64), last}, e->value);
@@ -54,31 +56,68 @@ Expr Narrower::dense_if_inside(Expr e) {
     const auto [lowest, highest] = std::minmax_element(tabulate(parts.tabular).begin(), tabulate(parts.tabular).end());
     const Expr inside = at_most(wrap[1], parts.uniform + *lowest) & less(parts.uniform + *highest, wrap[1] + wrap[2]);
     // A token of its own keeps it from being grouped with loads that another test guards.
-const Expr dense = builder_.remake(e, {e[0], e[1] + (x - wrap) * varying.terms[0].weight, e[2] + e->id});
+    const Expr dense = builder_.remake(e, {e[0], e[1] + (x - wrap) * varying.terms[0].weight, e[2] + e->id});
     if (e->type.is_bool() || is_const(inside, 0)) return {};
     return stored(select(inside, guarded(inside, dense), guarded(invert(inside), e)));
 }
 
-// Small elements come out of the aligned word around them, which cannot cross into another page.
+// A small table of bytes is held in registers. Bounds inference has made sure that all of it is there.
+Expr Narrower::look_up(Expr e, const Offset& offset) {
+    const Expr index = offset.varying;
+    if (e->type.bytes() != 1 || !is_const(offset.tabular) || !index->range.within({0, 255}) ||
+        !lanes_.has(Op::Gather, UInt(8)))
+        return {};
+    const ir::Interval required = bounds::Intervals()(index);
+    if (!is_const(required.lo, 0) || !is_const(required.hi) || required.hi->value < index->range.hi) return {};
+    return lanes_.node(Op::Gather, UInt(8), {e[0] + offset.uniform, bits(index, 8), e[2]},
+                       static_cast<int64_t>(index->range.hi) + 1);
+}
+
+// The first and the last of the loads, such as a pixel's channels, that fit in one 32-bit word with this one.
+std::pair<int64_t, int64_t> Narrower::neighbours_of(Expr load) const {
+    const int64_t own = constant_part(load[1]), per_word = 4 / load->type.bytes();
+    std::vector<int64_t> offsets{own};
+    if (const auto* known = neighbours_.find((load[1] - own)->id)) {
+        for (const auto& [base, offset] : *known) offsets.push_back(base == load[0] ? offset : own);
+    }
+    std::sort(offsets.begin(), offsets.end());
+    std::pair<int64_t, int64_t> word{offsets[0], offsets[0]};
+    for (const int64_t offset : offsets) {
+        if (offset - word.first >= per_word && word.second >= own) break;
+        word = {offset - word.first >= per_word ? offset : word.first, offset};
+    }
+    return word;
+}
+
+// Small elements come out of a word. That is the aligned one if they lie within it, and otherwise the one that starts
+// with them, so it never reaches into another page.
 Expr Narrower::gather(Expr e, const Offset& offset) {
     const int size = e->type.bytes(), width = options_.wide_offsets ? 64 : std::max(32, 8 * size), word = width / 8;
     const Type index_type = options_.wide_offsets ? Int(64) : Int(32);
-    Expr shift;
-    const auto locate = [&](Expr base, Expr elements) -> std::pair<Expr, Expr> {
-        if (size == word) return {base, bits(cast(index_type, elements), width)};
-        const Expr bytes = cast(index_type, elements) * size + cast(index_type, base & (word - 1));
-        shift = shift ? shift : bits((bytes & (word - 1)) * 8, width);
-        return {base & -word, bits(bytes & -word, width)};
-    };
+    const int64_t own = constant_part(e[1]);
+
+    const auto [first, last] = size < 4 && options_.optional_rules ? neighbours_of(e) : std::pair(own, own);
+    const int64_t span = (last - first + 1) * size;
+    Expr base = e[0], indices = cast(index_type, e[1] + (first - own)), skipped;
+    if (span < word) {
+        const Expr bytes = indices * size + cast(index_type, base & (word - 1)), phase = bytes & (word - 1);
+        skipped = span == size ? phase : select(at_most(phase, word - span), phase, like(phase, 0));
+        base = base & -word;
+        indices = bytes - skipped;
+    }
+    const Expr safe =
+        lanes_.node(Op::Select, UInt(width), {active_lanes(width), bits(indices, width), lanes_.constant(0, width)});
     // Whole offsets fit the index type, but their parts need not.
     const Expr moving = offset.tabular + offset.varying;
-    const bool separable = size == word && fits(moving, index_type);
-    const auto [base, indices] = separable ? locate(e[0] + offset.uniform * size, moving) : locate(e[0], e[1]);
-    const auto [safe_base, all] = locate(e[0], e[1]);
-    const Expr safe = lanes_.node(Op::Select, UInt(width), {active_lanes(width), all, lanes_.constant(0, width)});
-    Expr value = lanes_.node(Op::Gather, UInt(width), {base, indices, e[2], safe_base, safe}, size == word ? size : 1);
+    const bool separable = !skipped && fits(moving, index_type);
+    Expr value = lanes_.node(Op::Gather, UInt(width),
+                             {separable ? base + (offset.uniform + (first - own)) * size : base,
+                              bits(separable ? cast(index_type, moving) : indices, width), e[2], base, safe},
+                             skipped ? 1 : size);
     if (size == word) return value;
-    value = lanes_.binary(Op::Shr, UInt(width), value, shift);
+    if (skipped)
+        value = lanes_.binary(Op::Shr, UInt(width), value, lanes_.shift(Op::Shl, UInt(width), bits(skipped, width), 3));
+    value = lanes_.shift(Op::Shr, UInt(width), value, static_cast<int>(8 * size * (own - first)));
     if (e->type.is_float() || e->range.lo < 0 || e->type.is_bool())
         return lanes_.resize(value, 8 * size, ir::range_of(Int(64)));
     return lanes_.binary(Op::And, value, lanes_.constant(static_cast<int64_t>(ir::range_of(UInt(8 * size)).hi), width));

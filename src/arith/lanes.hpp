@@ -9,6 +9,8 @@
 //              is the table's entry for the last lane that is active.
 //   Gather     (base, indices, token, safe base, safe indices) Lane i is at base + indices[i] * `value` bytes. The safe
 //              pair reads the same for the active lanes, and something harmless for the others.
+//              Of bytes, it is (base, indices, token) and looks them up in a table of `value` entries.
+//   Fma        `value` says which of its terms are negated.
 //   Shl, Shr   With one operand, by the constant `value`. Counts of the width or more shift everything out.
 //   Cast       Between integer and float, or floats; `value` is 1 if the operand is a float.
 //   RoundToInt To the nearest int32, ties to even.
@@ -34,6 +36,8 @@
 namespace mh::arith {
 
 using ir::Expr;
+
+constexpr int kNegatesProduct = 1, kNegatesAddend = 2;
 
 class Support {
 public:

@@ -2,6 +2,7 @@
 
 #include "arith/expand.hpp"
 #include "ir/evaluate.hpp"
+#include "ir/index.hpp"
 #include "support/error.hpp"
 
 namespace mh::arith {
@@ -29,6 +30,8 @@ Narrower::Narrower(const std::vector<ir::Write>& writes, const LaneOptions& opti
             count_uses(root);
             visit(root, seen, [&](Expr e) {
                 if (e->op == Op::Loop) loops.push_back(e);
+                if (e->op == Op::Load && e->type.bytes() < 4)
+                    neighbours_[(e[1] - constant_part(e[1]))->id].emplace_back(e[0], constant_part(e[1]));
                 for (Expr arg : is_integer_cast(e) ? ir::Exprs() : e->args) count_uses(arg);
                 return true;
             });
@@ -120,7 +123,8 @@ int Narrower::natural_width(Expr e) {
 
 // Narrowing pays only if the operands are narrow already or the result is wanted narrow.
 int Narrower::working_width(Expr e, int wanted) {
-    const int needed = is_shared(e) ? fit(e) : std::min(wanted, fit(e));
+    // The parts of an offset are only ever wanted as wide as a gather takes them.
+    const int needed = is_shared(e) && e->type != ir::kIndex ? fit(e) : std::min(wanted, fit(e));
     return std::min(std::max(needed, std::min(wanted, natural_width(e))), e->wraps ? ir::width_of(e->type) : 64);
 }
 
@@ -236,10 +240,17 @@ Expr Narrower::real(Expr e) {
         result = choose(e, width);
     } else if (e->op == Op::Var || e->op == Op::Load || e->op == Op::Result || e->op == Op::Cast) {
         result = integer(e, width);
+    } else if (e->op == Op::Mul && e[1] == like(e, -1)) {
+        result = lanes_.binary(Op::Xor, real(e[0]), lanes_.broadcast(builder_.real(e->type, -0.0), width));
     } else {
         Expr args[3];
-        for (size_t i = 0; i < e->args.size(); ++i) args[i] = real(e[i]);
-        result = lanes_.node(e->op, e->type, {args, e->args.size()});
+        int negated = 0;
+        for (size_t i = 0; i < e->args.size(); ++i) {
+            const bool negates = e->op == Op::Fma && varies_(e[i]) && e[i]->op == Op::Mul && e[i][1] == like(e, -1);
+            if (negates) negated ^= i < 2 ? kNegatesProduct : kNegatesAddend;
+            args[i] = real(negates ? e[i][0] : e[i]);
+        }
+        result = lanes_.node(e->op, e->type, {args, e->args.size()}, negated);
     }
     return done_[key(e, 0)] = result;
 }

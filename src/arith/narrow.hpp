@@ -103,6 +103,8 @@ private:
     Offset split_offset(Expr offset);
     Expr load(Expr e);
     Expr dense_if_inside(Expr e);
+    Expr look_up(Expr e, const Offset& offset);
+    std::pair<int64_t, int64_t> neighbours_of(Expr load) const;
     Expr gather(Expr e, const Offset& offset);
 
     const LaneOptions options_;
@@ -118,6 +120,8 @@ private:
     IdMap<Expr> counters_;
     /// The loads that dense_if_inside has been tried on.
     IdSet tried_;
+    /// The constant parts of the loads' offsets, by the rest of the offset.
+    IdMap<std::vector<std::pair<Expr, int64_t>>> neighbours_;
     /// By id and width; width 0 for a value at the width that it was computed at.
     IdMap<Expr> done_;
 };

@@ -19,4 +19,8 @@ std::vector<Freedom> choose_stored(ir::Pipeline& pipeline, const ir::KnownSlots&
 /// After that: moves them into their consumers, and shapes the loops.
 void choose_loops(ir::Pipeline& pipeline, const ir::Arguments& arguments, const std::vector<Freedom>& freedoms);
 
+/// For any schedule, before the definitions are imported: inlines the functions that are computed for each vector of
+/// their only consumer and read point by point. The work is the same, and the consumer's row becomes one loop.
+void inline_single_vectors(ir::Pipeline& pipeline);
+
 }  // namespace mh::autoschedule

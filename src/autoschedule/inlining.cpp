@@ -96,7 +96,10 @@ bool is_worth_storing(const ir::Function& function, const Uses& uses) {
     if (!ir::can_inline(function)) return true;
     const auto evaluations = static_cast<int>(uses.positions.size());
     const int cost = cost_of(function);
-    if (uses.is_looked_up) return cost > 12 || (cost > 2 && !function.domain.empty());
+    // A small table is worth a copy even so, as that is what lets it be read with no border.
+    const bool is_small = function.domain.size() > 2 &&
+                          function.domain[1].extent()->range.hi * function.domain[2].extent()->range.hi <= 256;
+    if (uses.is_looked_up) return is_small || cost > 12 || (cost > 2 && !function.domain.empty());
     if (uses.is_reused) return cost > 2;
     return (evaluations - 1) * cost > evaluations + kStoringCost || uses.positions.size() > kMostEvaluations ||
            uses.border_work > kMostBorderWork;

@@ -18,6 +18,7 @@ Compilation::Compilation(const graph::Pipeline& source, const Variant& variant, 
 
     const auto freedoms = source.auto_schedule ? autoschedule::choose_stored(pipeline, variant.known_slots)
                                                : std::vector<autoschedule::Freedom>();
+    if (optional_rules) autoschedule::inline_single_vectors(pipeline);
     ir::mark_inlined(pipeline);
     ir::import_definitions(pipeline, arguments, optional_rules);
     autoschedule::choose_loops(pipeline, arguments, freedoms);

@@ -13,6 +13,8 @@ using ir::Interval;
 
 constexpr int64_t kMostChannels = 4;
 constexpr int64_t kPiecesPerThread = 2;
+// In tiles no longer than this, the tests for being cut short would cost as much as the work.
+constexpr int64_t kSmallTile = 128;
 
 // The dimension in which each value of a reduction variable reads and writes a slice of its own, or -1.
 int own_dimension(const ir::Function& function, const ir::Stage& stage, const bounds::Footprint& footprint,
@@ -213,8 +215,16 @@ Position LoopSpace::position(size_t open_loops) const {
             const Interval outer = interval(step->outer), inner = interval(step->inner);
             const Interval whole{outer.lo * size + inner.lo, outer.hi * size + inner.hi};
             const Expr last = axes_[step->whole].extent - 1;
-            known[step->whole] = whole.is_point() ? whole : Interval{whole.lo, min(whole.hi, last)};
+            const bool is_whole = std::count(whole_splits.begin(), whole_splits.end(), step->whole) > 0;
+            known[step->whole] = whole.is_point() || is_whole ? whole : Interval{whole.lo, min(whole.hi, last)};
+            if (is_whole) continue;
             if (!provably_at_most(whole.lo, last)) position.guards.push_back(last - whole.lo);
+            if (is_const(whole.extent()) && !whole.is_point() && whole.extent()->value <= kSmallTile &&
+                !provably_at_most(whole.hi, last)) {
+                position.short_splits.push_back(step->whole);
+                position.is_whole =
+                    position.is_whole ? position.is_whole & at_most(whole.hi, last) : at_most(whole.hi, last);
+            }
         }
     }
     const auto absolute = [&](int axis) {

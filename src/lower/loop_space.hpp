@@ -23,6 +23,9 @@ struct Position {
     ir::Box pure, reduction;
     /// Indices that are negative just when every point from here on lies past the end of some split.
     std::vector<ir::Expr> guards;
+    /// The small splits that may be cut short from here on, and the condition that none of them is.
+    std::vector<int> short_splits;
+    ir::Expr is_whole;
 };
 
 class LoopSpace {
@@ -35,6 +38,8 @@ public:
 
     /// Outermost first. A vector loop is last; as its iterations are independent, it can always be moved there.
     std::vector<Loop> loops;
+    /// The splits that are known not to be cut short, in the code being built.
+    std::vector<int> whole_splits;
 
 private:
     /// A variable of the stage, or one that a split or a fuse made, counted from 0.

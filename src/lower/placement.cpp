@@ -224,9 +224,22 @@ private:
                    placed.stored == placed.computed;
         };
         const std::vector<graph::Loop>& list = loops(function.leader, 0);
-        const auto loop = std::find_if(list.begin(), list.end(),
-                                       [&](const graph::Loop& candidate) { return candidate.name == with.loop; });
+        auto loop = std::find_if(list.begin(), list.end(),
+                                 [&](const graph::Loop& candidate) { return candidate.name == with.loop; });
         if (!is_plain(function, plan) || !is_plain(leader, leading) || loop == list.end()) return;
+        // Taking turns row by row shares the cache as well as vector by vector, and leaves each its own tight loop.
+        const bool per_vector = std::all_of(
+            list.begin(), loop, [](const graph::Loop& inner) { return inner.kind == LoopKind::Vectorized; });
+        const bool is_shared =
+            std::any_of(pipeline_.functions.begin(), pipeline_.functions.end(), [&](const ir::Function& other) {
+                const Level& level = other.source.schedule.compute;
+                const int host = pipeline_.index_of(level.function.lock().get());
+                return level.loop == with.loop && host >= 0 &&
+                       (host == function.leader || pipeline_.functions[host].leader == function.leader);
+            });
+        if (per_vector && !is_shared && loop != list.begin() && loop + 1 != list.end() &&
+            loop->kind != LoopKind::Parallel)
+            ++loop;
         plan.follows = true;
         plan.computed = {{function.leader, 0, depth_inside(function.leader, 0, static_cast<int>(loop - list.begin()))}};
         leading.followers.push_back(f);

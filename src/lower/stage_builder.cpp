@@ -46,7 +46,23 @@ Block StageBuilder::at_depth(size_t depth) {
         return block;
     };
     if (depth >= plan_.residents.size() || plan_.residents[depth].empty()) return rest();
-    return level_(static_cast<int>(depth), space_.position(depth), rest);
+    const Position position = space_.position(depth);
+    const bool is_innermost = depth + 1 == plan_.residents.size();
+    if (!is_innermost || !position.is_whole || !context_.optional_rules || context_.in_short_tile)
+        return level_(static_cast<int>(depth), position, rest);
+
+    // What is computed for a whole tile has constant extents, so it needs no tails and few loops.
+    Block block;
+    const Tile tile = tile_;
+    space_.whole_splits = position.short_splits;
+    tile_ = find_tile();
+    append_if(block, position.is_whole, level_(static_cast<int>(depth), space_.position(depth), rest));
+    space_.whole_splits.clear();
+    tile_ = tile;
+    context_.in_short_tile = true;
+    append_if(block, invert(position.is_whole), level_(static_cast<int>(depth), position, rest));
+    context_.in_short_tile = false;
+    return block;
 }
 
 Expr StageBuilder::apply_guards(Loop& loop, const std::vector<Expr>& guards) const {
@@ -83,7 +99,9 @@ Block StageBuilder::open_loop(size_t depth) {
     Block body, block;
     append_if(body, condition, at_depth(depth + 1));
     context_.open_loops.pop_back();
-    const auto kind = loop.kind == LoopKind::Parallel ? ir::Stmt::Parallel : ir::Stmt::Serial;
+    // A follower's share is small, and its leader has the threads.
+    const bool is_parallel = loop.kind == LoopKind::Parallel && !context_.plan.functions[site_.function].follows;
+    const auto kind = is_parallel ? ir::Stmt::Parallel : ir::Stmt::Serial;
     append_loop(block, kind, loop.variable, loop.begin, loop.end, std::move(body));
     return block;
 }

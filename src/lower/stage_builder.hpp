@@ -19,6 +19,8 @@ struct Context {
     std::vector<ir::Expr> open_loops;
     bool in_place = false;
     bool optional_rules = true;
+    /// The code being built is for the rare tile that is cut short, so it is not worth versions of its own.
+    bool in_short_tile = false;
 };
 
 class StageBuilder {

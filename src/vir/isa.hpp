@@ -22,6 +22,8 @@ public:
 
     /// A lane op that keeps the width. Masks may come back in a bank of their own.
     virtual Reg lanes(Op op, Type type, int size, Reg a, Reg b = 0, Reg c = 0) = 0;
+    /// a * b + c, with the terms that `negated` names as a lane Fma does.
+    virtual Reg multiply_add(Type type, int size, Reg a, Reg b, Reg c, int negated) = 0;
     virtual Reg shift(Op op, Type type, int size, Reg a, int count) = 0;
     /// Interleaves the low or the high half of each block.
     virtual Reg zip(int width, int size, Reg low, Reg high, int half) = 0;
@@ -53,6 +55,9 @@ public:
     /// shuffled.
     virtual Reg load_shuffled(const Address& address, int size, const ByteMap& offsets, int64_t first, int64_t end) = 0;
     virtual Reg gather(const Address& base, int width, int size, Reg indices) = 0;
+
+    /// The bytes at `indices` of a table that fills the registers in turn.
+    virtual Reg look_up(int size, const std::vector<Reg>& table, Reg indices) = 0;
 
     /// A mask of the bytes that `wanted` has a bit for, and that come before the scalar `count` if there is one.
     virtual Reg byte_mask(int size, uint64_t wanted, Reg count) = 0;

@@ -123,6 +123,13 @@ Reg Splitter::load_bytes(const LoadGroup& group, const ByteMap& offsets, int64_t
 
 Reg Splitter::gather(Expr e, int reg) {
     const int width = width_of(e);
+    if (width == 8) {
+        const Address start = scalars_.address(e[0], like(e[0], 0), 1, e[2]);
+        std::vector<Reg> table;
+        for (int64_t at = 0; at < e->value; at += size_)
+            table.push_back(isa_.load(start + at, size_, static_cast<int>(std::min<int64_t>(size_, e->value - at))));
+        return isa_.look_up(size_, table, vector(e[1], reg));
+    }
     bool all_active = !is_tail_;
     for (int position = 0; position < order_.per_register(width); ++position)
         all_active &= order_.lane(width, reg, position) >= 0;

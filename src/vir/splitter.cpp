@@ -63,6 +63,9 @@ Reg Splitter::compute(Expr e, int reg) {
         const size_t at = e->op == Op::Fma && e[2]->args.size() > 1 && e[2]->op != Op::Load ? (i + 2) % 3 : i;
         args[at] = get(e[at], reg);
     }
+    if (e->op == Op::Fma)
+        return isa_.multiply_add(e->type, size_, vector(e[0], reg), vector(e[1], reg), vector(e[2], reg),
+                                 static_cast<int>(e->value));
     const bool of_masks = e->args.size() == 2 && e->value == 1;
     for (int i = 0; of_masks && i < 2; ++i) {
         if (code_.info(args[1 - i]).bank == Bank::Mask) args[i] = isa_.as_mask(args[i], width_of(e), size_);

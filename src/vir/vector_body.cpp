@@ -70,7 +70,7 @@ VectorBody::VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOp
             narrowest = std::min(narrowest, width_of(core));
             continue;
         }
-        gathers += e->op == Op::Gather ? 1 : 0;
+        gathers += e->op == Op::Gather && width_of(e) > 8 ? 1 : 0;
         lanewise += e->op == Op::Lanewise ? 1 : 0;
         for_each_operand(e, [&](Expr operand) { pending.push_back(operand); });
     }

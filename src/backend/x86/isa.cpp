@@ -92,6 +92,7 @@ uint16_t opcode_of(const Row* row, Type type) { return row ? row->opcodes[column
 
 bool Isa::has(Op op, Type type, bool by_constant) const {
     if (op == Op::And || op == Op::Or || op == Op::Xor || op == Op::AndNot || type.is_float()) return true;
+    if (op == Op::Gather) return target_.has(runtime::kVbmi);
     if (op == Op::Cast) return evex_ || type.bits() == 32;
     if (op == Op::DotAdd && !target_.has(runtime::kVnni)) return false;
     const uint16_t opcode =
@@ -204,16 +205,23 @@ Reg Isa::select(Type type, int size, Reg condition, Reg a, Reg b) {
 }
 
 // The operand that is overwritten should be one that is not needed again, as one from outside the loop would be.
-Reg Isa::multiply_add(Type type, int size, Reg a, Reg b, Reg c) {
-    const bool single = type.bits() == 32;
+Reg Isa::multiply_add(Type type, int size, Reg a, Reg b, Reg c, int negated) {
+    // By what is negated; then the forms that overwrite the addend and a factor; then float and double.
+    constexpr uint16_t kOpcodes[4][2][2] = {
+        {{I::kIdVfmadd231ps, I::kIdVfmadd231pd}, {I::kIdVfmadd213ps, I::kIdVfmadd213pd}},
+        {{I::kIdVfnmadd231ps, I::kIdVfnmadd231pd}, {I::kIdVfnmadd213ps, I::kIdVfnmadd213pd}},
+        {{I::kIdVfmsub231ps, I::kIdVfmsub231pd}, {I::kIdVfmsub213ps, I::kIdVfmsub213pd}},
+        {{I::kIdVfnmsub231ps, I::kIdVfnmsub231pd}, {I::kIdVfnmsub213ps, I::kIdVfnmsub213pd}},
+    };
+    const int precision = type.bits() == 32 ? 0 : 1;
     const auto is_lasting = [&](Reg reg) {
         return code_.info(reg).is_constant ||
                code_.depth(reg) < std::max({code_.depth(a), code_.depth(b), code_.depth(c)});
     };
     if (!is_lasting(c) || code_.info(c).is_mutable)
-        return vector(make(single ? I::kIdVfmadd231ps : I::kIdVfmadd231pd, size, {c, a, b}, vir::kTied | kCommutes));
+        return vector(make(kOpcodes[negated][0][precision], size, {c, a, b}, vir::kTied | kCommutes));
     if (is_lasting(a) || (!is_lasting(b) && b > a)) std::swap(a, b);
-    return vector(make(single ? I::kIdVfmadd213ps : I::kIdVfmadd213pd, size, {a, b, c}, vir::kTied));
+    return vector(make(kOpcodes[negated][1][precision], size, {a, b, c}, vir::kTied));
 }
 
 Reg Isa::lanes(Op op, Type type, int size, Reg a, Reg b, Reg c) {
@@ -224,7 +232,7 @@ Reg Isa::lanes(Op op, Type type, int size, Reg a, Reg b, Reg c) {
     if (op == Op::Select) return select(type, size, a, b, c);
     a = as_vector(a, width, size);
     if (ir::is_comparison(op)) return compare(op, type, size, a, b);
-    if (op == Op::Fma) return multiply_add(type, size, a, b, c);
+    if (op == Op::Fma) return multiply_add(type, size, a, b, c, 0);
     if (op == Op::Abs && type.is_float())
         return logic(Op::And, type, size, a, splat(code_, width, size, INT64_MAX >> (64 - width)));
     if (op == Op::Round || op == Op::Floor || op == Op::Ceil || op == Op::Trunc) {

@@ -27,6 +27,7 @@ public:
     bool can_mask(int element_bytes) const override { return evex_ || element_bytes >= 4; }
 
     Reg lanes(Op op, Type type, int size, Reg a, Reg b, Reg c) override;
+    Reg multiply_add(Type type, int size, Reg a, Reg b, Reg c, int negated) override;
     Reg shift(Op op, Type type, int size, Reg a, int count) override;
     Reg zip(int width, int size, Reg low, Reg high, int half) override;
     Reg pack(Op op, Type type, int size, Reg a, Reg b) override;
@@ -41,6 +42,8 @@ public:
     // In shuffle.cpp.
     Reg shuffle(int size, const std::vector<Reg>& sources, const ByteMap& map) override;
     Reg load_shuffled(const Address& address, int size, const ByteMap& offsets, int64_t first, int64_t end) override;
+
+    Reg look_up(int size, const std::vector<Reg>& table, Reg indices) override;
 
     // In memory.cpp.
     Reg load(const Address& address, int size, int bytes) override;
@@ -69,7 +72,6 @@ private:
     Reg logic(Op op, Type type, int size, Reg a, Reg b);
     Reg compare(Op op, Type type, int size, Reg a, Reg b);
     Reg select(Type type, int size, Reg condition, Reg a, Reg b);
-    Reg multiply_add(Type type, int size, Reg a, Reg b, Reg c);
 
     Reg permute(int size, int element, const std::vector<Reg>& sources, const ByteMap& map);
     Reg permute_dwords(int size, const std::vector<Reg>& sources, const ByteMap& map);

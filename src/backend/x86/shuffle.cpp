@@ -183,6 +183,17 @@ Reg Isa::shuffle_in_rounds(int size, const std::vector<Reg>& sources, const Byte
     return result;
 }
 
+Reg Isa::look_up(int size, const std::vector<Reg>& table, Reg indices) {
+    const auto count = static_cast<ptrdiff_t>(table.size());
+    if (count == 1) return vector(make(I::kIdVpermb, size, {indices, table[0]}));
+    if (count == 2) return vector(make(I::kIdVpermi2b, size, {indices, table[0], table[1]}, vir::kTied));
+    const ptrdiff_t half = next_power_of_two(count) / 2;
+    const Reg low = look_up(size, {table.begin(), table.begin() + half}, indices),
+              high = look_up(size, {table.begin() + half, table.end()}, indices);
+    return select(UInt(8), size, mask(make(I::kIdVptestmb, size, {indices, splat(code_, 8, size, half * size)})), high,
+                  low);
+}
+
 // With no permute across blocks, it is cheaper to load each block from where its bytes are.
 Reg Isa::load_shuffled(const Address& address, int size, const ByteMap& offsets, int64_t first, int64_t end) {
     if (evex_ || size != 32 || end - first < kBlockBytes ||
