@@ -11,8 +11,9 @@ namespace mh {
 
 class Func;
 namespace api {
+struct ImageCell;
 struct ImageContents;
-}
+}  // namespace api
 
 /// What a read outside an Image gives. These equal OpenCV's constants, which may be passed in their place.
 enum BorderTypes : int {
@@ -42,9 +43,17 @@ public:
     Image();
     /// `func(x, y)`, or `func(x, y, c)` for so many channels, over that size.
     Image(const Func& func, const Size& size, int channels = 1, SourceLocation where = SourceLocation::here());
+    /// All zero, to store to.
+    static Image zeros(const Size& size, int depth, int channels = 1, SourceLocation where = SourceLocation::here());
+    /// A copy does not see later stores to the original, unless it is made inside an MH_ block of the Kernel's body.
+    Image(const Image& other);
+    Image(Image&&) = default;
+    Image& operator=(const Image& other) { return *this = Image(other); }
+    Image& operator=(Image&&) = default;
+    ~Image() = default;
 
     /// False for `Image()`, of which nothing else may be asked.
-    bool defined() const { return contents_ != nullptr; }
+    bool defined() const { return cell_ != nullptr; }
     /// The width and the height. They are known only when the Kernel is called.
     Size size() const;
     /// The width.
@@ -60,7 +69,8 @@ public:
 
     /// The same pixels under another rule than BORDER_REFLECT_101; `value` is BORDER_CONSTANT's, and is saturated.
     Image border(int type, const Scalar& value = 0, SourceLocation where = SourceLocation::here()) const;
-    /// The pixel at any integer coordinates.
+    /// The pixel at any integer coordinates. Assigning to it stores, with saturation, or does nothing outside the
+    /// image.
     Pixel operator()(const Expr& x, const Expr& y, SourceLocation where = SourceLocation::here()) const;
     /// A new Func that reads this image under its border rule: over (x, y) for one channel, else over (x, y, c).
     Func func(SourceLocation where = SourceLocation::here()) const;
@@ -68,7 +78,7 @@ public:
 private:
     friend struct api::ImageContents;
 
-    std::shared_ptr<api::ImageContents> contents_;
+    std::shared_ptr<api::ImageCell> cell_;
     int border_type_ = BORDER_DEFAULT;
     Pixel border_value_;
 };

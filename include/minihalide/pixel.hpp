@@ -24,6 +24,7 @@ enum class Operator : uint8_t {
 // clang-format on
 
 struct PixelAccess;
+struct Place;
 MH_API Pixel combine(Operator op, const Pixel& a, const Pixel& b, SourceLocation where);
 
 template <typename T>
@@ -56,9 +57,11 @@ public:
     Pixel(const Pixel&) = default;
     Pixel(Pixel&&) = default;
     ~Pixel() = default;
-    /// Only a variable can be assigned to: assigning to `p[0]` or `image(x, y)` would change nothing.
+    /// A Pixel in a variable is a value: assigning to it changes nothing else.
     Pixel& operator=(const Pixel&) & = default;
     Pixel& operator=(Pixel&&) & = default;
+    /// Stores to `image(x, y)`, `image(x, y)[c]` or a LocalArray's element; see control.hpp. Throws for anything else.
+    void operator=(const Right& value) &&;
 
     /// Whether it holds a formula.
     bool defined() const { return value_.defined(); }
@@ -67,9 +70,17 @@ public:
     /// The type of each channel.
     Type type(SourceLocation where = SourceLocation::here()) const { return value_.type(where); }
     /// One channel. A constant index must exist; any other is clamped to those that do.
-    Pixel operator[](const Operand& index) const;
+    Pixel operator[](const Operand& index) const&;
+    Pixel operator[](const Operand& index) &&;
     /// The value of its only channel. Throws if it has several.
     operator Expr() const;
+    /// Never compiles: C++ would decide once, for all pixels.
+    template <typename T, std::enable_if_t<std::is_same_v<T, bool>, int> = 0>
+    explicit operator T() const {
+        static_assert(sizeof(T) == 0,
+                      "a symbolic condition needs MH_IF, MH_WHILE or select, not C++'s if, while or ?:");
+        return false;
+    }
     /// Applies a function from Expr to Expr to each channel.
     template <typename F>
     Pixel map(const F& function) const {
@@ -83,9 +94,21 @@ public:
 #define MH_PIXEL_OPERATOR(symbol, name)                                                                               \
     friend Pixel operator symbol(const Pixel& a, const Right& b) { return with_right(detail::Operator::name, a, b); } \
     friend Pixel operator symbol(const Left& a, const Pixel& b) { return with_left(detail::Operator::name, a, b); }
-#define MH_PIXEL_ARITHMETIC(symbol, name) \
-    MH_PIXEL_OPERATOR(symbol, name)       \
+#define MH_PIXEL_ARITHMETIC(symbol, name)                                            \
+    MH_PIXEL_OPERATOR(symbol, name)                                                  \
+    void operator symbol##=(const Right& b)&& { update(detail::Operator::name, b); } \
     Pixel& operator symbol##=(const Right& b)& { return *this = with_right(detail::Operator::name, *this, b); }
+// A number would otherwise suit C++'s own && and || as well as these.
+#define MH_PIXEL_LOGIC(symbol, name)                                          \
+    MH_PIXEL_OPERATOR(symbol, name)                                           \
+    template <typename T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0> \
+    friend Pixel operator symbol(const Pixel& a, T b) {                       \
+        return detail::combine(detail::Operator::name, a, b, {});             \
+    }                                                                         \
+    template <typename T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0> \
+    friend Pixel operator symbol(T a, const Pixel& b) {                       \
+        return detail::combine(detail::Operator::name, a, b, {});             \
+    }
 
     /// `p += q` is `p = p + q`, so the type may widen. Integer / and % are Euclidean, and 0 for a zero divisor.
     MH_PIXEL_ARITHMETIC(+, Add)
@@ -100,14 +123,15 @@ public:
     MH_PIXEL_ARITHMETIC(|, Or)
     MH_PIXEL_ARITHMETIC(^, Xor)
     /// These give a bool per channel. In && and ||, any value but zero is true, and both sides are evaluated.
-    MH_PIXEL_OPERATOR(&&, LogicalAnd)
-    MH_PIXEL_OPERATOR(||, LogicalOr)
+    MH_PIXEL_LOGIC(&&, LogicalAnd)
+    MH_PIXEL_LOGIC(||, LogicalOr)
     MH_PIXEL_OPERATOR(==, Equal)
     MH_PIXEL_OPERATOR(!=, NotEqual)
     MH_PIXEL_OPERATOR(<, Less)
     MH_PIXEL_OPERATOR(<=, LessEqual)
     MH_PIXEL_OPERATOR(>, Greater)
     MH_PIXEL_OPERATOR(>=, GreaterEqual)
+#undef MH_PIXEL_LOGIC
 #undef MH_PIXEL_ARITHMETIC
 #undef MH_PIXEL_OPERATOR
 
@@ -129,6 +153,7 @@ private:
             return value;
         }
     }
+    void update(detail::Operator op, const Right& b);
     static Pixel with_right(detail::Operator op, const Pixel& a, const Right& b);
     static Pixel with_left(detail::Operator op, const Left& a, const Pixel& b);
 
@@ -136,6 +161,8 @@ private:
     Expr value_;
     // If it was read from CV_16F or saturated to that, the bits that `value_` stands for.
     Expr half_bits_;
+    // Where it was read from, if that can be stored to.
+    std::shared_ptr<const detail::Place> place_;
     int channels_ = 1;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "api/flow.hpp"
 #include "api/names.hpp"
 #include "api/special_values.hpp"
 #include "api/types.hpp"
@@ -233,6 +234,7 @@ int define(const graph::FunctionPtr& function, const std::vector<graph::Expr>& c
     stage.args = coordinates;
     stage.values = values;
     stage.where = where;
+    check_locals_are_bound(stage);
     if (function->stages.empty()) {
         prepare_pure(function, stage, contraction);
     } else {

@@ -2,6 +2,7 @@
 #include "api/definition.hpp"
 #include "api/image_contents.hpp"
 #include "api/pixel_access.hpp"
+#include "api/procedure_flow.hpp"
 #include "api/trace.hpp"
 #include "graph/build.hpp"
 #include "minihalide/func.hpp"
@@ -11,6 +12,7 @@
 namespace mh {
 namespace {
 
+using api::channel_index;
 using api::ImageContents;
 using detail::PixelAccess;
 
@@ -22,8 +24,6 @@ Border wrap_of(int border_type) {
         default: return Border::Clamp;
     }
 }
-
-graph::Expr channel_index(int channels) { return channels == 1 ? Expr(0).node() : PixelAccess::channel_variable(); }
 
 Expr checked_coordinate(const Expr& coordinate, SourceLocation where) {
     const Type type = coordinate.type(where);
@@ -61,9 +61,55 @@ Image from_func(const Func& func, const Size& size, int channels, SourceLocation
     return per_pixel(size, formula, where);
 }
 
+void store(const api::ImageRead& place, const Expr& channel, const Pixel& value, SourceLocation where) {
+    api::Flow* flow = api::Flow::current();
+    if (!flow || !flow->as_procedure()) {
+        fail(where, "an Image can be stored to only in a Kernel's body, outside per_pixel and traced(). Return the ",
+             "value, or loop over the pixels with MH_FOR.");
+    }
+    flow->check();
+    if (place.cell->trace != api::Trace::current()) {
+        fail(where, "this stores to an Image from outside the Kernel's body. Store to a copy that is made inside it.");
+    }
+    const ImageContents& contents = *place.cell->contents;
+    const int channels = channel.defined() ? 1 : contents.channels;
+    if (value.channels() != 1 && value.channels() != channels) {
+        fail(where, "a Pixel of ", value.channels(), " channels is stored where there is room for ", channels,
+             ". Pick channels with p[i] first.");
+    }
+    graph::Expr index = channel.defined() ? checked_coordinate(channel, where).node() : nullptr;
+    if (index && index->op != Op::Const) index = graph::wrap(index, api::range_of(contents.channels), Border::Clamp);
+    flow->as_procedure()->store(place, index, PixelAccess::stored(saturate_cast(contents.depth, value, where)), where);
+}
+
 }  // namespace
 
 namespace api {
+
+graph::Expr channel_index(int channels) { return channels == 1 ? Expr(0).node() : PixelAccess::channel_variable(); }
+
+void require_outside_procedure(SourceLocation where) {
+    if (!ProcedureFlow::open_procedure()) return;
+    fail(where,
+         "an Image is made inside an MH_IF, MH_WHILE or MH_FOR, but would be computed only once. Make it before ",
+         "the outermost of them, or after it.");
+}
+
+Pixel ImageRead::from(ImageContents& contents) const {
+    const graph::Expr element = contents.element(border_type, channel_index(contents.channels), x, y);
+    return with_border(PixelAccess::make(Expr(element), contents.channels), contents);
+}
+
+Pixel ImageRead::with_border(const Pixel& element, const ImageContents& contents) const {
+    if (border_type != BORDER_CONSTANT) return element;
+    return select(is_inside(x, contents.columns) && is_inside(y, contents.rows), element, border_value);
+}
+
+graph::Expr ImageContents::element(int border_type, const graph::Expr& channel, const Expr& x, const Expr& y) {
+    const Border border = wrap_of(border_type);
+    return graph::call(function(border),
+                       {channel, graph::wrap(x.node(), columns, border), graph::wrap(y.node(), rows, border)});
+}
 
 const graph::FunctionPtr& ImageContents::function(Border border) {
     if (!buffer) return functions[0];
@@ -80,12 +126,13 @@ const graph::FunctionPtr& ImageContents::function(Border border) {
 
 ImageContents& ImageContents::of(const Image& image, SourceLocation where) {
     if (!image.defined()) fail(where, "this Image is undefined. Give it a value first.");
-    return *image.contents_;
+    return *image.cell_->contents;
 }
 
 Image ImageContents::to_image(ImageContents contents) {
     Image image;
-    image.contents_ = std::make_shared<ImageContents>(std::move(contents));
+    image.cell_ =
+        std::make_shared<ImageCell>(ImageCell{std::make_shared<ImageContents>(std::move(contents)), Trace::current()});
     return image;
 }
 
@@ -111,13 +158,27 @@ Image::Image() = default;
 Image::Image(const Func& func, const Size& size, int channels, SourceLocation where)
     : Image(from_func(func, size, channels, where)) {}
 
+Image::Image(const Image& other)
+    : cell_(other.cell_), border_type_(other.border_type_), border_value_(other.border_value_) {
+    if (!cell_ || api::ProcedureFlow::open_procedure()) return;
+    cell_ = std::make_shared<api::ImageCell>(api::ImageCell{cell_->contents, api::Trace::current()});
+}
+
+Image Image::zeros(const Size& size, int depth, int channels, SourceLocation where) {
+    if (channels < 1) fail(where, "an Image needs at least one channel, but ", channels, " were asked for.");
+    const Pixel zero = PixelAccess::make(make_zero(PixelAccess::stored_type(depth, where)), channels);
+    return per_pixel(
+        size, [&](const Expr&, const Expr&) { return PixelAccess::loaded(zero, depth); }, where);
+}
+
 Size Image::size() const { return ImageContents::of(*this, api::ScopedLocation::current()).size; }
 int Image::channels() const { return ImageContents::of(*this, api::ScopedLocation::current()).channels; }
 int Image::depth() const { return ImageContents::of(*this, api::ScopedLocation::current()).depth; }
 
 Image Image::border(int type, const Scalar& value, SourceLocation where) const {
     ImageContents& contents = ImageContents::of(*this, where);
-    Image result = *this;
+    Image result;
+    result.cell_ = cell_;
     result.border_type_ = type & ~BORDER_ISOLATED;
     if (result.border_type_ < BORDER_CONSTANT || result.border_type_ > BORDER_REFLECT_101) {
         fail(where, type, " is not a border type. Use BORDER_CONSTANT, BORDER_REPLICATE, BORDER_REFLECT, BORDER_WRAP ",
@@ -126,29 +187,25 @@ Image Image::border(int type, const Scalar& value, SourceLocation where) const {
     result.border_value_ =
         PixelAccess::stored(saturate_cast(contents.depth, value.for_channels(contents.channels, where), where));
     if ((type & BORDER_ISOLATED) != 0 && contents.has_parent) {
-        if (!contents.isolated) contents.isolated = without_parent(*this, where).contents_;
-        result.contents_ = contents.isolated;
+        api::require_outside_procedure(where);
+        if (!contents.isolated) contents.isolated = without_parent(*this, where).cell_->contents;
+        result.cell_ = std::make_shared<api::ImageCell>(api::ImageCell{contents.isolated, api::Trace::current()});
     }
     return result;
 }
 
 Pixel Image::operator()(const Expr& x, const Expr& y, SourceLocation where) const {
     ImageContents& contents = ImageContents::of(*this, where);
-    const Expr column = checked_coordinate(x, where), row = checked_coordinate(y, where);
-    const Border border = wrap_of(border_type_);
-    const graph::Expr read =
-        graph::call(contents.function(border),
-                    {channel_index(contents.channels), graph::wrap(column.node(), contents.columns, border),
-                     graph::wrap(row.node(), contents.rows, border)});
-    Pixel pixel = PixelAccess::make(Expr(read), contents.channels);
-    if (border_type_ == BORDER_CONSTANT) {
-        pixel = select(api::is_inside(column, contents.columns) && api::is_inside(row, contents.rows), pixel,
-                       border_value_);
-    }
-    return PixelAccess::loaded(pixel, contents.depth);
+    const api::ImageRead read{cell_, border_type_, border_value_, checked_coordinate(x, where),
+                              checked_coordinate(y, where)};
+    api::ProcedureFlow* procedure = api::ProcedureFlow::open_procedure();
+    return PixelAccess::assignable(
+        PixelAccess::loaded(procedure ? procedure->read(read) : read.from(contents), contents.depth),
+        [read](const Expr& channel, const Pixel& value, SourceLocation at) { store(read, channel, value, at); });
 }
 
 Func Image::func(SourceLocation where) const {
+    api::require_outside_procedure(where);
     const Var x("x"), y("y"), c("c");
     const Pixel pixel = (*this)(x, y, where);
     std::vector<graph::Expr> coordinates = {Expr(x).node(), Expr(y).node()};

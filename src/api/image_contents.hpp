@@ -27,11 +27,41 @@ struct ImageContents {
 
     /// What to call for reads under a Border.
     const graph::FunctionPtr& function(Border border);
+    /// The Call of one channel, with the coordinates brought inside as a border type does.
+    graph::Expr element(int border_type, const graph::Expr& channel, const Expr& x, const Expr& y);
 
     /// Throws if the Image is undefined.
     static ImageContents& of(const Image& image, SourceLocation where);
     static Image to_image(ImageContents contents);
 };
+
+class Trace;
+
+/// What an Image holds at present, which a store replaces. An Image shares this with the results of its border().
+struct ImageCell {
+    std::shared_ptr<ImageContents> contents;
+    /// The run of a Kernel's body that made it, or null.
+    const Trace* trace;
+};
+
+/// One pixel of an Image, under a border rule.
+struct ImageRead {
+    std::shared_ptr<ImageCell> cell;
+    int border_type;
+    Pixel border_value;
+    Expr x, y;
+
+    /// What some contents store for it.
+    Pixel from(ImageContents& contents) const;
+    /// The same, given their `element`.
+    Pixel with_border(const Pixel& element, const ImageContents& contents) const;
+};
+
+/// The channel's coordinate in a formula for all of so many channels.
+graph::Expr channel_index(int channels);
+
+/// Throws inside an MH_ block of a Kernel's body, where a new Image could not follow the stores.
+void require_outside_procedure(SourceLocation where);
 
 /// A kernel's argument, in the current trace. Its buffer describes the whole parent, around a region of that size.
 Image argument_image(const graph::ParameterPtr& buffer, int channels, int depth, const Size& size);

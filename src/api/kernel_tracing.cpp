@@ -3,6 +3,7 @@
 
 #include "api/image_contents.hpp"
 #include "api/pixel_access.hpp"
+#include "api/procedure_flow.hpp"
 #include "api/traced_kernel.hpp"
 #include "graph/build.hpp"
 #include "graph/collect.hpp"
@@ -135,6 +136,7 @@ TracedKernel::TracedKernel(KernelBody& body, const KernelScheduler* scheduler,
                            const std::vector<graph::ParameterPtr>& scalars, const Argument* const* arguments,
                            SourceLocation definition, SourceLocation where) {
     Trace trace;
+    ProcedureFlow flow;
     const ScopedLocation location(definition);
     Builder builder(*this, definition);
     std::vector<Image> images(scalars.size());
@@ -146,6 +148,7 @@ TracedKernel::TracedKernel(KernelBody& body, const KernelScheduler* scheduler,
         }
     }
     const std::vector<Image> results = body.trace(images);
+    flow.check();
     if (results.empty()) fail(definition, "a Kernel must return at least one Image.");
     for (const Image& result : results) builder.add_output(result);
     if (scheduler) builder.schedule_by(*scheduler);

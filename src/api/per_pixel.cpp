@@ -5,6 +5,7 @@
 #include "api/image_contents.hpp"
 #include "api/pixel_access.hpp"
 #include "api/trace.hpp"
+#include "api/value_flow.hpp"
 #include "graph/build.hpp"
 #include "graph/traverse.hpp"
 #include "support/error.hpp"
@@ -44,6 +45,10 @@ graph::Expr bind_node(const graph::Expr& node, const std::array<Axis, 3>& axes, 
         }
         if (node->op == Op::And && is_always_inside(*node, axis)) return const_true().node();
     }
+    if (node->op == Op::Var && node->name[0] == '$') {
+        fail(where, "the formula of per_pixel uses a Local or a coordinate of another per_pixel. Return that value ",
+             "there, and read the Image here.");
+    }
     if (node->op == Op::Var) {
         fail(where, "the formula of per_pixel uses the variable '", node->name,
              "', but may use only the x and y that it is given.");
@@ -75,6 +80,7 @@ Expr checked_extent(const Expr& extent, const char* name, SourceLocation where) 
 
 Image computed_image(const Size& size, const graph::Range& columns, const graph::Range& rows, bool has_parent,
                      PixelFormula formula, SourceLocation where) {
+    require_outside_procedure(where);
     const DefinedPixels pixels = define_pixels(concat("line", where.line), columns, rows, formula, where);
     return ImageContents::to_image(
         {size, pixels.channels, pixels.depth, columns, rows, has_parent, nullptr, {pixels.function}});
@@ -98,7 +104,8 @@ DefinedPixels define_pixels(const std::string& name, const graph::Range& columns
     const int64_t id = ++formula_count;
     const std::string x = concat("$x", id), y = concat("$y", id);
     const ScopedLocation location(where);
-    const Pixel pixel = formula(Expr(graph::variable(x)), Expr(graph::variable(y)));
+    ValueFlow flow(truth_value(true));
+    const Pixel pixel = flow.finish(formula(Expr(graph::variable(x)), Expr(graph::variable(y))), where);
 
     const std::array<Axis, 3> axes = {{
         {PixelAccess::channel_variable()->name, graph::variable("c"), range_of(pixel.channels())},

@@ -1,5 +1,6 @@
 // Pixels: their channels, and C++'s rules for combining types.
 #include <algorithm>
+#include <utility>
 
 #include "api/half.hpp"
 #include "api/pixel_access.hpp"
@@ -157,6 +158,11 @@ Pixel PixelAccess::make(Expr formula, int channels) {
     return pixel;
 }
 
+Pixel PixelAccess::assignable(Pixel pixel, decltype(Place::store) store) {
+    pixel.place_ = std::make_shared<const Place>(Place{std::move(store)});
+    return pixel;
+}
+
 Type PixelAccess::stored_type(int depth, SourceLocation where) {
     return depth == DEPTH_16F ? UInt(16) : type_of_depth(depth, where);
 }
@@ -196,7 +202,7 @@ Pixel::Pixel(const std::vector<Pixel>& parts, SourceLocation where) {
     }
 }
 
-Pixel Pixel::operator[](const Operand& index) const {
+Pixel Pixel::operator[](const Operand& index) const& {
     const Expr& formula = PixelAccess::formula(*this, index.where);
     const Type type = index.expr.type(index.where);
     if (type.is_float()) fail(index.where, "a channel's index must be an integer, but is ", type, ".");
@@ -204,10 +210,38 @@ Pixel Pixel::operator[](const Operand& index) const {
     if (constant && (*constant < 0 || *constant >= channels_)) {
         fail(index.where, "channel ", *constant, " was asked of a Pixel that has ", channels_, ".");
     }
-    if (channels_ == 1) return *this;
+    if (channels_ == 1) {
+        Pixel only = *this;
+        only.place_ = nullptr;
+        return only;
+    }
     const graph::Expr c = saturating_cast<int>(index.expr).node();
     if (constant) return at_channel(formula, graph::integer_constant(Int(32), *constant));
     return at_channel(formula, graph::wrap(c, {Expr(0).node(), Expr(channels_).node()}, Border::Clamp));
+}
+
+Pixel Pixel::operator[](const Operand& index) && {
+    Pixel channel = std::as_const(*this)[index];
+    if (!place_) return channel;
+    if (channels_ == 1) return *this;
+    return PixelAccess::assignable(
+        std::move(channel), [place = place_, c = index.expr](const Expr&, const Pixel& value, SourceLocation where) {
+            place->store(c, value, where);
+        });
+}
+
+void Pixel::operator=(const Right& value) && {
+    if (!place_) {
+        fail(value.where,
+             "this assigns to a temporary Pixel, which would change nothing. Store with image(x, y)[c] = v, ",
+             "or make a new Pixel{b, g, r}.");
+    }
+    place_->store({}, value.pixel, value.where);
+}
+
+void Pixel::update(Operator op, const Right& b) {
+    const Right result(with_right(op, *this, b), b.where);
+    std::move(*this) = result;
 }
 
 Pixel::operator Expr() const {

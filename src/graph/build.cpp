@@ -147,6 +147,7 @@ int depth_of(const Function& function) {
         for (const Expr& arg : stage.args) include(arg);
         for (const Expr& value : stage.values) include(value);
         include(stage.predicate);
+        for_each_expr(stage.body, include);
         if (stage.domain) include_ranges(stage.domain->ranges);
     }
     return depth;

@@ -30,6 +30,8 @@ std::string head_text(const Expr& expr) {
     switch (expr->op) {
         case Op::Const: return constant_text(expr);
         case Op::Var: return expr->name;
+        case Op::Local: return concat("local", expr->value);
+        case Op::Result: return concat("result", expr->value);
         case Op::Param:
         case Op::Read: return expr->parameter->name;
         case Op::Field: return concat(expr->parameter->name, ".", kFields[expr->value % 3], "(", expr->value / 3, ")");

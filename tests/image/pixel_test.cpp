@@ -42,7 +42,6 @@ TEST(Pixel, LeavesTheOperatorsOfExprAlone) {
     const Param<uint8_t> byte;
     static_assert(std::is_same_v<decltype(byte + 1), Expr>);
     static_assert(std::is_same_v<decltype(min(byte, byte)), Expr>);
-    static_assert(!std::is_assignable_v<Pixel, Pixel>, "assigning to p[0] must not compile");
     EXPECT_EQ((byte + byte).type(), UInt(8));
 }
 
