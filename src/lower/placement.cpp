@@ -176,7 +176,7 @@ private:
         FunctionPlan& plan = plan_.functions[f];
         const ir::Function& function = pipeline_.functions[f];
         const Level &compute = function.source.schedule.compute, &store = function.source.schedule.store;
-        if (function.output >= 0) {
+        if (pipeline_.yields_output(f)) {
             if (compute.kind == Level::At || store.kind == Level::At) {
                 fail(compute.kind == Level::At ? compute.where : store.where, "'", name(f),
                      "' is an output, so it must be computed and stored at the root.\nRemove its compute_at() and "
