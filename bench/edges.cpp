@@ -2,6 +2,7 @@
 #include "examples/edges.hpp"
 
 #include "bench/harness.hpp"
+#include "bench/targets.hpp"
 
 namespace {
 
@@ -9,19 +10,6 @@ constexpr int kLevel = 60;
 
 void require_same_pixels(const cv::Mat& ours, const cv::Mat& theirs, const std::string& what) {
     if (!bench::same_pixels(ours, theirs)) throw std::runtime_error(what + " differs from OpenCV.");
-}
-
-std::vector<std::string> runnable_targets() {
-    std::vector<std::string> names;
-    for (const char* name : {"avx512", "avx2"}) {
-        try {
-            make_edges().on(name);
-            names.emplace_back(name);
-        } catch (const mh::Error& error) {
-            std::printf("skipped: %s\n", error.what());
-        }
-    }
-    return names;
 }
 
 void time_compiling(const cv::Mat& tile, const std::vector<std::string>& targets) {
@@ -89,7 +77,7 @@ int main(int argc, char** argv) {
         cv::Mat frame;
         cv::resize(bench::read_photo(argc > 1 ? argv[1] : MH_PHOTO), frame, {1920, 1080}, 0, 0, cv::INTER_CUBIC);
         const cv::Mat tile = frame(cv::Rect(900, 500, 16, 16)).clone();
-        const std::vector<std::string> targets = runnable_targets();
+        const std::vector<std::string> targets = bench::runnable_targets();
         time_compiling(tile, targets);
         time_frame(frame, targets);
         time_small_calls(tile);

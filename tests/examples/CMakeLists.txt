@@ -1,3 +1,5 @@
+minihalide_add_test(examples control_test.cpp)
+
 if(NOT TARGET demo)
     return()
 endif()
