@@ -34,8 +34,12 @@ function(minihalide_add_library name)
         if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
             # nodelete: the pool's workers outlive a dlclose.
             target_link_options(${target} PRIVATE
-                LINKER:-z,nodelete LINKER:--gc-sections LINKER:--version-script=${minihalide_SOURCE_DIR}/cmake/exports.map)
+                LINKER:-z,nodelete LINKER:--gc-sections LINKER:-Bsymbolic-functions LINKER:--version-script=${minihalide_SOURCE_DIR}/cmake/exports.map)
             set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN)
+            # Optimising at link time makes a shared library a seventh smaller. An archive would be tied to one compiler.
+            if(BUILD_SHARED_LIBS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+                set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+            endif()
         endif()
     else()
         add_library(${target} INTERFACE)
