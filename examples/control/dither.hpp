@@ -35,8 +35,8 @@ inline void plain(Gray src, Plane<uint8_t> dst) {
         for (int x = 0; x < src.cols; ++x) {
             const int from_above = above[x] + 5 * above[x + 1] + 3 * above[x + 2];
             const int wanted = src(x, y) + ((7 * error + from_above + 8) >> 4);
-            // A product, because a branch here would be mispredicted half the time.
-            const int shown = (wanted > 127) * 255;
+            // The sign as a mask: a comparison becomes a branch, which is often mispredicted.
+            const int shown = ((127 - wanted) >> 31) & 255;
             dst(x, y) = static_cast<uint8_t>(shown);
             here[x + 1] = error = wanted - shown;
         }

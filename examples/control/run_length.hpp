@@ -18,7 +18,8 @@ inline auto kernel() {
 inline void plain(Gray src, Plane<int32_t> dst) {
     for (int y = 0; y < src.rows; ++y) {
         int length = dst(0, y) = 1;
-        for (int x = 1; x < src.cols; ++x) dst(x, y) = length = src(x, y) == src(x - 1, y) ? length + 1 : 1;
+        // A mask, because a branch would be mispredicted at the end of each run.
+        for (int x = 1; x < src.cols; ++x) dst(x, y) = length = (length & -(src(x, y) == src(x - 1, y))) + 1;
     }
 }
 
