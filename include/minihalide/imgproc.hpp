@@ -8,5 +8,6 @@
 #include "minihalide/imgproc/convert.hpp"
 #include "minihalide/imgproc/derivatives.hpp"
 #include "minihalide/imgproc/gaussian.hpp"
+#include "minihalide/imgproc/geometry.hpp"
 #include "minihalide/imgproc/threshold.hpp"
 #include "minihalide/minihalide.hpp"
