@@ -80,6 +80,8 @@ public:
     /// The compiler's own form of what explain describes.
     std::shared_ptr<const driver::Executable> executable(const Argument* const* arguments, int argument_count,
                                                          SourceLocation where) const;
+    /// From any thread: makes the running calls of this kernel and its copies leave their MH_ loops, and throw.
+    void cancel() const;
     /// How many variants have been compiled, by this kernel and its copies.
     int compile_count() const;
 

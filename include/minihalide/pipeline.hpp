@@ -161,6 +161,8 @@ public:
                                  SourceLocation where = SourceLocation::here()) const;
     /// Its ImageParams and then its Params, each sorted by name.
     std::vector<PipelineArgument> infer_arguments(SourceLocation where = SourceLocation::here()) const;
+    /// From any thread: makes the running calls of `realize` leave their MH_ loops, and throw.
+    void cancel() const;
     /// Drops the compiled code. No change of a schedule or a constraint needs this.
     void invalidate_cache();
     /// The schedule, the loop nest, lane widths, slow paths and the compile time, for dense outputs.

@@ -50,6 +50,7 @@ public:
 
     /// Checks the constraints, and runs.
     void run(Slots& slots, const Target& target, CallContext& context, SourceLocation where) const;
+    void cancel() const { program_.cancel(); }
     /// Gives a buffer the least shape that holds its present coordinates and meets its constraints.
     void lay_out(size_t argument, Slots& slots, SourceLocation where) const;
     /// Gives the listed buffers the shapes that a run would need.

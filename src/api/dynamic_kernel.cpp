@@ -45,6 +45,10 @@ public:
         return default_target_;
     }
 
+    void cancel() const {
+        for (const Entry* entry = newest_.load(); entry; entry = entry->older.get()) entry->kernel.cancel();
+    }
+
     int compile_count() const {
         int count = 0;
         for (const Entry* entry = newest_.load(); entry; entry = entry->older.get()) {
@@ -155,6 +159,8 @@ std::shared_ptr<const driver::Executable> DynamicKernel::executable(const Argume
     const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);
     return state_->traced_for(arguments, argument_count, where).executable(target, arguments, where);
 }
+
+void DynamicKernel::cancel() const { state_->cancel(); }
 
 int DynamicKernel::compile_count() const { return state_->compile_count(); }
 

@@ -242,6 +242,13 @@ void Pipeline::compile_jit(const Target& target, SourceLocation where) const {
     compiled_for(target, where)->dense_variant(target, where);
 }
 
+void Pipeline::cancel() const {
+    const std::lock_guard<std::mutex> lock(state({}).mutex);
+    for (const auto& compiled : state_->compiled) {
+        if (compiled) compiled->cancel();
+    }
+}
+
 void Pipeline::invalidate_cache() {
     const std::lock_guard<std::mutex> lock(state({}).mutex);
     state_->compiled[0] = state_->compiled[1] = nullptr;

@@ -133,6 +133,12 @@ std::shared_ptr<const driver::Executable> SpecializedProgram::variant_for(const 
     return (stages_.empty() ? general_ : *case_for(slots).program).variant_for(target, slots);
 }
 
+void SpecializedProgram::cancel() const {
+    general_.cancel();
+    const std::lock_guard<std::mutex> lock(mutex_);
+    for (const auto& entry : cases_) entry.second->program->cancel();
+}
+
 int SpecializedProgram::compile_count() const {
     const std::lock_guard<std::mutex> lock(mutex_);
     int count = general_.compile_count();

@@ -22,6 +22,7 @@ public:
     /// Throws the message of a specialize_fail that the call reaches.
     void run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context = nullptr) const;
     std::shared_ptr<const driver::Executable> variant_for(const runtime::Target& target, const int64_t* slots) const;
+    void cancel() const;
     int compile_count() const;
 
 private:

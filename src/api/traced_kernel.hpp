@@ -29,6 +29,7 @@ public:
     /// The variant for these arguments and dense results.
     std::shared_ptr<const driver::Executable> executable(const runtime::Target& target,
                                                          const Argument* const* arguments, SourceLocation where) const;
+    void cancel() const { program_->cancel(); }
     int compile_count() const { return program_->compile_count(); }
 
 private:

@@ -5,6 +5,7 @@
 #include <typeinfo>
 
 #include "driver/oracle_executable.hpp"
+#include "driver/running_calls.hpp"
 #include "driver/variant_cache.hpp"
 #include "runtime/scratch.hpp"
 #include "support/bits.hpp"
@@ -65,7 +66,8 @@ int missing_dimension(const BufferView& buffer, const Region& needed) {
 int run_variant(const Executable& executable, const int64_t* slots) {
     try {
         const int status = executable.run(slots);
-        if (status == runtime::kStopped) std::rethrow_exception(call_of(slots).failure);
+        // A loop that is stopped may just end, and leave the status alone.
+        if (call_of(slots).stopped != 0) std::rethrow_exception(call_of(slots).failure);
         return status;
     } catch (const Error& error) {
         if (typeid(error) == typeid(CompileError) || typeid(error) == typeid(Error)) fail_call({}, error.what());
@@ -133,6 +135,7 @@ struct Program::State {
     /// For calls with empty outputs: programs that compute the others, by the list of their functions.
     std::map<std::vector<const graph::Function*>, std::unique_ptr<Program>> parts;
     std::mutex parts_mutex;
+    RunningCalls running{pipeline};
 };
 
 Program::State::State(graph::Pipeline source, FixedSlots fixed)
@@ -338,6 +341,14 @@ int Program::compile_count() const {
     return count;
 }
 
+void Program::cancel() const {
+    state_->running.cancel();
+    const std::lock_guard<std::mutex> lock(state_->parts_mutex);
+    for (const auto& [functions, part] : state_->parts) {
+        if (part) part->cancel();
+    }
+}
+
 int Program::slot_of(const graph::Parameter& argument) const {
     for (size_t i = 0; i < state_->first_slots.size(); ++i) {
         if (state_->pipeline.arguments[i].get() == &argument) return state_->first_slots[i];
@@ -351,6 +362,7 @@ std::shared_ptr<const Executable> Program::variant_for(const runtime::Target& ta
 
 void Program::run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context) const {
     runtime::Call call(context);
+    const RunningCalls::Entry entry(state_->running, call, where);
     slots[graph::kCallSlot] = bit_cast<int64_t>(&call);
     slots[graph::kThreadsSlot] = runtime::thread_count();
     Survey found = state_->survey(target, slots, where);

@@ -26,6 +26,8 @@ public:
     void run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context = nullptr) const;
     /// The variant that `run` would use, compiled if it must be. Addresses are not looked at.
     std::shared_ptr<const Executable> variant_for(const runtime::Target& target, const int64_t* slots) const;
+    /// Makes the calls that are running now end with a RuntimeError, if the pipeline has loops or procedures.
+    void cancel() const;
     /// How many variants have been compiled.
     int compile_count() const;
 

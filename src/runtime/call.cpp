@@ -1,9 +1,16 @@
 #include "runtime/call.hpp"
 
+#include <mutex>
+
 namespace mh::runtime {
 
 void Call::stop(std::exception_ptr reason) {
-    if (stopped.exchange(1) == 0) failure = std::move(reason);
+    // The reason comes first, as a thread that is no part of the call may be the one that stops it.
+    static std::mutex mutex;
+    const std::lock_guard<std::mutex> lock(mutex);
+    if (stopped != 0) return;
+    failure = std::move(reason);
+    stopped = 1;
 }
 
 int64_t run_callback(const Callback* callback, const int64_t* words, Call* call) {

@@ -7,9 +7,10 @@ namespace {
 TEST(Procedures, RunLengthReadsBackWhatItStored) {
     const Kernel run_length([](Image src) {
         Image dst = Image::zeros(src.size(), DEPTH_32S);
-        MH_PARALLEL_FOR (y, 0, src.rows()) MH_FOR (x, 0, src.cols()) {
-            dst(x, y) = select(x > 0 && src(x, y) == src(x - 1, y), dst(x - 1, y) + 1, 1);
-        }
+        MH_PARALLEL_FOR (y, 0, src.rows())
+            MH_FOR (x, 0, src.cols()) {
+                dst(x, y) = select(x > 0 && src(x, y) == src(x - 1, y), dst(x - 1, y) + 1, 1);
+            }
         return dst;
     });
     const Buffer<uint8_t> input = noise(2);
@@ -21,7 +22,8 @@ TEST(Procedures, RunLengthReadsBackWhatItStored) {
 TEST(Procedures, AHistogramDropsTheStoresThatFallOutside) {
     const Kernel histogram([](Image src) {
         Image bins = Image::zeros({8, 1}, DEPTH_32S);
-        MH_PARALLEL_FOR (y, 0, src.rows()) MH_FOR (x, 0, src.cols()) bins(src(x, y) - 2, 0) += 1;
+        MH_PARALLEL_FOR (y, 0, src.rows())
+            MH_FOR (x, 0, src.cols()) bins(src(x, y) - 2, 0) += 1;
         return bins;
     });
     Buffer<uint8_t> input = noise(12);
@@ -33,10 +35,11 @@ TEST(Procedures, AHistogramDropsTheStoresThatFallOutside) {
 TEST(Procedures, AccumulatedLocalsServeTheFunctionsAfterThem) {
     const Kernel kernel([](Image src) {
         Local<int> sum, highest = -1;
-        MH_PARALLEL_FOR (y, 0, src.rows()) MH_FOR (x, 0, src.cols()) {
-            sum += src(x, y);
-            MH_IF (src(x, y) > highest) highest = src(x, y);
-        }
+        MH_PARALLEL_FOR (y, 0, src.rows())
+            MH_FOR (x, 0, src.cols()) {
+                sum += src(x, y);
+                MH_IF (src(x, y) > highest) highest = src(x, y);
+            }
         return per_pixel(src.size(), [&](Expr x, Expr y) { return sum + highest * src(x, y); });
     });
     Buffer<uint8_t> input = noise(100);
@@ -59,7 +62,8 @@ TEST(Procedures, FollowEachOtherAndLeaveEarlierCopiesAlone) {
 
 TEST(Procedures, AScanDownTheColumnsSaturates) {
     const Kernel kernel([](Image src) {
-        MH_FOR (x, 0, src.cols()) MH_FOR (y, 1, src.rows()) src(x, y) += src(x, y - 1);
+        MH_FOR (x, 0, src.cols())
+            MH_FOR (y, 1, src.rows()) src(x, y) += src(x, y - 1);
         return src;
     });
     const Buffer<uint8_t> input = noise(70);

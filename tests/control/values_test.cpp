@@ -18,7 +18,9 @@ TEST(Values, FreePathStopsAtTheFirstWall) {
         return per_pixel(walls.size(), [&](Expr x, Expr y) {
             Local<int> n = 0;
             MH_WHILE (n < limit) {
-                MH_IF (walls(x + n, y) != 0) { MH_BREAK; }
+                MH_IF (walls(x + n, y) != 0) {
+                    MH_BREAK;
+                }
                 n += 1;
             }
             return n;
@@ -46,7 +48,9 @@ TEST(Values, AChainOfBranchesTakesTheFirstThatHolds) {
             MH_ELSE r *= v;
             return r;
         },
-        [](int v) { return v < 50 ? v * 2 : v < 100 ? (v & 1 ? 7 - v : 7) : v < 200 ? 1 : 7 * v; });
+        [](int v) {
+            return v < 50 ? v * 2 : v < 100 ? (v & 1 ? 7 - v : 7) : v < 200 ? 1 : 7 * v;
+        });
 }
 
 TEST(Values, ALoopInAnArmThatIsNotTakenNeedNotEnd) {
@@ -130,7 +134,8 @@ TEST(Values, ArraysTakeConstantAndSymbolicIndices) {
 TEST(Values, ALoopReturnsSeveralChannels) {
     const Kernel kernel([](Image src) {
         return per_pixel(src.size(), [&](Expr x, Expr y) {
-            MH_FOR (i, x, src.cols()) MH_IF (src(i, y)[0] > 4) MH_RETURN(src(i, y));
+            MH_FOR (i, x, src.cols())
+                MH_IF (src(i, y)[0] > 4) MH_RETURN(src(i, y));
             return 0;
         });
     });
@@ -140,7 +145,8 @@ TEST(Values, ALoopReturnsSeveralChannels) {
 TEST(Values, AFuncGivesTheFloatsOfPlainCppUnderAnySchedule) {
     const auto plain = [](int x, int y) {
         float a = 0;
-        for (int n = 0; n < 40 && a < 2; ++n) a = a * a + (static_cast<float>(x) * 0.01f + static_cast<float>(y) * 0.03f);
+        for (int n = 0; n < 40 && a < 2; ++n)
+            a = a * a + (static_cast<float>(x) * 0.01f + static_cast<float>(y) * 0.03f);
         return a;
     };
     for (const std::string& target : targets()) {
@@ -156,7 +162,8 @@ TEST(Values, AFuncGivesTheFloatsOfPlainCppUnderAnySchedule) {
                 return a;
             });
             if (lanes > 1) f.vectorize(x, lanes).parallel(y);
-            EXPECT_EQ(elements_of<float>(f.realize({kWidth, kHeight}, Target(target))), tabulate<float>(plain)) << target;
+            EXPECT_EQ(elements_of<float>(f.realize({kWidth, kHeight}, Target(target))), tabulate<float>(plain))
+                << target;
         }
     }
 }

@@ -1,0 +1,48 @@
+// The calls of a program that another thread may cancel.
+#pragma once
+
+#include <mutex>
+
+#include "graph/function.hpp"
+
+namespace mh::driver {
+
+class RunningCalls {
+public:
+    /// Only a pipeline with control flow can run for ever. The calls of any other are not listed, and take no lock.
+    explicit RunningCalls(const graph::Pipeline& pipeline);
+
+    /// Stops each listed call with a RuntimeError.
+    void cancel();
+
+    /// Lists a call until it is destroyed.
+    class Entry {
+    public:
+        Entry(RunningCalls& calls, runtime::Call& call, SourceLocation where)
+            : calls_(calls), call_(call), where_(where) {
+            if (calls.can_cancel_) link();
+        }
+        ~Entry() {
+            if (calls_.can_cancel_) unlink();
+        }
+        Entry(const Entry&) = delete;
+        Entry& operator=(const Entry&) = delete;
+
+    private:
+        friend class RunningCalls;
+        void link();
+        void unlink();
+
+        RunningCalls& calls_;
+        runtime::Call& call_;
+        SourceLocation where_;
+        Entry* next_ = nullptr;
+    };
+
+private:
+    bool can_cancel_ = false;
+    std::mutex mutex_;
+    Entry* first_ = nullptr;
+};
+
+}  // namespace mh::driver
