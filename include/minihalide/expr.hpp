@@ -20,6 +20,14 @@ struct Parameter;
 struct ReductionDomain;
 }  // namespace graph
 
+namespace detail {
+template <typename T>
+bool refuse_condition() {
+    static_assert(sizeof(T) == 0, "a symbolic condition needs MH_IF, MH_WHILE or select, not C++'s if, while or ?:");
+    return false;
+}
+}  // namespace detail
+
 /// A typed scalar formula. It is immutable, and copies share it.
 class MH_API Expr {
 public:
@@ -48,6 +56,11 @@ public:
     bool same_as(const Expr& other) const { return node_ == other.node_; }
     /// The compiler's own form.
     const std::shared_ptr<const graph::Node>& node() const { return node_; }
+    /// Never compiles: C++ would decide once, for all pixels.
+    template <typename T, std::enable_if_t<std::is_same_v<T, bool>, int> = 0>
+    explicit operator T() const {
+        return detail::refuse_condition<T>();
+    }
 
 private:
     Expr(Type type, int64_t word);

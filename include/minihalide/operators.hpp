@@ -37,6 +37,39 @@ MH_API Expr operator&&(const Operand& a, const Operand& b);
 MH_API Expr operator||(const Operand& a, const Operand& b);
 MH_API Expr operator!(const Operand& a);
 
+// An Expr's refused conversion to bool makes C++'s own logical operators match as well as those. These match better.
+namespace detail {
+template <typename T>
+using IfExpr = std::enable_if_t<std::is_base_of_v<Expr, T>, Expr>;
+template <typename A, typename B>
+using IfExprAndNumber = std::enable_if_t<
+    (std::is_base_of_v<Expr, A> && std::is_scalar_v<B>) || (std::is_scalar_v<A> && std::is_base_of_v<Expr, B>), Expr>;
+
+struct ExprOperand {
+    template <typename T, typename = IfExpr<T>>
+    ExprOperand(const T& value, SourceLocation where = SourceLocation::here()) : operand(value, where) {}
+
+    Operand operand;
+};
+}  // namespace detail
+
+#define MH_EXPR_LOGIC(symbol)                                                     \
+    template <typename A>                                                         \
+    detail::IfExpr<A> operator symbol(const A& a, const detail::ExprOperand& b) { \
+        return Operand(a, b.operand.where) symbol b.operand;                      \
+    }                                                                             \
+    template <typename A, typename B>                                             \
+    detail::IfExprAndNumber<A, B> operator symbol(const A& a, const B& b) {       \
+        return Operand(a, {}) symbol Operand(b, {});                              \
+    }
+MH_EXPR_LOGIC(&&)
+MH_EXPR_LOGIC(||)
+#undef MH_EXPR_LOGIC
+template <typename A>
+detail::IfExpr<A> operator!(const A& a) {
+    return !Operand(a, {});
+}
+
 /// Bitwise operations on integers of one signedness.
 MH_API Expr operator&(const Operand& a, const Operand& b);
 MH_API Expr operator|(const Operand& a, const Operand& b);

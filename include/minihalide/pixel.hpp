@@ -77,9 +77,7 @@ public:
     /// Never compiles: C++ would decide once, for all pixels.
     template <typename T, std::enable_if_t<std::is_same_v<T, bool>, int> = 0>
     explicit operator T() const {
-        static_assert(sizeof(T) == 0,
-                      "a symbolic condition needs MH_IF, MH_WHILE or select, not C++'s if, while or ?:");
-        return false;
+        return detail::refuse_condition<T>();
     }
     /// Applies a function from Expr to Expr to each channel.
     template <typename F>
