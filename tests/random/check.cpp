@@ -47,6 +47,7 @@ std::optional<Failure> check(const Trial& trial, const std::vector<std::string>&
     std::string message;
     try {
         const std::vector<GuardedArray> expected = run("oracle");
+        if (trial.has_plain_form) message = difference_between(run("plain"), expected);
         for (size_t i = 0; i < targets.size() && message.empty(); ++i) {
             message = difference_between(run(targets[i]), expected);
         }

@@ -24,6 +24,7 @@ struct Style {
     /// The usual extent of each dimension.
     std::vector<int> sizes;
     bool is_wild = false;
+    bool has_control_flow = false;
 };
 
 /// Makes one definition of the last function in the list.
@@ -187,6 +188,15 @@ private:
         return call(access, random_element(access));
     }
 
+    Value read_beside(const Value& offset, int reach) {
+        Access access = random_access();
+        if (access.function != self_ && !access.indices.empty()) {
+            Index& moved = access.indices[choices_.below(static_cast<int>(access.indices.size()))];
+            moved = sum(moved, fixed_index(offset, {0, reach}));
+        }
+        return call(access, random_element(access));
+    }
+
     std::vector<Value> taps() {
         const Access centre = random_access();
         const int element = random_element(centre);
@@ -211,6 +221,8 @@ private:
         variables.insert(variables.end(), reduction_variables_.begin(), reduction_variables_.end());
         Leaves result{[this] { return read(); }, [this] { return taps(); }, nullptr};
         if (!variables.empty()) result.coordinate = [this, variables] { return choices_.among(variables).value; };
+        if (style_.has_control_flow && choices_.percent(50))
+            result.read_beside = [this](const Value& offset, int reach) { return read_beside(offset, reach); };
         return result;
     }
 
@@ -264,6 +276,7 @@ private:
     void choose_style() {
         const Choices::Scope scope(choices_, 'Z');
         style_.is_wild = choices_.percent(40);
+        style_.has_control_flow = choices_.percent(25);
         style_.rank = 1 + choices_.weighted({20, 50, 23, 7});
         const int width = random_width(choices_);
         const int height = random_height(choices_, style_.rank > 2 ? 3 * style_.rank * width : width);

@@ -17,12 +17,6 @@ Index monotonic(Value value, const Index& inner, const std::function<int64_t(int
             }};
 }
 
-Index sum(const Index& a, const Index& b) {
-    return {infix(a.value, "+", operator+, b.value), [a = a.range, b = b.range](const Box& box) {
-                return Interval{a(box).min + b(box).min, a(box).max + b(box).max};
-            }};
-}
-
 Index scaled(const Index& index, const Value& factor, int by) {
     return monotonic(infix(index.value, "*", operator*, factor), index, [by](int64_t x) { return x * by; });
 }
@@ -193,6 +187,12 @@ Index fixed_index(Value value, Interval range) {
 
 Index variable_index(const Var& variable, int dimension) {
     return {{variable, variable.name()}, [dimension](const Box& box) { return box[dimension]; }};
+}
+
+Index sum(const Index& a, const Index& b) {
+    return {infix(a.value, "+", operator+, b.value), [a = a.range, b = b.range](const Box& box) {
+                return Interval{a(box).min + b(box).min, a(box).max + b(box).max};
+            }};
 }
 
 Index shifted(const Index& index, int offset) {

@@ -24,6 +24,7 @@ struct Index {
 
 Index fixed_index(Value value, Interval range);
 Index variable_index(const Var& variable, int dimension);
+Index sum(const Index& a, const Index& b);
 Index shifted(const Index& index, int offset);
 
 /// What a coordinate can be made of.

@@ -35,8 +35,10 @@ public:
     Pixel make(Type type, int channels, std::string& text) {
         const bool is_symmetric = !choices_.percent(30);
         symmetric_channels_ = is_symmetric ? channels : 0;
-        ValueGenerator generator(choices_, {[this] { return read(random_place()); }, [this] { return taps(); },
-                                            [this] { return coordinate(); }, make_scalar_});
+        Leaves leaves{[this] { return read(random_place()); }, [this] { return taps(); },
+                      [this] { return coordinate(); }, make_scalar_};
+        if (choices_.percent(10)) leaves.read_beside = [this](const Value& offset, int) { return read_beside(offset); };
+        ValueGenerator generator(choices_, leaves);
         const int depth = choices_.weighted({25, 40, 25, 10});
         std::vector<Value> values;
         for (int channel = 0; channel < (is_symmetric ? 1 : channels); ++channel) {
@@ -99,6 +101,13 @@ private:
         if (place.channel.expr.defined())
             return {pixel[place.channel.expr], concat(text, "[", place.channel.text, "]")};
         return {formula_of(pixel), pixel.channels() > 1 ? text + "[c]" : text};
+    }
+
+    Value read_beside(const Value& offset) {
+        Place place = random_place();
+        Index& moved = place.at[choices_.below(2)];
+        moved = sum(moved, fixed_index(offset, {}));
+        return read(place);
     }
 
     /// A row, a column or a square of neighbours, or else the channels of one pixel.
@@ -171,7 +180,7 @@ public:
             results.push_back(extra);
             names += ", " + extra.name;
         });
-        return {results, text_ + "return " + names + ";\n"};
+        return {results, text_ + "return " + names + ";\n", nullptr};
     }
 
 private:

@@ -32,6 +32,17 @@ struct Picture {
             bottom};
     }
 
+    /// The numbers of the elements inside the margins.
+    std::vector<size_t> elements() const {
+        const int width = array.shape()[0].extent, height = array.shape()[1].extent;
+        std::vector<size_t> numbers;
+        for (int i = 0; i < static_cast<int>(array.size()); ++i) {
+            const int x = i % width, y = i / width % height;
+            if (x >= left && x < width - right && y >= top && y < height - bottom) numbers.push_back(i);
+        }
+        return numbers;
+    }
+
     std::string text() const {
         const bool has_margins = left + top + right + bottom > 0;
         return concat(array.type(), " ", show(array.shape()),
@@ -69,6 +80,7 @@ const std::vector<Type>& scalar_types() {
 
 /// What the body and the calls share.
 struct Plan {
+    decltype(&random_body) make_body = nullptr;
     std::vector<Picture> inputs;
     bool in_place = false;
     /// Set only for the first trace, which decides the rest of this. Later ones replay `drawn`.
@@ -77,6 +89,7 @@ struct Plan {
     Words scalars = Words(scalar_types().size());
     std::vector<ImageShape> results;
     std::string text;
+    decltype(RandomBody::plain) plain;
 };
 
 /// Ends the first call once the body is known, so that nothing is compiled or run outside a child process.
@@ -102,6 +115,7 @@ public:
         if (!first) return results;
         plan_->drawn = first->recorded();
         plan_->text = body.text;
+        plan_->plain = body.plain;
         throw Planned();
     }
 
@@ -123,7 +137,7 @@ private:
             return constant(type, word);
         };
         const Choices::Scope scope(choices, 'K');
-        return random_body(choices, inputs, make_scalar, plan_->in_place);
+        return plan_->make_body(choices, inputs, make_scalar, plan_->in_place);
     }
 
     std::shared_ptr<Plan> plan_;
@@ -158,8 +172,21 @@ struct FixedDestination final : Destination {
     bool replace(const ImageShape& /*shape*/, SourceLocation /*where*/) override { return false; }
 };
 
-std::vector<GuardedArray> run(const DynamicKernel& kernel, const Plan& plan, std::vector<Picture> outputs,
-                              uint64_t seed) {
+void run_plain(const Plan& plan, const std::vector<Picture>& inputs, std::vector<Picture>& outputs) {
+    std::vector<Words> pixels;
+    for (const Picture& input : inputs) {
+        pixels.emplace_back();
+        for (const size_t element : input.elements()) pixels.back().push_back(input.array.get(element));
+    }
+    pixels = plan.plain(pixels);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+        const int64_t* word = pixels[i].data();
+        for (const size_t element : outputs[i].elements()) outputs[i].array.set(element, *word++);
+    }
+}
+
+std::vector<GuardedArray> run(const DynamicKernel& kernel, const std::string& target, const Plan& plan,
+                              std::vector<Picture> outputs, uint64_t seed) {
     std::vector<Picture> inputs = plan.inputs;
     for (Picture& output : outputs) output.array = output.array.blank();
     if (plan.in_place) {
@@ -173,23 +200,28 @@ std::vector<GuardedArray> run(const DynamicKernel& kernel, const Plan& plan, std
         pointers.push_back(&destinations.emplace_back(output));
         results.push_back(output.array);
     }
+    if (target == "plain") {
+        run_plain(plan, inputs, outputs);
+        return results;
+    }
     const Arguments arguments(inputs, plan.scalars);
-    kernel.call(arguments.data(), arguments.size(), pointers.data(), static_cast<int>(pointers.size()));
+    kernel.on(Target(target))
+        .call(arguments.data(), arguments.size(), pointers.data(), static_cast<int>(pointers.size()));
     return results;
 }
 
-}  // namespace
-
-std::optional<Trial> random_kernel_trial(Choices& choices) {
+Trial trial_of(Choices& choices, decltype(&random_body) make_body, int percent_tall) {
     Trial trial;
     trial.threads = random_thread_count(choices);
     const auto plan = std::make_shared<Plan>();
+    plan->make_body = make_body;
     plan->in_place = choices.percent(20);
     const int seed = choices.below(1000);
     const int channels = choices.among({1, 1, 1, 2, 3, 3, 3, 4});
     const int width = random_width(choices);
     // A few are large enough to be shared among threads.
-    const int height = choices.percent(3) ? choices.between(100, 300) : random_height(choices, width * channels);
+    const int height =
+        choices.percent(percent_tall) ? choices.between(100, 300) : random_height(choices, width * channels);
     choices.repeat('I', 1, choices.percent(30) ? 3 : 1, [&] {
         const bool differs = !plan->inputs.empty() && choices.percent(25);
         const int own_width = differs ? choices.between(1, 20) : width;
@@ -223,8 +255,15 @@ std::optional<Trial> random_kernel_trial(Choices& choices) {
         outputs.push_back({{type_of_depth(shape.depth), layout, random_guard(choices)}});
         trial.text += "// output: " + outputs.back().text();
     }
-    trial.run = [=](const std::string& target) { return run(kernel.on(Target(target)), *plan, outputs, seed); };
+    trial.run = [=](const std::string& target) { return run(kernel, target, *plan, outputs, seed); };
+    trial.has_plain_form = plan->plain != nullptr;
     return trial;
 }
+
+}  // namespace
+
+std::optional<Trial> random_kernel_trial(Choices& choices) { return trial_of(choices, random_body, 3); }
+
+std::optional<Trial> random_flow_trial(Choices& choices) { return trial_of(choices, random_flow_body, 6); }
 
 }  // namespace mh::test

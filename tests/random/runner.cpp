@@ -68,7 +68,7 @@ Attempt shrunk(Generator generate, const Attempt& failed) {
 
 void print(const Trial& trial, const std::string& target) {
     std::cout << trial.text << "// threads: " << trial.threads << std::endl;
-    if (setting("MH_RANDOM_EXPLAIN", 0) == 0 || target == "oracle") return;
+    if (setting("MH_RANDOM_EXPLAIN", 0) == 0 || target == "oracle" || target == "plain") return;
     // In a child, since compiling may be what crashes.
     Trial explaining = trial;
     explaining.run = [&](const std::string&) {

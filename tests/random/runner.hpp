@@ -6,7 +6,7 @@
 namespace mh::test {
 
 struct Failure {
-    /// "oracle" where the generator or the oracle is at fault.
+    /// "oracle" where the generator or the oracle is at fault, and "plain" where plain C++ differs from the oracle.
     std::string target;
     std::string message;
 };

@@ -12,6 +12,8 @@ struct Trial {
     int threads = 1;
     /// Runs it on a target, into fresh memory, and gives the outputs.
     std::function<std::vector<GuardedArray>(const std::string& target)> run;
+    /// Whether `run` also knows the target "plain", which is the same program in plain C++.
+    bool has_plain_form = false;
     std::function<std::string(const std::string& target)> explain;
 };
 
@@ -22,6 +24,8 @@ using Generator = std::optional<Trial> (*)(Choices& choices);
 std::optional<Trial> random_func_trial(Choices& choices);
 /// A Kernel over Images.
 std::optional<Trial> random_kernel_trial(Choices& choices);
+/// A Kernel with control flow and procedures.
+std::optional<Trial> random_flow_trial(Choices& choices);
 
 /// From 1 to several vectors of bytes.
 int random_width(Choices& choices);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "random/flow_steps.hpp"
 #include "support/error.hpp"
 #include "support/operations.hpp"
 
@@ -76,6 +77,7 @@ Value ValueGenerator::make(Type type, int depth) {
         {inner * (type.is_bool() ? 80 : 16), [&] { return make(random_type(choices_), depth - 1); }},
         {inner * 7, [&] { return selection(type, depth); }},
         {inner * coordinates * 4, [&] { return by_coordinate(type, depth); }},
+        {leaves_.read_beside ? 25 : 0, [&] { return random_flow(choices_, leaves_, type); }},
     });
     // The text repeats what the expression shares.
     if (value.text.size() < 200) earlier_.push_back(value);

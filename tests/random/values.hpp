@@ -37,6 +37,8 @@ struct Leaves {
     /// A variable, or null where there is none.
     std::function<Value()> coordinate;
     MakeScalar make_scalar = scalar;
+    /// A read that is moved by an offset from 0 to `reach`. Where this is null there is no control flow.
+    std::function<Value(const Value& offset, int reach)> read_beside = nullptr;
 };
 
 /// Every operation in it is total, and none looks at a NaN's bits, so all targets must agree exactly.
