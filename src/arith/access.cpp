@@ -26,6 +26,8 @@ Narrower::Offset Narrower::split_offset(Expr offset) {
 }
 
 Expr Narrower::load(Expr e) {
+    if (const Expr parked = parked_when_done(e[1]); parked != e[1])
+        return gather(builder_.remake(e, {e[0], parked, e[2]}), split_offset(parked));
     const Offset offset = split_offset(e[1]);
     if (Expr tested = is_const(offset.varying) || !options_.optional_rules ? Expr() : dense_if_inside(e)) return tested;
     if (Expr found = is_const(offset.varying) || !options_.optional_rules ? Expr() : look_up(e, offset)) return found;

@@ -55,7 +55,10 @@ Expr Narrower::loop(Expr e) {
         if (varies_(view.begin())) {
             args[0] = builder_.variable(ir::kIndex, {0, UINT32_MAX}, "steps");
             args[1] = builder_.index(0);
-            counters_[view.counter()->id] = view.begin() + args[0];
+            // A lane that has run out must still keep to the range that everything else relies on.
+            const Expr counter = view.begin() + args[0];
+            counters_[view.counter()->id] = min(counter, static_cast<int64_t>(view.counter()->range.hi));
+            ragged_loops_.emplace_back(e, less(counter, view.end()));
         }
         args[2] = builder_.index(ir::LoopView::kEndless);
         condition = less(varies_(view.begin()) ? view.begin() + args[0] : args[0], view.end()) & condition;
@@ -83,6 +86,16 @@ Expr Narrower::loop(Expr e) {
     }
     if (running) args.insert(args.end(), {carried(running), active_lanes(kCarriedMaskWidth), args[3]});
     return lanes_.node(Op::Loop, ir::kIndex, args);
+}
+
+// Bounds were inferred only for the steps that a lane takes, so one that has run out is aimed at the first element.
+Expr Narrower::parked_when_done(Expr offset) {
+    for (const auto& [loop, has_steps] : ragged_loops_) {
+        bool is_inside = false;
+        ir::visit({offset}, [&, loop = loop](Expr e) { return !(is_inside |= e == loop[0]) && e != loop; });
+        if (is_inside) offset = select(has_steps, offset, like(offset, 0));
+    }
+    return offset;
 }
 
 Expr Narrower::guard(Expr e) {

@@ -81,6 +81,7 @@ private:
     Expr exact(Expr e);
     Expr carried(Expr variable);
     Expr loop(Expr e);
+    Expr parked_when_done(Expr offset);
     Expr guard(Expr e);
     Expr result(Expr e);
 
@@ -118,6 +119,8 @@ private:
     IdMap<Expr> expansions_, constructs_;
     /// The counters that start at a different value in each lane.
     IdMap<Expr> counters_;
+    /// Loops whose lanes start at different counts, each with whether a lane has steps left.
+    std::vector<std::pair<Expr, Expr>> ragged_loops_;
     /// The loads that dense_if_inside has been tried on.
     IdSet tried_;
     /// The constant parts of the loads' offsets, by the rest of the offset.

@@ -4,13 +4,15 @@ namespace mh::ir {
 namespace {
 
 bool is_index(Expr e) { return e->op == Op::Cast && e[0]->type == kIndex; }
+bool is_small(Expr e) { return e->range.magnitude() <= 1 << 24; }
+bool is_limit(Expr e) { return is_const(e) && !is_small(e); }
 bool is_invariant(Expr e) { return e->variables == 0 && !e->reads_memory; }
 
 }  // namespace
 
 // Made of coordinates, arguments and small data in such a way that an overflow would be a mistake, and can be foreseen.
 bool Coordinates::is_tame(Expr e) {
-    if (e->range.magnitude() <= 1 << 24 || is_index(e) || is_invariant(e)) return true;
+    if (is_small(e) || is_index(e) || is_invariant(e)) return true;
     if (const bool* known = tame_.find(e->id)) return *known;
     bool tame = false;
     switch (e->op) {
@@ -23,7 +25,8 @@ bool Coordinates::is_tame(Expr e) {
         case Op::Max: tame = is_tame(e[0]) && is_tame(e[1]); break;
         case Op::Div: tame = is_tame(e[0]); break;
         case Op::Shr: tame = is_const(e[1]) && is_tame(e[0]); break;
-        case Op::Select:
+        // Saturation chooses the limits of a type, which say nothing about the data.
+        case Op::Select: tame = !is_limit(e[1]) && !is_limit(e[2]) && is_tame(e[1]) && is_tame(e[2]); break;
         case Op::Wrap: tame = is_tame(e[1]) && is_tame(e[2]); break;
         default: break;
     }

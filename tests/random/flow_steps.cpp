@@ -101,8 +101,10 @@ Step chain(const std::vector<Formula>& conditions, const std::vector<Step>& arms
 
 Step while_step(const Formula& condition, const Step& body) {
     return {concat("MH_WHILE (", condition.text, ") ", braced(body.text), "\n"),
-            [=](Tracing& tracing) { MH_WHILE(condition.trace(tracing))
-                                    body.trace(tracing); },
+            [=](Tracing& tracing) {
+                MH_WHILE(condition.trace(tracing))
+                body.trace(tracing);
+            },
             [=](Running& running) {
                 while (condition.run(running) != 0) {
                     const Exit exit = body.run(running);
@@ -332,6 +334,7 @@ Step StepGenerator::step(int depth) {
 }
 
 void StepGenerator::add_steps(std::vector<Step>& steps, int depth) {
+    const Choices::Scope scope(choices_, 'B');
     choices_.repeat('s', 1, 4, [&] { steps.push_back(step(depth)); });
 }
 
