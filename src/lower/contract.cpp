@@ -41,7 +41,7 @@ std::vector<std::pair<int, int>> find_in_place_pairs(const ir::Pipeline& pipelin
     const auto used =
         std::count_if(plan.functions.begin(), plan.functions.end(), [](const FunctionPlan& f) { return f.is_used(); });
     const ir::Function& function = pipeline.functions.back();
-    if (used != 1 || function.stages.size() != 1 || function.is_exposed) return pairs;
+    if (used != 1 || function.stages.size() != 1 || function.is_exposed || function.procedure >= 0) return pairs;
     for (const bounds::Access& access : plan.functions.back().stages[0].footprint.accesses) {
         // A definition that skips points reads the function itself, which is no argument.
         if (pipeline.owners[access.buffer] >= 0) return {};
