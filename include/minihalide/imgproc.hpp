@@ -9,5 +9,7 @@
 #include "minihalide/imgproc/derivatives.hpp"
 #include "minihalide/imgproc/gaussian.hpp"
 #include "minihalide/imgproc/geometry.hpp"
+#include "minihalide/imgproc/histogram.hpp"
+#include "minihalide/imgproc/statistics.hpp"
 #include "minihalide/imgproc/threshold.hpp"
 #include "minihalide/minihalide.hpp"

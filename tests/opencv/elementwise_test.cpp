@@ -87,8 +87,8 @@ TEST(Threshold, MatchesAtEveryDepthWithConstants) {
              [](const Images& in) { return threshold(in[0], 100, 200, cv::THRESH_BINARY); },
              [](const Mats& in, cv::Mat& out) { cv::threshold(in[0], out, 100, 200, cv::THRESH_BINARY); }}));
     }
-    const Kernel otsu([](Image src) { return threshold(src, 0, 255, cv::THRESH_OTSU); });
-    EXPECT_TRUE(throws([&] { otsu(noise({4, 4}, CV_8U)); }, "threshold: type is 8, but must be THRESH_BINARY"));
+    const Kernel unknown([](Image src) { return threshold(src, 0, 255, 5); });
+    EXPECT_TRUE(throws([&] { unknown(noise({4, 4}, CV_8U)); }, "threshold: type is 5, but must be THRESH_BINARY"));
 }
 
 TEST(AddAndSubtract, MatchForEveryMixOfDepths) {

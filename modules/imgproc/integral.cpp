@@ -1,0 +1,49 @@
+#include "checks.hpp"
+#include "minihalide/control.hpp"
+#include "minihalide/imgproc/statistics.hpp"
+
+namespace mh {
+namespace {
+
+using namespace imgproc;
+
+// Each row's running sum is added to the row above, which is OpenCV's order and so gives its roundings.
+Image summed_area(const Image& src, int depth, bool of_squares, SourceLocation where) {
+    const Type type = type_of_depth(depth);
+    Image table = Image::zeros({src.cols() + 1, src.rows() + 1}, depth, src.channels(), where);
+    MH_FOR(y, 0, src.rows()) {
+        std::vector<DynamicLocal> totals(src.channels(), DynamicLocal(type, 0));
+        MH_FOR(x, 0, src.cols()) {
+            const Pixel value = cast(type, src(x, y));
+            for (int c = 0; c < src.channels(); ++c) totals[c] += of_squares ? value[c] * value[c] : value[c];
+            table(x + 1, y + 1) = table(x + 1, y) + Pixel(std::vector<Pixel>(totals.begin(), totals.end()));
+        }
+    }
+    return table;
+}
+
+int depth_of_sums(const Call& call, const Image& src, int sdepth) {
+    call.check_depth("src", src, kFilterDepths);
+    if (sdepth <= 0) return src.depth() == DEPTH_8U ? DEPTH_32S : DEPTH_64F;
+    switch (src.depth()) {
+        case DEPTH_8U: call.check_depth("sdepth", sdepth, {DEPTH_32S, DEPTH_32F, DEPTH_64F}); break;
+        case DEPTH_32F: call.check_depth("sdepth", sdepth, {DEPTH_32F, DEPTH_64F}); break;
+        default: call.check_depth("sdepth", sdepth, {DEPTH_64F});
+    }
+    return sdepth;
+}
+
+}  // namespace
+
+Image integral(const Image& src, int sdepth, SourceLocation where) {
+    return summed_area(src, depth_of_sums({"integral", where}, src, sdepth), false, where);
+}
+
+std::tuple<Image, Image> integral2(const Image& src, int sdepth, int sqdepth, SourceLocation where) {
+    const Call call{"integral2", where};
+    const int sums = depth_of_sums(call, src, sdepth), squares = sqdepth <= 0 ? DEPTH_64F : sqdepth;
+    call.check(squares >= sums && squares <= DEPTH_64F, "sqdepth", sqdepth, "a depth from that of the sums to CV_64F");
+    return {summed_area(src, sums, false, where), summed_area(src, squares, true, where)};
+}
+
+}  // namespace mh

@@ -1,0 +1,130 @@
+#include "reduction.hpp"
+
+#include <limits>
+
+#include "minihalide/control.hpp"
+#include "minihalide/func.hpp"
+#include "minihalide/rdom.hpp"
+
+namespace mh::imgproc {
+namespace {
+
+// A histogram is counted in strips of at least this many pixels, each with counts of its own.
+constexpr int kStripPixels = 1 << 17, kMostStrips = 16;
+
+Type total_type(Fold fold, Type term) { return fold != Fold::Sum ? term : term.is_float() ? Float(64) : Int(64); }
+
+Type group_type(Fold fold, Type term) {
+    return fold == Fold::Sum && !term.is_float() && term.bits() <= 16 ? Int(2 * term.bits()) : total_type(fold, term);
+}
+
+}  // namespace
+
+Pixel neutral(Fold fold, Type type) {
+    constexpr double kInfinity = std::numeric_limits<double>::infinity();
+    if (fold == Fold::Sum) return make_zero(type);
+    if (type.is_float()) return cast(type, Pixel(fold == Fold::Min ? kInfinity : -kInfinity));
+    return fold == Fold::Min ? type.max() : type.min();
+}
+
+Pixel combine(Fold fold, const Pixel& so_far, const Pixel& value) {
+    if (fold == Fold::Sum) return cast(so_far.type(), so_far + value);
+    if (value.type().is_float()) return select(fold == Fold::Min ? value < so_far : value > so_far, value, so_far);
+    return fold == Fold::Min ? min(so_far, value) : max(so_far, value);
+}
+
+Pixel square(const Pixel& value) {
+    const Type type = value.type();
+    if (type.bits() > 16) return cast<double>(value) * cast<double>(value);
+    return cast(UInt(2 * type.bits()), value * value);
+}
+
+Image one_pixel(const Pixel& value, SourceLocation where) {
+    return per_pixel(
+        {1, 1}, [&](const Expr&, const Expr&) { return value; }, where);
+}
+
+Image clamped(const Image& image) { return image.defined() ? image.border(BORDER_REPLICATE | BORDER_ISOLATED) : image; }
+
+Image fold_groups(Fold fold, const Size& size, PixelFormula term, SourceLocation where) {
+    const auto formula = [&](const Expr& x, const Expr& group) {
+        Pixel result;
+        for (int row = 0; row < kGroupRows; ++row) {
+            const Expr y = group * kGroupRows + row;
+            const Pixel value = term(x, y);
+            if (row == 0) result = neutral(fold, group_type(fold, value.type()));
+            // Repeating the last row changes no extreme.
+            result = combine(fold, result, fold == Fold::Sum && row > 0 ? select(y < size.height, value, 0) : value);
+        }
+        return result;
+    };
+    return per_pixel({size.width, (size.height + (kGroupRows - 1)) / kGroupRows}, formula, where);
+}
+
+Image fold_columns(Fold fold, const Image& src, SourceLocation where) {
+    const Var x("x"), y("y"), c("c");
+    const RDom row(0, src.rows());
+    Func columns("columns");
+    columns(x, y, c) = Expr(neutral(fold, total_type(fold, src.element_type())));
+    columns(x, y, c) = Expr(combine(fold, Expr(columns(x, y, c)), clamped(src)(x, row)[c]));
+    return Image(columns, {src.cols(), 1}, src.channels(), where);
+}
+
+Image fold_rows(Fold fold, const Image& src, SourceLocation where) {
+    const Type type = total_type(fold, src.element_type());
+    Image result = Image::zeros({1, src.rows()}, depth_of(type), src.channels(), where);
+    MH_FOR(y, 0, src.rows()) {
+        std::vector<DynamicLocal> totals(src.channels(), DynamicLocal(type, neutral(fold, type)));
+        MH_FOR(x, 0, src.cols()) {
+            const Pixel value = src(x, y);
+            for (int c = 0; c < src.channels(); ++c) totals[c] = combine(fold, totals[c], value[c]);
+        }
+        result(0, y) = Pixel(std::vector<Pixel>(totals.begin(), totals.end()));
+    }
+    return result;
+}
+
+Pixel fold_all(Fold fold, const Size& size, PixelFormula term, SourceLocation where) {
+    return fold_rows(fold, fold_columns(fold, fold_groups(fold, size, term, where), where), where)(0, 0);
+}
+
+Image running_sums(const Image& src, SourceLocation where) {
+    Image result = Image::zeros(src.size(), DEPTH_32S, 1, where);
+    MH_FOR(y, 0, src.rows()) {
+        Local<int> total;
+        MH_FOR(x, 0, src.cols()) {
+            total += src(x, y);
+            result(x, y) = total;
+        }
+    }
+    return result;
+}
+
+// The bins of a row are found by vector code, with whatever produces them, so that only the counting is scalar.
+Image tile_histograms(PixelFormula bin, int bins, const Size& tile, const Size& grid, SourceLocation where) {
+    const Var x("x"), y("y"), t("tile");
+    const RDom r(0, tile.width, 0, tile.height);
+    Func row("bins"), counts("counts");
+    row(x, y) = Expr(bin(x, y));
+    const Expr found = row(t % grid.width * tile.width + r.x, t / grid.width * tile.height + r.y);
+    counts(x, t) = 0;
+    counts(clamp(cast<int>(found), 0, bins), t) += 1;
+    counts.compute_root().vectorize(x, 16).update().parallel(t);
+    row.compute_at(counts, r.y).vectorize(x, 64);
+    return Image(counts, {bins, grid.width * grid.height}, 1, where);
+}
+
+Image histogram(const Image& src, int bins, SourceLocation where) {
+    const Expr rows = src.rows();
+    const Expr strips = clamp(rows / (std::max(kStripPixels, 4 * bins) / src.cols() + 1), 1, kMostStrips);
+    const Image values = clamped(src);
+    const auto bin = [&](const Expr& x, const Expr& y) {
+        return cast(bins < 65536 ? UInt(16) : UInt(32), select(y < rows, cast<int>(values(x, y)), bins));
+    };
+    const Image counts = tile_histograms(bin, bins, {src.cols(), (rows - 1) / strips + 1}, {1, strips}, where);
+    const Image totals = fold_columns(Fold::Sum, counts, where);
+    return per_pixel(
+        totals.size(), [&](const Expr& x, const Expr& y) { return cast<int>(totals(x, y)); }, where);
+}
+
+}  // namespace mh::imgproc

@@ -1,0 +1,42 @@
+// Folds, scans and histograms. Their order is fixed by the image's size, so no result depends on the threads.
+#pragma once
+
+#include "minihalide/image.hpp"
+
+namespace mh::imgproc {
+
+/// How two values become one. Sums widen, to int64 or double in the end. Min and Max keep the type, and skip NaN.
+enum class Fold : uint8_t { Sum, Min, Max };
+
+/// How many rows fold_groups() makes into one.
+inline constexpr int kGroupRows = 16;
+
+/// The value that changes no other.
+Pixel neutral(Fold fold, Type type);
+/// Both values folded into one.
+Pixel combine(Fold fold, const Pixel& so_far, const Pixel& value);
+/// The square, in a type that holds it.
+Pixel square(const Pixel& value);
+/// An Image of one pixel.
+Image one_pixel(const Pixel& value, SourceLocation where);
+/// The image as the terms of a fold must read it, since the last group of rows may run past its end.
+Image clamped(const Image& image);
+
+/// Folds each group of rows of terms into one row. This is the pass that the source's producers fuse into.
+Image fold_groups(Fold fold, const Size& size, PixelFormula term, SourceLocation where);
+/// Folds each column, which leaves one row.
+Image fold_columns(Fold fold, const Image& src, SourceLocation where);
+/// Folds each row, which leaves one column.
+Image fold_rows(Fold fold, const Image& src, SourceLocation where);
+/// Folds all the terms, channel by channel.
+Pixel fold_all(Fold fold, const Size& size, PixelFormula term, SourceLocation where);
+
+/// The running sums along each row of a CV_32SC1 image.
+Image running_sums(const Image& src, SourceLocation where);
+
+/// A row of CV_32S counts for each tile, left to right and then down. Terms from `bins` up are not counted.
+Image tile_histograms(PixelFormula bin, int bins, const Size& tile, const Size& grid, SourceLocation where);
+/// One such row for a whole unsigned image.
+Image histogram(const Image& src, int bins, SourceLocation where);
+
+}  // namespace mh::imgproc
