@@ -4,12 +4,18 @@
 #pragma once
 
 #include "minihalide/imgproc/arithmetic.hpp"
+#include "minihalide/imgproc/bilateral.hpp"
+#include "minihalide/imgproc/box.hpp"
 #include "minihalide/imgproc/color.hpp"
 #include "minihalide/imgproc/convert.hpp"
 #include "minihalide/imgproc/derivatives.hpp"
 #include "minihalide/imgproc/gaussian.hpp"
 #include "minihalide/imgproc/geometry.hpp"
 #include "minihalide/imgproc/histogram.hpp"
+#include "minihalide/imgproc/linear_filter.hpp"
+#include "minihalide/imgproc/median.hpp"
+#include "minihalide/imgproc/morphology.hpp"
+#include "minihalide/imgproc/pyramids.hpp"
 #include "minihalide/imgproc/statistics.hpp"
 #include "minihalide/imgproc/threshold.hpp"
 #include "minihalide/minihalide.hpp"

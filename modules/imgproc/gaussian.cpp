@@ -12,16 +12,13 @@ namespace {
 
 using namespace imgproc;
 
-// Each tap is a term of the generated code.
-constexpr int kLargestWindow = 4095;
-
 int window_for(const Call& call, const char* argument, int size, double sigma, int depth) {
     if (size <= 0 && sigma > 0) {
         const double reach = (depth == DEPTH_8U ? 3 : 4) * sigma;
         size = static_cast<int>(std::nearbyint(std::min(2 * reach + 1, 1e9))) | 1;
     }
     call.check(size > 0 && size % 2 == 1, argument, size, "odd and positive, or 0 with a positive sigma");
-    call.check(size <= kLargestWindow, argument, size, "at most 4095");
+    call.check(size <= kMostTaps, argument, size, "at most 4095");
     return size;
 }
 

@@ -6,46 +6,20 @@
 namespace mh::imgproc {
 namespace {
 
-enum class Axis : uint8_t { Horizontal, Vertical };
-
-// The neighbours of one pixel along one axis, converted to the type of their sum.
-struct Taps {
-    const Image& image;
-    Axis axis;
-    Type type;
-    const Expr& x;
-    const Expr& y;
-
-    Pixel operator[](int offset) const {
-        if (offset == 0) return cast(type, image(x, y));
-        return cast(type, axis == Axis::Horizontal ? image(x + offset, y) : image(x, y + offset));
-    }
-};
-
-// sum + weight * value, where an undefined sum is empty.
-Pixel accumulate(const Pixel& sum, double weight, const Pixel& value) {
-    if (weight == 0) return sum;
-    if (weight == 1) return sum.defined() ? sum + value : value;
-    if (weight == -1 && sum.defined()) return sum - value;
-    const Pixel factor = cast(value.type(), Pixel(weight));
-    if (!sum.defined()) return value * factor;
-    return value.type().is_float() ? fma(value, factor, sum) : sum + value * factor;
-}
-
 // Taps of equal or opposite weight are paired, from the centre outwards. That halves the multiplications, and is
 // the order in which OpenCV rounds.
 Pixel weighted_sum(const Taps& taps, const Weights& weights) {
     const int count = static_cast<int>(weights.size()), centre = count / 2;
-    Pixel sum = accumulate({}, weights[centre], taps[0]);
+    Pixel sum = add_weighted({}, weights[centre], taps[0]);
     for (int distance = 1; distance <= centre; ++distance) {
         const double before = weights[centre - distance];
         const double after = centre + distance < count ? weights[centre + distance] : 0;
         if (before == after) {
-            sum = accumulate(sum, after, taps[-distance] + taps[distance]);
+            sum = add_weighted(sum, after, taps[-distance] + taps[distance]);
         } else if (before == -after) {
-            sum = accumulate(sum, after, taps[distance] - taps[-distance]);
+            sum = add_weighted(sum, after, taps[distance] - taps[-distance]);
         } else {
-            sum = accumulate(accumulate(sum, before, taps[-distance]), after, taps[distance]);
+            sum = add_weighted(add_weighted(sum, before, taps[-distance]), after, taps[distance]);
         }
     }
     return sum.defined() ? sum : taps[0] * 0;
@@ -75,9 +49,23 @@ double gain(const Weights& weights) {
     return sum;
 }
 
-Type integer_type_for(double magnitude) { return Int(magnitude <= INT32_MAX ? 32 : 64); }
-
 }  // namespace
+
+Pixel Taps::operator[](int offset) const {
+    if (offset == 0) return cast(type, image(x, y));
+    return cast(type, axis == Axis::Horizontal ? image(x + offset, y) : image(x, y + offset));
+}
+
+Pixel add_weighted(const Pixel& sum, double weight, const Pixel& value) {
+    if (weight == 0) return sum;
+    if (weight == 1) return sum.defined() ? sum + value : value;
+    if (weight == -1 && sum.defined()) return sum - value;
+    const Pixel factor = cast(value.type(), Pixel(weight));
+    if (!sum.defined()) return value * factor;
+    return value.type().is_float() ? fma(value, factor, sum) : sum + value * factor;
+}
+
+Type integer_type_for(double magnitude) { return Int(magnitude <= INT32_MAX ? 32 : 64); }
 
 double largest_sum(Type type, const Weights& horizontal, const Weights& vertical) {
     const double element = type.is_int() ? std::ldexp(1, type.bits() - 1) : std::ldexp(1, type.bits()) - 1;

@@ -1,6 +1,7 @@
 // Filters that are a pass along the rows and a pass along the columns.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "minihalide/image.hpp"
@@ -9,6 +10,29 @@ namespace mh::imgproc {
 
 /// The weights of one pass, from left to right or top to bottom, centred on the middle one.
 using Weights = std::vector<double>;
+
+/// Each tap is a term of the generated code.
+inline constexpr int kMostTaps = 4095;
+
+/// The direction of one pass.
+enum class Axis : uint8_t { Horizontal, Vertical };
+
+/// The neighbours of one pixel along one axis, converted to one type.
+struct Taps {
+    const Image& image;
+    Axis axis;
+    Type type;
+    const Expr& x;
+    const Expr& y;
+
+    Pixel operator[](int offset) const;
+};
+
+/// sum + weight * value, where an undefined sum is empty.
+Pixel add_weighted(const Pixel& sum, double weight, const Pixel& value);
+
+/// int32 if that holds the magnitude, else int64.
+Type integer_type_for(double magnitude);
 
 /// No sum of these weights over an image of this integer type is larger in magnitude.
 double largest_sum(Type type, const Weights& horizontal, const Weights& vertical);
