@@ -3,6 +3,7 @@
 // Each function returns what OpenCV writes to `dst`, and throws mh::Error for an argument that OpenCV refuses.
 #pragma once
 
+#include "minihalide/imgproc/accumulate.hpp"
 #include "minihalide/imgproc/arithmetic.hpp"
 #include "minihalide/imgproc/bilateral.hpp"
 #include "minihalide/imgproc/box.hpp"
@@ -13,6 +14,8 @@
 #include "minihalide/imgproc/geometry.hpp"
 #include "minihalide/imgproc/histogram.hpp"
 #include "minihalide/imgproc/linear_filter.hpp"
+#include "minihalide/imgproc/logic.hpp"
+#include "minihalide/imgproc/math.hpp"
 #include "minihalide/imgproc/median.hpp"
 #include "minihalide/imgproc/morphology.hpp"
 #include "minihalide/imgproc/pyramids.hpp"

@@ -11,7 +11,7 @@ MH_API Image convertScaleAbs(const Image& src, const Scalar& alpha = 1, const Sc
 /// src * alpha + beta, saturated to the depth of `rtype`, or to its own if that is negative: cv::Mat::convertTo.
 MH_API Image convertTo(const Image& src, int rtype, const Scalar& alpha = 1, const Scalar& beta = 0,
                        SourceLocation where = SourceLocation::here());
-/// Each byte replaced by that entry of `lut`: a row or a column of 256 pixels, of one channel or of src's.
+/// Each element replaced by that entry of `lut`, which has 256 pixels (65536 for 16 bits) of one channel or of src's.
 MH_API Image LUT(const Image& src, const Image& lut, SourceLocation where = SourceLocation::here());
 
 }  // namespace mh

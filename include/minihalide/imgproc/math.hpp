@@ -14,7 +14,7 @@ MH_API Image sqrt(const Image& src, SourceLocation where = SourceLocation::here(
 MH_API Image exp(const Image& src, SourceLocation where = SourceLocation::here());
 /// The natural logarithm of each element, likewise.
 MH_API Image log(const Image& src, SourceLocation where = SourceLocation::here());
-/// Each element to a power, saturated. An integer image needs a whole power.
+/// Each element to a power, saturated.
 MH_API Image pow(const Image& src, double power, SourceLocation where = SourceLocation::here());
 
 /// The length of each vector (x, y), from two float images of one type.
