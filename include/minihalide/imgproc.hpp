@@ -10,6 +10,7 @@
 #include "minihalide/imgproc/color.hpp"
 #include "minihalide/imgproc/convert.hpp"
 #include "minihalide/imgproc/derivatives.hpp"
+#include "minihalide/imgproc/features.hpp"
 #include "minihalide/imgproc/gaussian.hpp"
 #include "minihalide/imgproc/geometry.hpp"
 #include "minihalide/imgproc/histogram.hpp"

@@ -84,5 +84,240 @@ TEST(Resize, RoundsSizesToEvenAndRefusesEmptyOnes) {
     EXPECT_TRUE(throws([&] { lanczos(src); }, "resize: interpolation is 4"));
 }
 
+// OpenCV 4 rounds every place to a 32nd of a pixel, so the tests of both versions keep to such places.
+cv::Mat places(cv::Size size, int seed) {
+    cv::Mat steps(size, CV_32S), result;
+    cv::RNG(seed).fill(steps, cv::RNG::UNIFORM, -20 * 32, 50 * 32);
+    steps.convertTo(result, CV_32F, 1.0 / 32);
+    return result;
+}
+
+double warp_tolerance(int type, int flags) { return (flags & 7) == cv::INTER_NEAREST ? 0 : unit_of(type, 4); }
+
+testing::AssertionResult remaps_alike(int type, int interpolation, int border, const cv::Mat& map1,
+                                      const cv::Mat& map2) {
+    const cv::Scalar value(7, 300, -2, 50);
+    const Kernel kernel([&](Image src, Image first, Image second) {
+        return remap(src, first, map2.empty() ? Image() : second, interpolation, border, value);
+    });
+    for (const cv::Size size : {cv::Size(31, 27), cv::Size(1, 1), cv::Size(2, 5)}) {
+        // OpenCV 5's cubic misreads the borders of tiny images, or never returns.
+        if (CV_VERSION_MAJOR >= 5 && interpolation == cv::INTER_CUBIC && size.width < 4) continue;
+        const cv::Mat src = noise(size + cv::Size(2, 2), type)(cv::Rect({1, 1}, size));
+        cv::Mat expected;
+        cv::remap(src, expected, map1, map2, interpolation, border, value);
+        auto result =
+            same_pixels(kernel(src, map1, map2.empty() ? map1 : map2), expected, warp_tolerance(type, interpolation));
+        if (!result) return result << ", " << cv::typeToString(type) << size << interpolation << ", border " << border;
+    }
+    return testing::AssertionSuccess();
+}
+
+TEST(Remap, MatchesAtEveryBorderAndKindOfMap) {
+    cv::ipp::setUseIPP(false);
+    const cv::Mat xs = places({37, 11}, 1), ys = places({37, 11}, 2);
+    cv::Mat both, whole, fractions;
+    cv::merge(Mats{xs, ys}, both);
+    cv::convertMaps(xs, ys, whole, fractions, CV_16SC2);
+    for (const int interpolation : {0, 1, 2}) {
+        for (const int border : kBorders) EXPECT_TRUE(remaps_alike(CV_8UC1, interpolation, border, xs, ys));
+        for (const int type : {CV_8UC3, CV_16UC4, CV_16SC2, CV_32FC1, CV_64FC1}) {
+            // OpenCV 5.0's cubic on doubles strays from its own result on floats.
+            if (CV_VERSION_MAJOR >= 5 && interpolation == cv::INTER_CUBIC && type == CV_64FC1) continue;
+            EXPECT_TRUE(remaps_alike(type, interpolation, cv::BORDER_CONSTANT, both, {}));
+        }
+        EXPECT_TRUE(remaps_alike(CV_8UC1, interpolation, cv::BORDER_REFLECT, whole,
+                                 interpolation == cv::INTER_NEAREST ? cv::Mat() : fractions));
+    }
+}
+
+TEST(Remap, TakesWildPlacesAsOutside) {
+    const Kernel kernel([](Image src, Image map) { return remap(src, map, map, INTER_LINEAR, BORDER_CONSTANT, 9); });
+    const cv::Mat wild(cv::Matx<float, 5, 1>(NAN, INFINITY, -INFINITY, 3e9F, -1e30F));
+    EXPECT_TRUE(same_pixels(kernel(noise({5, 5}, CV_8U), wild), cv::Mat(5, 1, CV_8U, cv::Scalar(9))));
+}
+
+void expect_warps_alike(const cv::Mat& src, const cv::Mat& matrix, cv::Size dsize, int flags, int border,
+                        double tolerance) {
+    cv::ipp::setUseIPP(false);
+    const Kernel kernel([&](Image in, Image m) {
+        return matrix.rows == 2 ? warpAffine(in, m, dsize, flags, border, cv::Scalar(40))
+                                : warpPerspective(in, m, dsize, flags, border, cv::Scalar(40));
+    });
+    cv::Mat expected;
+    if (matrix.rows == 2) {
+        cv::warpAffine(src, expected, matrix, dsize, flags, border, cv::Scalar(40));
+    } else {
+        cv::warpPerspective(src, expected, matrix, dsize, flags, border, cv::Scalar(40));
+    }
+    EXPECT_TRUE(same_pixels(kernel(src, matrix), expected, tolerance))
+        << cv::typeToString(src.type()) << ", " << matrix.rows << " rows, flags " << flags;
+}
+
+TEST(Warp, MatchesOnPlacesThatEveryVersionHolds) {
+    const cv::Mat forward(cv::Matx33d(1, 0.25, 3.125, -2, 1.5, 20.25, 0, 0, 1));
+    const cv::Mat backward(cv::Matx33f(0.75F, 0.125F, -3.03125F, -0.25F, 1.25F, 2.0625F, 0, 0, 1));
+    for (const int rows : {2, 3}) {
+        for (const int interpolation : {0, 1, 2, 3}) {
+            for (const int type : {CV_8UC1, CV_8UC3, CV_16SC1, CV_32FC1}) {
+                expect_warps_alike(noise({41, 23}, type), backward.rowRange(0, rows), {45, 19},
+                                   interpolation | cv::WARP_INVERSE_MAP, cv::BORDER_CONSTANT,
+                                   warp_tolerance(type, interpolation));
+            }
+        }
+        expect_warps_alike(noise({41, 23}, CV_8U), forward.rowRange(0, rows), {}, cv::INTER_LINEAR, cv::BORDER_WRAP, 1);
+    }
+}
+
+TEST(Warp, MatchesUnderAnyMatrix) {
+    const cv::Mat matrix(cv::Matx33d(0.93, 0.21, -3.3, -0.17, 1.08, 4.7, 0.0011, -0.0023, 1));
+    for (const int rows : {2, 3}) {
+        for (const int interpolation : {0, 1, 2}) {
+            // OpenCV 4's coarser places pick a few other neighbours.
+            if (CV_VERSION_MAJOR < 5 && interpolation == cv::INTER_NEAREST) continue;
+            for (const int type : {CV_8UC1, CV_8UC2, CV_8UC3, CV_8UC4}) {
+                expect_warps_alike(noise({61, 43}, type), matrix.rowRange(0, rows), {}, interpolation,
+                                   cv::BORDER_REPLICATE, CV_VERSION_MAJOR >= 5 ? 1 : 8);
+            }
+        }
+        // For a perspective of zero, OpenCV 4 reads the first pixel.
+        if (CV_VERSION_MAJOR < 5 && rows == 3) continue;
+        expect_warps_alike(noise({5, 5}, CV_8U), cv::Mat::zeros(rows, 3, CV_64F), {}, 1, cv::BORDER_CONSTANT, 0);
+    }
+}
+
+TEST(Corners, MatchAtEveryWindowAndBorder) {
+    const auto expect_alike = [](int type, int block, int ksize, int border) {
+        // Float noise is 600 times the range that bytes are scaled to, and wide windows are scaled too little.
+        const double moment = (type == CV_32F ? 600 * 600 : 1) * (ksize < 0 ? 4 : ksize > 3 ? 1 << (ksize - 1) : 1);
+        EXPECT_TRUE(matches_opencv(
+            {{type},
+             [&](const Images& in) { return cornerHarris(in[0], block, ksize, 0.04, border); },
+             [&](const Mats& in, cv::Mat& out) { cv::cornerHarris(in[0], out, block, ksize, 0.04, border); },
+             FLT_EPSILON * moment * moment}))
+            << block << " " << ksize << " " << border;
+        EXPECT_TRUE(matches_opencv(
+            {{type},
+             [&](const Images& in) { return cornerMinEigenVal(in[0], block, ksize, border); },
+             [&](const Mats& in, cv::Mat& out) { cv::cornerMinEigenVal(in[0], out, block, ksize, border); },
+             2 * FLT_EPSILON * moment}))
+            << block << " " << ksize << " " << border;
+    };
+    for (const int border : kBorders) expect_alike(CV_8U, 3, 3, border);
+    for (const int ksize : {-1, 1, 5}) expect_alike(CV_8U, 2, ksize, cv::BORDER_DEFAULT | cv::BORDER_ISOLATED);
+    for (const int block : {1, 11, 15}) expect_alike(CV_8U, block, -1, cv::BORDER_DEFAULT);
+    for (const int type : {CV_32FC1, CV_16UC1, CV_8UC3}) expect_alike(type, 3, 3, cv::BORDER_DEFAULT);
+}
+
+TEST(AdaptiveThreshold, Matches) {
+    for (const int method : {0, 1, 2}) {
+        for (const int type : {0, 1, 2}) {
+            for (const int block : {3, 4, 11, 21}) {
+                EXPECT_TRUE(matches_opencv(
+                    {{CV_8U},
+                     [&](const Images& in) { return adaptiveThreshold(in[0], 200.5, method, type, block, 2.5); },
+                     [&](const Mats& in, cv::Mat& out) {
+                         cv::adaptiveThreshold(in[0], out, 200.5, method, type, block, 2.5);
+                     }}))
+                    << method << " " << type << " " << block;
+            }
+        }
+    }
+}
+
+TEST(Canny, MatchesAtEveryAperture) {
+    for (const int type : {CV_8UC1, CV_8UC3}) {
+        for (const int aperture : {-1, 3, 4, 5, 7}) {
+            const double high = aperture == 3 ? 800.5 : aperture == -1 ? 3500 : aperture == 5 ? 8000 : 90000;
+            for (const bool l2 : {false, true}) {
+                EXPECT_TRUE(matches_opencv(
+                    {{type},
+                     [&](const Images& in) { return Canny(in[0], high, high / 4, aperture, l2); },
+                     [&](const Mats& in, cv::Mat& out) { cv::Canny(in[0], out, high, high / 4, aperture, l2); }}))
+                    << aperture << " " << l2;
+            }
+        }
+    }
+}
+
+TEST(Canny, FollowsLongWeakEdgesFromDerivatives) {
+    cv::Mat smooth, dx, dy, expected;
+    cv::GaussianBlur(noise({301, 203}, CV_8U), smooth, {}, 2);
+    cv::Sobel(smooth, dx, CV_16S, 1, 0);
+    cv::Sobel(smooth, dy, CV_16S, 0, 1);
+    const Kernel kernel([](Image a, Image b, Param<double> low, Param<int> high) { return Canny(a, b, low, high); });
+    for (const int high : {0, 40, 90, 5000}) {
+        cv::Canny(dx, dy, expected, 1.5, high);
+        EXPECT_TRUE(same_pixels(kernel(dx, dy, 1.5, high), expected)) << high;
+    }
+}
+
+TEST(DistanceTransform, MatchesWithEveryMetricAndMask) {
+    cv::ipp::setUseIPP(false);
+    for (const int metric : {DIST_L1, DIST_L2, DIST_C}) {
+        for (const int mask : {0, 3, 5}) {
+            const int depth = metric == DIST_L1 && mask == 3 ? CV_8U : CV_32F;
+            const Kernel kernel([&](Image src) { return distanceTransform(src, metric, mask, depth); });
+            for (const cv::Size size : {cv::Size(1, 1), cv::Size(1, 9), cv::Size(400, 2), cv::Size(83, 61)}) {
+                for (const int level : {200, 299}) {
+                    cv::Mat src = noise(size, CV_32F) < level, expected;
+                    src.at<uchar>(size.height / 2, 0) = 0;
+                    cv::distanceTransform(src, expected, metric, mask, depth);
+                    EXPECT_TRUE(same_pixels(kernel(src), expected)) << metric << " " << mask;
+                }
+            }
+        }
+    }
+}
+
+TEST(MatchTemplate, MatchesWithEveryMethod) {
+    cv::ipp::setUseIPP(false);
+    for (int method = TM_SQDIFF; method <= TM_CCOEFF_NORMED; ++method) {
+        const Kernel kernel([&](Image image, Image templ) { return matchTemplate(image, templ, method); });
+        for (const int type : {CV_8UC1, CV_8UC3, CV_32FC1}) {
+            const cv::Mat image = noise({50, 20}, type)(cv::Rect(1, 2, 45, 17));
+            for (const cv::Mat& templ : Mats{image(cv::Rect(9, 3, 5, 7)), noise({8, 3}, type, 2), image,
+                                             cv::Mat(3, 3, type, cv::Scalar::all(5))}) {
+                cv::Mat expected;
+                cv::matchTemplate(image, templ, expected, method);
+                // OpenCV's correlation is a Fourier transform in floats.
+                const double largest = method % 2 == 1 ? 1 : 300.0 * 300 * templ.size().area() * templ.channels();
+                EXPECT_TRUE(same_pixels(kernel(image, templ), expected, 8 * FLT_EPSILON * largest))
+                    << method << " " << type << templ.size();
+            }
+        }
+    }
+}
+
+TEST(Geometry, NamesTheArgumentThatItRefuses) {
+    const auto refuses = [](const std::function<Image(Image, Image)>& body, const std::string& text) {
+        return throws(
+            [&] {
+                Kernel([&](Image a, Image b) { return body(a, b); })(noise({4, 4}, CV_8U), noise({5, 4}, CV_32F));
+            },
+            text);
+    };
+    const auto zeros = [](int depth, int channels = 1) { return Image::zeros({5, 5}, depth, channels); };
+#define EXPECT_REFUSED(call, text) \
+    EXPECT_TRUE(refuses([&]([[maybe_unused]] Image bytes, [[maybe_unused]] Image floats) { return call; }, text))
+    EXPECT_REFUSED(warpAffine(bytes, floats, {2, 2}), "warpAffine: M has 4 rows and 5 columns");
+    EXPECT_REFUSED(warpPerspective(bytes, bytes, {2, 2}), "warpPerspective: the depth of M");
+    EXPECT_REFUSED(warpAffine(bytes, floats, {2, 2}, cv::INTER_LANCZOS4), "warpAffine: flags");
+    EXPECT_REFUSED(remap(bytes, floats, floats, 1, cv::BORDER_TRANSPARENT), "remap: borderMode is 5");
+    EXPECT_REFUSED(remap(bytes, floats, Image(), 1), "remap: the channel count of map1");
+    EXPECT_REFUSED(remap(bytes, floats, zeros(CV_32F), 1), "remap");
+    EXPECT_REFUSED(remap(bytes, zeros(CV_16S, 2), zeros(CV_16U), 0), "remap: map2 holds fractions");
+    EXPECT_REFUSED(cornerHarris(bytes, 0, 3, 0.04), "cornerHarris: blockSize is 0");
+    EXPECT_REFUSED(cornerMinEigenVal(bytes, 3, 4), "cornerMinEigenVal: ksize is 4");
+    EXPECT_REFUSED(Canny(floats, 1, 2), "Canny: the depth of image");
+    EXPECT_REFUSED(distanceTransform(bytes, DIST_L2, 3, CV_8U), "distanceTransform: dstType");
+    EXPECT_REFUSED(distanceTransform(bytes, 4, 3), "distanceTransform: distanceType is 4");
+    EXPECT_REFUSED(distanceTransform(bytes, 1, 7), "distanceTransform: maskSize is 7");
+    EXPECT_REFUSED(matchTemplate(bytes, zeros(CV_8U), 0), "matchTemplate: templ is 5x5");
+    EXPECT_REFUSED(matchTemplate(bytes, floats, 0), "matchTemplate: the depth of templ");
+    EXPECT_REFUSED(matchTemplate(bytes, bytes, 6), "matchTemplate: method is 6");
+#undef EXPECT_REFUSED
+}
+
 }  // namespace
 }  // namespace mh::test
