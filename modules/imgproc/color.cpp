@@ -29,7 +29,7 @@ Pixel Conversion::from_bgr(const Pixel& bgr) const {
     return {colour, cast(type, Pixel(type.is_float() ? 1 : (1 << type.bits()) - 1))};
 }
 
-Pixel weigh(const Pixel& pixel, const Weights& weights, int bits) {
+Pixel weigh(const Pixel& pixel, const ColorWeights& weights, int bits) {
     const bool is_float = pixel.type().is_float();
     Pixel sum;
     for (int c = 0; c < 3; ++c) {
@@ -51,7 +51,7 @@ namespace {
 
 using namespace imgproc;
 
-constexpr Weights kLuma = {0.114, 0.587, 0.299};
+constexpr ColorWeights kLuma = {0.114, 0.587, 0.299};
 
 Image reorder(const Conversion& conversion, std::initializer_list<int> channels = {1, 3, 4}) {
     conversion.accept(kColorDepths, channels, {3, 4});
@@ -64,7 +64,7 @@ Image reorder(const Conversion& conversion, std::initializer_list<int> channels 
 Image to_gray(const Conversion& conversion) {
     conversion.accept(kColorDepths, {3, 4}, {1});
     // Blue's integer weight is rounded down, so that the three add up to one.
-    const Weights weights = {conversion.src.depth() == DEPTH_32F ? kLuma[0] : 3735 / 32768.0, kLuma[1], kLuma[2]};
+    const ColorWeights weights = {conversion.src.depth() == DEPTH_32F ? kLuma[0] : 3735 / 32768.0, kLuma[1], kLuma[2]};
     return map_pixels(conversion.src, conversion.where,
                       [&](const Pixel& p) { return cast(p.type(), weigh(conversion.to_bgr(p), weights, 15)); });
 }
@@ -85,8 +85,8 @@ Pixel neutral_chroma(Type type) { return type.is_float() ? Pixel(0.5F) : Pixel(1
 Image to_luma_chroma(const Conversion& conversion, const LumaChroma& space) {
     return conversion.encode(kColorDepths, [&](const Pixel& bgr) {
         const Pixel luma = weigh(bgr, kLuma, 14), neutral = neutral_chroma(bgr.type());
-        const Pixel blue = weigh(bgr - luma, Weights{space.blue_scale, 0, 0}, 14) + neutral;
-        const Pixel red = weigh(bgr - luma, Weights{0, 0, space.red_scale}, 14) + neutral;
+        const Pixel blue = weigh(bgr - luma, ColorWeights{space.blue_scale, 0, 0}, 14) + neutral;
+        const Pixel red = weigh(bgr - luma, ColorWeights{0, 0, space.red_scale}, 14) + neutral;
         return space.blue_channel == 1 ? Pixel{luma, blue, red} : Pixel{luma, red, blue};
     });
 }

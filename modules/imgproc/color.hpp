@@ -41,8 +41,8 @@ struct Conversion : Call {
 inline constexpr std::initializer_list<int> kColorDepths = {DEPTH_8U, DEPTH_16U, DEPTH_32F};
 inline constexpr std::initializer_list<int> kByteOrFloat = {DEPTH_8U, DEPTH_32F};
 
-using Weights = std::array<double, 3>;
-using ColorMatrix = std::array<Weights, 3>;
+using ColorWeights = std::array<double, 3>;
+using ColorMatrix = std::array<ColorWeights, 3>;
 
 /// Between linear blue, green and red and CIE X, Y and Z, under D65.
 inline constexpr ColorMatrix kBgrToXyz = {
@@ -51,7 +51,7 @@ inline constexpr ColorMatrix kXyzToBgr = {
     {{0.055648, -0.204043, 1.057311}, {-0.969256, 1.875991, 0.041556}, {3.240479, -1.53715, -0.498535}}};
 
 /// The weighted sum of three channels. For integers the weights have `bits` bits of fraction, and the sum is rounded.
-Pixel weigh(const Pixel& pixel, const Weights& weights, int bits);
+Pixel weigh(const Pixel& pixel, const ColorWeights& weights, int bits);
 /// The same for each row.
 Pixel weigh(const Pixel& pixel, const ColorMatrix& matrix, int bits);
 

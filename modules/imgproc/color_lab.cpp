@@ -7,7 +7,7 @@
 namespace mh::imgproc {
 namespace {
 
-constexpr Weights kWhite = {0.950456, 1, 1.088754};
+constexpr ColorWeights kWhite = {0.950456, 1, 1.088754};
 
 // Lab's cube root is a straight line up to the knee.
 constexpr double kKnee = 6.0 / 29, kSlope = 841.0 / 108, kOffset = 16.0 / 116;
@@ -23,7 +23,7 @@ ColorMatrix to_relative_xyz() {
 
 ColorMatrix from_relative_xyz() {
     ColorMatrix matrix = kXyzToBgr;
-    for (Weights& row : matrix) {
+    for (ColorWeights& row : matrix) {
         for (int column = 0; column < 3; ++column) row[column] *= kWhite[column];
     }
     return matrix;
@@ -96,7 +96,7 @@ Pixel byte_bgr(const Pixel& lab, bool is_srgb) {
     const Pixel xyz{xz[0], look_up(lab[0], 255, 255, luminance, kOne), xz[1]};
 
     ColorMatrix matrix = from_relative_xyz();
-    for (Weights& row : matrix) {
+    for (ColorWeights& row : matrix) {
         for (double& weight : row) weight /= 4;
     }
     const Pixel linear = clamp(weigh(xyz, matrix, 14), 0, 4095);
