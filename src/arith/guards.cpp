@@ -27,6 +27,12 @@ std::pair<Expr, bool> need_of(Expr e, size_t operand) {
     return {};
 }
 
+// A Loop's bounds and initial values, which come before its variables exist.
+bool is_evaluated_once(size_t operand) {
+    constexpr size_t kHeader = ir::LoopView::kHeader;
+    return operand < kHeader ? operand == 1 || operand == 2 : (operand - kHeader) % 3 == 1;
+}
+
 // Every node belongs to the innermost region that holds all its uses.
 class Guarder : public ir::Rewriter {
 public:
@@ -71,7 +77,7 @@ private:
 
     int region_of_use(Expr e, size_t operand) {
         const int home = home_[e->id];
-        if (e->op == Op::Loop) return child(home, e, {}, false);
+        if (e->op == Op::Loop) return is_evaluated_once(operand) ? home : child(home, e, {}, false);
         const auto [condition, holds] = need_of(e, operand);
         return condition ? child(home, condition, condition, holds) : home;
     }

@@ -10,10 +10,11 @@ namespace mh::ir {
 class Coordinates {
 public:
     Expr operator()(Expr e);
+    /// Whether an overflow in arithmetic on this int32 would be a mistake that can be foreseen.
+    bool is_tame(Expr e);
 
 private:
     Expr convert(Expr e);
-    bool is_tame(Expr e);
 
     IdMap<Expr> converted_;
     IdMap<bool> tame_;

@@ -148,7 +148,11 @@ private:
 
     Expr bind_counter(const graph::Expr& local, Expr begin, Expr end) {
         const Expr counter = builder_.variable(kIndex, counter_range(begin, end), concat("i", local->value));
-        locals_[local->value + 1] = cast(Int(32), counter);
+        // Between bounds that may be anything it is data, which wraps. The detour keeps it from passing for an index.
+        const bool is_coordinate = index_.is_tame(cast(Int(32), begin)) && index_.is_tame(cast(Int(32), end));
+        locals_[local->value + 1] =
+            is_coordinate ? cast(Int(32), counter)
+                          : builder_.unfolded(Op::Cast, Int(32), {builder_.unfolded(Op::Cast, Int(64), {counter})});
         return counter;
     }
 

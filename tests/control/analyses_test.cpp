@@ -1,0 +1,93 @@
+// Where control flow meets the compiler's analyses: the bounds of reads, and the arms that are skipped.
+#include "control/harness.hpp"
+#include "support/agreement.hpp"
+
+namespace mh::test {
+namespace {
+
+TEST(Bounds, ALaneThatStartsPastTheEndOfItsLoopReadsNothing) {
+    const GuardedArray starts = GuardedArray::of(Int(32), {0, 1 << 28, 1, 2, 900000, 0, 3, 1, 0});
+    const GuardedArray table = GuardedArray::of(Int(32), {1, 10, 100});
+    const Buffer<> start = starts.buffer(), entry = table.buffer();
+    const Param<int> end("end", 3);
+    const Var x;
+    Func sums;
+    sums(x) = traced([&] {
+        Local<int> sum = 0;
+        MH_FOR (i, max(start(x), 0), end) {
+            sum += entry(i);
+        }
+        return sum;
+    });
+    sums.vectorize(x, 8);
+    for (const std::string& target : targets()) {
+        const GuardedArray output(Int(32), dense({9}));
+        sums.realize(output.buffer(), Target(target));
+        EXPECT_EQ(output.words(), (Words{111, 0, 110, 100, 0, 111, 0, 110, 111})) << target;
+    }
+}
+
+TEST(Bounds, ASaturatedOffsetIsNotTakenForAnOverflow) {
+    const Kernel kernel([](Image src) {
+        const Image edge = src.border(BORDER_REPLICATE);
+        Image dst = Image::zeros(src.size(), src.depth());
+        Local<float> shift = src(0, 0);
+        MH_FOR (y, 0, src.rows()) {
+            MH_FOR (x, 0, src.cols()) {
+                dst(x, y) = edge(x + saturating_cast<int>(Expr(shift)), y);
+            }
+        }
+        return dst;
+    });
+    Buffer<uint8_t> input = noise();
+    input(0, 0, 0) = 5;
+    expect_result(tabulate<uint8_t>([&](int x, int y) { return input(std::min(x + 5, kWidth - 1), y, 0); }), kernel,
+                  input);
+}
+
+TEST(Bounds, ACounterThatStartsAtALocalIsNotTakenForAnOverflow) {
+    const Kernel kernel([](Image src) {
+        const Image edge = src.border(BORDER_REPLICATE);
+        Image dst = Image::zeros(src.size(), src.depth());
+        Local<int> first = 0;
+        MH_FOR (y, 0, src.rows()) {
+            MH_FOR (x, 0, src.cols()) {
+                MH_FOR (i, first, first + 2) {
+                    dst(x, y) = edge(x + i, y);
+                }
+            }
+            first += 1;
+        }
+        return dst;
+    });
+    const Buffer<uint8_t> input = noise();
+    expect_result(tabulate<uint8_t>([&](int x, int y) { return input(std::min(x + y + 1, kWidth - 1), y, 0); }), kernel,
+                  input);
+}
+
+TEST(Guards, OneConditionMayGuardALoopsInitialValueAndItsBody) {
+    const Kernel kernel([](Image src, Param<int> mode) {
+        const Image edge = src.border(BORDER_REPLICATE);
+        return per_pixel(src.size(), [&](Expr x, Expr y) {
+            Local<int> v = 0, n = 0;
+            MH_IF (mode == 0) {
+                v = edge(x + x % 5, y + 2 * y % 5) / 3;
+            }
+            MH_ELSE { MH_RETURN(-1); }
+            MH_WHILE (n<9 && v> 20) {
+                v -= 20;
+                n += 1;
+            }
+            return n;
+        });
+    });
+    const Buffer<uint8_t> input = noise();
+    const auto plain = [&](int x, int y) {
+        const int v = input(std::min(x + x % 5, kWidth - 1), std::min(y + 2 * y % 5, kHeight - 1), 0) / 3;
+        return std::max(v - 1, 0) / 20;
+    };
+    expect_result(tabulate<int>(plain), kernel, input, 0);
+}
+
+}  // namespace
+}  // namespace mh::test
