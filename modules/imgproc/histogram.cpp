@@ -132,23 +132,22 @@ Image CLAHE(const Image& src, const Scalar& clipLimit, WindowSize tileGridSize, 
         map_pixels(running_sums(clip_counts(counts, bins, limit, where), where), where,
                    [&](const Pixel& count) { return saturate_cast(src.depth(), count * ((bins - 1.0f) / area)); });
 
-    // A value's levels in the four tiles around a place. Bytes are laid side by side, for one gather to fetch them.
+    // A value's levels in the four tiles around a place. Bytes are packed in a word, for one gather to fetch.
     const auto around = [&](const Expr& value, const Expr& left, const Expr& top) {
         const auto level = [&](const Expr& column, const Expr& row) {
             return tables(value, clamp(row, 0, down - 1) * across + clamp(column, 0, across - 1));
         };
         return Pixel{level(left, top), level(left + 1, top), level(left, top + 1), level(left + 1, top + 1)};
     };
-    const Image packed = per_pixel(
-                             {bins, (across + 1) * (down + 1)},
-                             [&](const Expr& value, const Expr& cell) {
-                                 return around(value, cell % (across + 1) - 1, cell / (across + 1) - 1);
-                             },
-                             where)
-                             .border(BORDER_REPLICATE);
+    const auto pack = [&](const Expr& value, const Expr& cell) {
+        const Pixel levels = around(value, cell % (across + 1) - 1, cell / (across + 1) - 1);
+        return levels[0] | levels[1] << 8 | levels[2] << 16 | levels[3] << 24;
+    };
+    const Image packed = per_pixel({bins, (across + 1) * (down + 1)}, pack, where).border(BORDER_REPLICATE);
     const auto formula = [&](const Expr& x, const Expr& y) {
         const BetweenTiles column(x, tile.width), row(y, tile.height);
-        const Pixel levels = bins == 256 ? packed(src(x, y), (row.tile + 1) * (across + 1) + column.tile + 1)
+        const Pixel word = packed(src(x, y), (row.tile + 1) * (across + 1) + column.tile + 1);
+        const Pixel levels = bins == 256 ? Pixel{word, word >> 8, word >> 16, word >> 24} & 255
                                          : around(src(x, y), column.tile, row.tile);
         return saturate_cast(src.depth(),
                              row.blend(column.blend(levels[0], levels[1]), column.blend(levels[2], levels[3])));

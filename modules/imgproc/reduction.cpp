@@ -18,6 +18,30 @@ Type group_type(Fold fold, Type term) {
     return fold == Fold::Sum && !term.is_float() && term.bits() <= 16 ? Int(2 * term.bits()) : total_type(fold, term);
 }
 
+// Some columns of an image.
+struct Span {
+    Image image;
+    Expr begin, end;
+};
+
+// Folds each row through all the spans, a pixel at a time.
+Image fold_spans(Fold fold, const std::vector<Span>& spans, SourceLocation where) {
+    const Image& last = spans.back().image;
+    const Type type = total_type(fold, last.element_type());
+    Image result = Image::zeros({1, last.rows()}, depth_of(type), last.channels(), where);
+    MH_FOR (y, 0, last.rows()) {
+        std::vector<DynamicLocal> totals(last.channels(), DynamicLocal(type, neutral(fold, type)));
+        for (const Span& span : spans) {
+            MH_FOR (x, span.begin, span.end) {
+                const Pixel value = span.image(x, y);
+                for (int c = 0; c < last.channels(); ++c) totals[c] = combine(fold, totals[c], value[c]);
+            }
+        }
+        result(0, y) = Pixel(std::vector<Pixel>(totals.begin(), totals.end()));
+    }
+    return result;
+}
+
 }  // namespace
 
 Pixel neutral(Fold fold, Type type) {
@@ -71,17 +95,21 @@ Image fold_columns(Fold fold, const Image& src, SourceLocation where) {
 }
 
 Image fold_rows(Fold fold, const Image& src, SourceLocation where) {
-    const Type type = total_type(fold, src.element_type());
-    Image result = Image::zeros({1, src.rows()}, depth_of(type), src.channels(), where);
-    MH_FOR(y, 0, src.rows()) {
-        std::vector<DynamicLocal> totals(src.channels(), DynamicLocal(type, neutral(fold, type)));
-        MH_FOR(x, 0, src.cols()) {
-            const Pixel value = src(x, y);
-            for (int c = 0; c < src.channels(); ++c) totals[c] = combine(fold, totals[c], value[c]);
-        }
-        result(0, y) = Pixel(std::vector<Pixel>(totals.begin(), totals.end()));
-    }
-    return result;
+    return fold_spans(fold, {{src, 0, src.cols()}}, where);
+}
+
+// The row is cut in equal pieces, which vector code folds onto each other. Only that and the remainder are scalar.
+Image fold_long_rows(Fold fold, const Image& src, SourceLocation where) {
+    constexpr int kPieces = 16;
+    const Expr width = src.cols() / kPieces;
+    const Var x("x"), y("y"), c("c");
+    Pixel total = neutral(fold, group_type(fold, src.element_type()));
+    for (int piece = 0; piece < kPieces; ++piece) total = combine(fold, total, clamped(src)(x + piece * width, y)[c]);
+    Func pieces("pieces");
+    pieces(x, y, c) = Expr(total);
+    pieces.compute_root();
+    const Image folded(pieces, {max(width, 1), src.rows()}, src.channels(), where);
+    return fold_spans(fold, {{folded, 0, width}, {src, kPieces * width, src.cols()}}, where);
 }
 
 Pixel fold_all(Fold fold, const Size& size, PixelFormula term, SourceLocation where) {
@@ -90,9 +118,9 @@ Pixel fold_all(Fold fold, const Size& size, PixelFormula term, SourceLocation wh
 
 Image running_sums(const Image& src, SourceLocation where) {
     Image result = Image::zeros(src.size(), DEPTH_32S, 1, where);
-    MH_FOR(y, 0, src.rows()) {
+    MH_FOR (y, 0, src.rows()) {
         Local<int> total;
-        MH_FOR(x, 0, src.cols()) {
+        MH_FOR (x, 0, src.cols()) {
             total += src(x, y);
             result(x, y) = total;
         }
@@ -103,24 +131,29 @@ Image running_sums(const Image& src, SourceLocation where) {
 // The bins of a row are found by vector code, with whatever produces them, so that only the counting is scalar.
 Image tile_histograms(PixelFormula bin, int bins, const Size& tile, const Size& grid, SourceLocation where) {
     const Var x("x"), y("y"), t("tile");
-    const RDom r(0, tile.width, 0, tile.height);
+    // Neighbours are often equal, and each addition would wait for the last, so they count in separate copies.
+    const int copies = bins <= 1024 ? 4 : 1;
+    const RDom r(0, copies, 0, (tile.width + (copies - 1)) / copies, 0, tile.height);
     Func row("bins"), counts("counts");
-    row(x, y) = Expr(bin(x, y));
-    const Expr found = row(t % grid.width * tile.width + r.x, t / grid.width * tile.height + r.y);
-    counts(x, t) = 0;
-    counts(clamp(cast<int>(found), 0, bins), t) += 1;
-    counts.compute_root().vectorize(x, 16).update().parallel(t);
-    row.compute_at(counts, r.y).vectorize(x, 64);
-    return Image(counts, {bins, grid.width * grid.height}, 1, where);
+    const Pixel found = cast<int>(bin(t % grid.width * tile.width + x, t / grid.width * tile.height + y));
+    row(x, y, t) = Expr(cast(UInt(bins < 65536 ? 16 : 32), select(x < tile.width, found, bins)));
+    counts(x, y, t) = make_zero(UInt(32));
+    counts(clamp(cast<int>(row(r.y * copies + r.x, r.z, t)), 0, bins), r.x, t) += make_one(UInt(32));
+    counts.compute_root().vectorize(x, 16).update().unroll(r.x).parallel(t);
+    row.compute_at(counts, r.z).vectorize(x, 64);
+    const auto total = [&](const Expr& index, const Expr& which) {
+        Expr sum = counts(index, 0, which);
+        for (int copy = 1; copy < copies; ++copy) sum += counts(index, copy, which);
+        return cast<int>(sum);
+    };
+    return per_pixel({bins, grid.width * grid.height}, total, where);
 }
 
 Image histogram(const Image& src, int bins, SourceLocation where) {
     const Expr rows = src.rows();
     const Expr strips = clamp(rows / (std::max(kStripPixels, 4 * bins) / src.cols() + 1), 1, kMostStrips);
     const Image values = clamped(src);
-    const auto bin = [&](const Expr& x, const Expr& y) {
-        return cast(bins < 65536 ? UInt(16) : UInt(32), select(y < rows, cast<int>(values(x, y)), bins));
-    };
+    const auto bin = [&](const Expr& x, const Expr& y) { return select(y < rows, cast<int>(values(x, y)), bins); };
     const Image counts = tile_histograms(bin, bins, {src.cols(), (rows - 1) / strips + 1}, {1, strips}, where);
     const Image totals = fold_columns(Fold::Sum, counts, where);
     return per_pixel(

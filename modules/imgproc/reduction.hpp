@@ -28,6 +28,8 @@ Image fold_groups(Fold fold, const Size& size, PixelFormula term, SourceLocation
 Image fold_columns(Fold fold, const Image& src, SourceLocation where);
 /// Folds each row, which leaves one column.
 Image fold_rows(Fold fold, const Image& src, SourceLocation where);
+/// The same, for an image of so many pixels that more code pays.
+Image fold_long_rows(Fold fold, const Image& src, SourceLocation where);
 /// Folds all the terms, channel by channel.
 Pixel fold_all(Fold fold, const Size& size, PixelFormula term, SourceLocation where);
 

@@ -234,7 +234,7 @@ Image reduce(const Image& src, int dim, int rtype, int dtype, SourceLocation whe
         return rtype == REDUCE_SUM2 ? square(values(x, y)) : values(x, y);
     };
     const Image totals = dim == 0 ? fold_columns(fold, fold_groups(fold, src.size(), term, where), where)
-                                  : fold_rows(fold, per_pixel(src.size(), term, where), where);
+                                  : fold_long_rows(fold, per_pixel(src.size(), term, where), where);
     return map_pixels(totals, where, [&](const Pixel& total) {
         if (rtype != REDUCE_AVG) return cast(type_of_depth(depth), total);
         const Type type = scaling_type(total_depth, depth);

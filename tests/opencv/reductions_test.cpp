@@ -227,6 +227,16 @@ TEST(CalcHist, Matches) {
     }
 }
 
+TEST(CalcHist, NumbersChannelsThroughAllImages) {
+    EXPECT_TRUE(matches_opencv({{CV_8UC2, CV_8UC3},
+                                [](const Images& in) {
+                                    return calcHist(in, {3, 1}, {}, {7, 300}, {});
+                                },
+                                [](const Mats& in, Mat& out) {
+                                    cv::calcHist(in, {3, 1}, Mat(), out, {7, 300}, {});
+                                }}));
+}
+
 TEST(EqualizeHist, Matches) {
     for (const int type : {CV_8UC1, CV_8UC3, CV_16UC1}) {
         EXPECT_TRUE(matches_opencv({{type},
