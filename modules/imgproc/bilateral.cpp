@@ -13,9 +13,9 @@ namespace {
 using namespace imgproc;
 
 // A larger disc is a loop, so that its code does not grow with its area.
-constexpr int kLargestUnrolledRadius = 4;
+constexpr int kLargestUnrolledRadius = 7;
 constexpr int kLargestRadius = 2047;
-// Smaller weights count as zero, since products of denormal numbers are slow.
+// Smaller weights hardly count, and products of denormal numbers are slow.
 constexpr float kLeastExponent = -60;
 
 // The running sums of one pixel's neighbours.
@@ -31,12 +31,12 @@ public:
         Pixel distance = cast<float>(sum_of_channels(absd(neighbour, centre_)));
         if (is_float) distance = select(is_nan(distance), 0, distance);
         const Pixel exponent = fma(distance * distance, color_factor_, space_exponent);
-        Pixel counts = exponent > kLeastExponent, value = cast<float>(neighbour);
+        Pixel weight = exp(max(exponent, kLeastExponent)), value = cast<float>(neighbour);
         if (is_float) {
-            counts = counts && !is_nan(sum_of_channels(value));
+            const Pixel counts = exponent > kLeastExponent && !is_nan(sum_of_channels(value));
+            weight = select(counts, weight, 0);
             value = select(counts, value, 0);
         }
-        const Pixel weight = select(counts, exp(max(exponent, kLeastExponent)), 0);
         for (int c = 0; c < centre_.channels(); ++c) sums_[c] = fma(value[c], weight, sums_[c]);
         weights_ += weight;
     }
@@ -85,9 +85,9 @@ Image bilateralFilter(const Image& src, int d, const Scalar& sigmaColor, double 
                     neighbours.add(source(x + dx, y + dy), space_factor * static_cast<float>(dx * dx + dy * dy));
             }
         } else {
-            MH_FOR(dy, -radius, radius + 1) {
+            MH_FOR (dy, -radius, radius + 1) {
                 const Expr reach = clamp(cast<int>(sqrt(cast<float>(radius * radius - dy * dy))), 0, radius);
-                MH_FOR(dx, -reach, reach + 1) {
+                MH_FOR (dx, -reach, reach + 1) {
                     neighbours.add(source(x + dx + radius, y + dy + radius),
                                    space_factor * cast<float>(dx * dx + dy * dy));
                 }

@@ -57,36 +57,55 @@ Image median_by_network(const Image& bordered, int size, SourceLocation where) {
     return per_pixel(bordered.size(), formula, where);
 }
 
-// Huang's method: a histogram slides along each row, and the median moves from where it was.
+// The work for each pixel does not depend on the size. Each column counts its pixels above each of the 256 levels, and
+// the counts slide down; the window's counts are sums of those, and slide across. Both steps are vectors of levels.
 Image median_by_histogram(const Image& bordered, int size, SourceLocation where) {
-    const int channels = bordered.channels(), half = size * size / 2;
+    constexpr int kLevels = 256;
+    const int channels = bordered.channels(), band = 256 + size / 64 * 64;
     const Image source = padded(bordered, {{size, size}, {size / 2, size / 2}}, where);
-    const Image counts = Image::zeros({256 * channels, bordered.rows()}, DEPTH_32S, 1, where);
+    // A task is one channel of a band of columns, and keeps its counts in its own row of these.
+    const Expr tasks = (bordered.cols() + (band - 1)) / band * channels;
+    const Image columns =
+        Image::zeros({(band + size - 1) * kLevels, tasks}, size < 256 ? DEPTH_8U : DEPTH_16U, 1, where);
+    const Image windows = Image::zeros({kLevels, tasks}, size < 256 ? DEPTH_16U : DEPTH_32S, 1, where);
     const Image result = Image::zeros(bordered.size(), DEPTH_8U, channels, where);
-    MH_PARALLEL_FOR(y, 0, bordered.rows()) {
-        MH_FOR(c, 0, channels) {
-            const auto count = [&](const Pixel& value) { return counts(c * 256 + value, y); };
-            Local<int> median, below;
-            const auto add_column = [&](const Expr& x, int amount) {
-                MH_FOR(row, y, y + size) {
-                    const Pixel value = source(x, row)[c];
-                    count(value) = count(value) + amount;
-                    below += select(value < median, amount, 0);
+    MH_PARALLEL_FOR (task, 0, tasks) {
+        const Expr left = task / channels * band, c = task % channels, width = min(bordered.cols() - left, band);
+        const auto column = [&](const Expr& x, const Expr& level) { return columns(x * kLevels + level, task); };
+        const auto set_window = [&](const Expr& level, const Pixel& count) {
+            windows(level, task) = cast(windows.element_type(), count);
+        };
+        MH_FOR (y, 0, source.rows()) {
+            MH_FOR (x, 0, width + (size - 1)) {
+                const Pixel entering = source(left + x, y)[c];
+                const Pixel leaving = select(y >= size, source(left + x, y - size)[c], 0);
+                MH_FOR (level, 0, kLevels) {
+                    const Pixel byte = cast<uint8_t>(level);
+                    column(x, level) =
+                        cast(columns.element_type(), column(x, level) + (entering > byte) - (leaving > byte));
                 }
-            };
-            MH_FOR(x, 0, size - 1) { add_column(x, 1); }
-            MH_FOR(x, 0, bordered.cols()) {
-                add_column(x + (size - 1), 1);
-                MH_WHILE(below > half) {
-                    --median;
-                    below -= count(median);
+            }
+            MH_IF (y >= size - 1) {
+                MH_FOR (level, 0, kLevels) {
+                    set_window(level, column(0, level));
                 }
-                MH_WHILE(below + count(median) <= half) {
-                    below += count(median);
-                    ++median;
+                MH_FOR (x, 1, size) {
+                    MH_FOR (level, 0, kLevels) {
+                        set_window(level, windows(level, task) + column(x, level));
+                    }
                 }
-                result(x, y)[c] = median;
-                add_column(x, -1);
+                MH_FOR (x, 0, width) {
+                    MH_IF (x > 0) {
+                        MH_FOR (level, 0, kLevels) {
+                            set_window(level, windows(level, task) + column(x + (size - 1), level) -
+                                                  column(max(x - 1, 0), level));
+                        }
+                    }
+                    Pixel median = 0;
+                    for (int bit = kLevels / 2; bit > 0; bit /= 2)
+                        median += select(windows(median + (bit - 1), task) > size * size / 2, bit, 0);
+                    result(left + x, y - (size - 1))[c] = median;
+                }
             }
         }
     }
@@ -97,7 +116,7 @@ Image median_by_histogram(const Image& bordered, int size, SourceLocation where)
 
 Image medianBlur(const Image& src, int ksize, SourceLocation where) {
     const Call call{"medianBlur", where};
-    call.check(ksize > 0 && ksize % 2 == 1 && ksize < 1 << 15, "ksize", ksize, "odd, and from 1 to 32767");
+    call.check(ksize > 0 && ksize % 2 == 1 && ksize <= 4095, "ksize", ksize, "odd, and from 1 to 4095");
     if (ksize == 1) {
         call.check_depth("src", src, kArithmeticDepths);
         return map_pixels(src, where, [](const Pixel& pixel) { return pixel; });

@@ -28,6 +28,19 @@ void for_each_run(const FilterKernel& shape, const Visit& visit) {
     }
 }
 
+// Whether each step towards the anchor stays in the shape, as in a rectangle, a cross or an ellipse. Such a shape holds
+// the nearest pixel to all that it covers outside the image, so BORDER_REPLICATE adds no new value.
+bool is_solid(const FilterKernel& shape, Anchor anchor) {
+    const auto towards = [](int from, int to) { return from + (from < to) - (from > to); };
+    for (int y = 0; y < shape.rows(); ++y) {
+        for (int x = 0; x < shape.cols(); ++x) {
+            if (shape.at(y, x) == 0) continue;
+            if (shape.at(towards(y, anchor.y), x) == 0 || shape.at(y, towards(x, anchor.x)) == 0) return false;
+        }
+    }
+    return shape.rows() == 0 || shape.at(anchor.y, anchor.x) != 0;
+}
+
 // The extreme under any shape. Each run of a wide one is two overlapping runs whose length is a power of two.
 Image fold_shape(const Image& bordered, Fold how, const FilterKernel& shape, const Window& window,
                  SourceLocation where) {
@@ -77,20 +90,20 @@ struct Morphology {
 
         const bool never_wins = (border_type & ~BORDER_ISOLATED) == BORDER_CONSTANT &&
                                 Scalar(border_value.for_channels(src.channels(), call.where)[0]).is(DBL_MAX);
+        const int rule = never_wins && is_solid(kernel, window.anchor) ? border_type | BORDER_REPLICATE : border_type;
         if (std::find(values.begin(), values.end(), 0) == values.end()) {
-            // Repeating a rectangle grows it. It holds the nearest pixel to all that it covers outside the image.
+            // Repeating a rectangle grows it.
             const Anchor step = values.empty() ? Anchor(1, 1) : window.anchor;
             const Window grown =
                 checked_window(call, {(size.width - 1) * iterations + 1, (size.height - 1) * iterations + 1},
                                {step.x * iterations, step.y * iterations});
-            return fold_windows(src, how, src.element_type(), grown,
-                                never_wins ? border_type | BORDER_REPLICATE : border_type, border_value, call.where);
+            return fold_windows(src, how, src.element_type(), grown, rule, border_value, call.where);
         }
         const double largest = src.depth() == DEPTH_64F ? DBL_MAX : FLT_MAX;
         const Scalar outside = !never_wins ? border_value : how == Fold::Min ? largest : -largest;
         Image result = src;
         for (int i = 0; i < iterations; ++i)
-            result = fold_shape(result.border(border_type, outside, call.where), how, kernel, window, call.where);
+            result = fold_shape(result.border(rule, outside, call.where), how, kernel, window, call.where);
         return result;
     }
 

@@ -1,11 +1,10 @@
 // Sums and extremes over windows, in a number of passes that grows with the logarithm of their size.
 #pragma once
 
-#include <cstdint>
-
 #include "checks.hpp"
 #include "minihalide/imgproc/filter_kernel.hpp"
 #include "minihalide/imgproc/window_size.hpp"
+#include "reduction.hpp"
 
 namespace mh::imgproc {
 
@@ -18,10 +17,7 @@ struct Window {
 /// Puts the centre in place of an anchor of -1. Throws unless the size is positive and holds the anchor.
 Window checked_window(const Call& call, WindowSize size, Anchor anchor);
 
-/// How the pixels of a window become one.
-enum class Fold : uint8_t { Sum, Min, Max };
-
-/// Both as one. An undefined `so_far` is empty.
+/// Both as one, with no care for NaN. An undefined `so_far` is empty.
 Pixel fold(Fold how, const Pixel& so_far, const Pixel& next);
 
 /// All that the window reads of an image under its border rule, so that the window of (x, y) starts at (x, y).

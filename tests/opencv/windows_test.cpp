@@ -154,6 +154,9 @@ TEST(Morphology, MatchesAtEveryDepthBorderAndShape) {
         }
     }
     EXPECT_ALIKE(erode, CV_32FC1, 0, cv::getStructuringElement(MORPH_CROSS, {15, 7}));
+    for (const cv::Point anchor : {kCentre, cv::Point(0, 0), cv::Point(0, 2), cv::Point(2, 1)}) {
+        EXPECT_ALIKE(dilate, CV_8UC1, 0, cv::getStructuringElement(MORPH_ELLIPSE, {5, 5}), anchor);
+    }
     EXPECT_ALIKE(erode, CV_32FC1, 0, cv::Mat::ones(101, 101, CV_8U));
     EXPECT_ALIKE(dilate, CV_8UC1, 0, cv::Mat(), cv::Point(0, 0), 6);
     EXPECT_ALIKE(dilate, CV_8UC1, 0, cv::Mat::zeros(3, 3, CV_8U));
@@ -184,6 +187,19 @@ TEST(Median, Matches) {
     }
     EXPECT_ALIKE(medianBlur, CV_8UC3, 0, 17);
     EXPECT_ALIKE(medianBlur, CV_16UC1, 0, 7);
+}
+
+TEST(Median, LargeWindowsSpanSeveralBands) {
+    cv::Mat src, expected;
+    cv::resize(noise({20, 4}, CV_8UC3), src, {701, 40});
+    for (const int size : {21, 255}) {
+        cv::medianBlur(src, expected, size);
+        EXPECT_TRUE(same_pixels(Kernel([&](Image in) { return medianBlur(in, size); })(src), expected)) << size;
+    }
+    // OpenCV's 16-bit counts overflow past 255, but the median along a rising row is the row.
+    cv::Mat_<uint8_t> ramp(3, 600);
+    ramp.forEach([](uint8_t& value, const int* place) { value = static_cast<uint8_t>(place[1] * 256 / 600); });
+    EXPECT_TRUE(same_pixels(Kernel([](Image in) { return medianBlur(in, 301); })(ramp), ramp));
 }
 
 TEST(Pyramids, MatchAtEveryDepthAndBorder) {
@@ -224,7 +240,7 @@ TEST(Bilateral, Matches) {
         const int border = CV_MAT_DEPTH(type) == CV_8U ? cv::BORDER_DEFAULT : cv::BORDER_DEFAULT | cv::BORDER_ISOLATED;
         const double tolerance = CV_MAT_DEPTH(type) == CV_8U ? 1 : 1e-3;
         EXPECT_ALIKE(bilateralFilter, type, tolerance, 5, 80, 2, border);
-        EXPECT_ALIKE(bilateralFilter, type, tolerance, 0, 150, 3.5, border);
+        EXPECT_ALIKE(bilateralFilter, type, tolerance, 0, 150, 5.2, border);
     }
     for (const int border : kBorders) {
         SCOPED_TRACE(border);
@@ -232,7 +248,7 @@ TEST(Bilateral, Matches) {
         if (border != cv::BORDER_WRAP) {
             EXPECT_ALIKE(bilateralFilter, CV_8UC1, 1, 3, 60, 9, border);
         }
-        EXPECT_ALIKE(bilateralFilter, CV_8UC1, 1, 11, 60, 9, border | cv::BORDER_ISOLATED);
+        EXPECT_ALIKE(bilateralFilter, CV_8UC1, 1, 17, 60, 9, border | cv::BORDER_ISOLATED);
     }
 }
 
@@ -253,6 +269,7 @@ TEST(FilterKernel, TakesBraces) {
     EXPECT_TRUE(throws([] { FilterKernel({{1, 2}, {3}}); }, "the length of a row is 1"));
     EXPECT_TRUE(throws([] { FilterKernel(std::vector<double>(5), 2); }, "rows is 2"));
     EXPECT_TRUE(throws([] { FilterKernel(cv::Mat(2, 2, CV_8UC3)); }, "the channel count is 3"));
+    EXPECT_TRUE(throws([] { FilterKernel(cv::Mat(std::vector<int>(3, 2), CV_8U)); }, "more than two dimensions"));
 }
 
 TEST(Filters, NameTheFunctionAndTheArgument) {
@@ -270,6 +287,10 @@ TEST(Filters, NameTheFunctionAndTheArgument) {
         {"sepFilter2D: kernelY must be one row",
          [](Image s) {
              return sepFilter2D(s, -1, {1, 1}, {{1, 2}, {3, 4}});
+         }},
+        {"filter2D: ddepth cannot be CV_8U",
+         [](Image s) {
+             return filter2D(Scharr(s, CV_16S, 1, 0), CV_8U, {1, 1});
          }},
         {"Scharr: with Scharr's weights", [](Image s) { return Scharr(s, -1, 2, 0); }},
         {"Laplacian: ksize is 2", [](Image s) { return Laplacian(s, -1, 2); }},

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "minihalide/depth.hpp"
+#include "minihalide/error.hpp"
 
 namespace mh {
 
@@ -35,6 +36,7 @@ public:
     /// A copy of a cv::Mat of one channel.
     template <typename M, typename = decltype(std::declval<const M&>().step1())>
     FilterKernel(const M& mat, SourceLocation where = SourceLocation::here()) {
+        if (mat.dims > 2) throw Error("FilterKernel: the matrix has more than two dimensions.", where);
         for (int y = 0; y < mat.rows; ++y) add_row(mat.ptr(y), mat.cols, mat.depth(), mat.channels(), where);
     }
     /// The value of a cv::MatExpr, such as `cv::Mat::ones(3, 3, CV_32F) / 9`.
