@@ -49,16 +49,15 @@ public:
         if (interpolation_ == INTER_AREA) interpolates = across_.step < 1 || down_.step < 1;
         Image general = is_exact ? columns_first(interpolates) : linear(interpolates);
         if (interpolation_ == INTER_AREA) general = either(interpolates, general, area(!interpolates && !halves));
-        return either(halves, halved(), general);
+        return either(halves, halved(halves), general);
     }
 
 private:
     Image output(PixelFormula formula) const { return per_pixel({across_.result, down_.result}, formula, where_); }
 
-    // A pass down the columns. It is stored even if another case applies, and so must then cost next to nothing.
-    Image column_pass(const Pixel& is_needed, PixelFormula formula) const {
-        const auto if_needed = [&](const Expr& x, const Expr& y) { return select(is_needed, formula(x, y), 0); };
-        return per_pixel({across_.source, down_.result}, if_needed, where_).border(BORDER_REPLICATE);
+    // A stored pass is computed even where another case applies, so there it has a single row.
+    Image pass(const Pixel& is_needed, const Expr& width, PixelFormula formula) const {
+        return per_pixel({width, select(is_needed, down_.result, 1)}, formula, where_).border(BORDER_REPLICATE);
     }
 
     Image either(const Pixel& condition, const Image& a, const Image& b) const {
@@ -101,8 +100,8 @@ private:
         // The clamp only tells the compiler how narrow the products are.
         constexpr int kOne = 1 << kWeightBits;
         for (Pixel& weight : taps.weights) {
-            weight = cast<int16_t>(
-                clamp(saturate_cast<int>(weight * kOne), interpolation_ == INTER_CUBIC ? -kOne : 0, kOne));
+            weight =
+                cast<int16_t>(clamp(cast<int>(round(weight * kOne)), interpolation_ == INTER_CUBIC ? -kOne : 0, kOne));
         }
         return taps;
     }
@@ -126,7 +125,7 @@ private:
     // The first pass is dense, and leaves the second one gather for each of its taps.
     Image columns_first(const Pixel& is_needed) const {
         const bool is_cubic = interpolation_ == INTER_CUBIC, is_byte = src_.depth() == DEPTH_8U;
-        const Image columns = column_pass(is_needed, [&](const Expr& x, const Expr& y) {
+        const Image columns = pass(is_needed, across_.source, [&](const Expr& x, const Expr& y) {
             const Taps taps = taps_of(down_, y);
             const Pixel sum = weighted_sum(taps.weights, [&](const Expr& k) { return src_(x, taps.first + k); });
             return is_byte && !is_cubic ? cast<uint16_t>(sum) : sum;
@@ -141,10 +140,10 @@ private:
 
     // OpenCV rounds after its pass along the rows, so that one must come first.
     Image linear(const Pixel& is_needed) const {
-        // With one channel, a dense pass packs each 2x2 block in a word, and one gather does for four.
+        // A dense pass packs each 2x2 block of bytes in a word: a gather for each channel, not for each tap.
         Image blocks;
-        if (src_.depth() == DEPTH_8U && src_.channels() == 1) {
-            blocks = column_pass(is_needed, [&](const Expr& x, const Expr& y) {
+        if (src_.depth() == DEPTH_8U && src_.channels() <= 3) {
+            blocks = pass(is_needed, across_.source, [&](const Expr& x, const Expr& y) {
                 const Pixel top = taps_of(down_, y).first;
                 const auto pair = [&](const Expr& i) { return src_(i, top) | src_(i, top + 1) << 8; };
                 return pair(x) | pair(x + 1) << 16;
@@ -166,20 +165,28 @@ private:
     }
 
     // Halves round up in OpenCV's vector code, which takes whole blocks of 1, 3 or 4 channels, and to even elsewhere.
-    Image halved() const {
+    Image halved(const Pixel& is_needed) const {
+        const Type type = src_.element_type();
+        const auto block = [&](const Expr& x, const Expr& y) {
+            const auto at = [&](int i, int j) {
+                return cast(src_.depth() == DEPTH_32S ? Float(64) : type, src_(2 * x + i, 2 * y + j));
+            };
+            const Pixel sum = (at(0, 0) + at(1, 0)) + (at(0, 1) + at(1, 1));
+            return type.bits() == 8 ? cast<int16_t>(sum) : sum;
+        };
+        // Were these inlined, the other cases would be scalar wherever 2 * x is past the source. The two reads below
+        // are of one place, but are spelled differently, which has them stored.
+        const Image sums = pass(is_needed, across_.result, block);
         return output([&](const Expr& x, const Expr& y) {
-            const auto pair = [&](const Expr& row) { return src_(2 * x, row) + src_(2 * x + 1, row); };
-            const Pixel sum = pair(2 * y) + pair(2 * y + 1);
-            if (sum.type().is_float()) return sum * 0.25F;
-            const Type type = src_.element_type(), wide = sum.type();
-            if (type.bits() == 32) {
-                const auto at = [&](int i, int j) { return cast<double>(src_(2 * x + i, 2 * y + j)); };
-                return cast(wide, round((at(0, 0) + at(1, 0) + at(0, 1) + at(1, 1)) * 0.25));
-            }
-            const Pixel up = cast(type, rounding_shift(sum, 2)), even = cast(type, (sum + 1 + (sum >> 2 & 1)) >> 2);
-            if (src_.channels() == 2 || src_.channels() > 4) return even;
+            const auto mean = [&](const Pixel& sum, const Pixel& rounds_up) {
+                if (sum.type().is_float()) return saturate_cast(type, sum * 0.25F);
+                const Pixel even = (sum + 1 + (sum >> 2 & 1)) >> 2;
+                if (src_.channels() == 2 || src_.channels() > 4) return cast(type, even);
+                return cast(type, select(rounds_up, rounding_shift(sum, 2), even));
+            };
             const Pixel all_whole = 2 * across_.result <= across_.source && 2 * down_.result <= down_.source;
-            return select(all_whole, up, select(x < across_.source / 2 && y < down_.source / 2, up, even));
+            return select(all_whole, mean(sums(x, y), true),
+                          mean(sums(x, min(y, sums.rows() - 1)), x < across_.source / 2 && y < down_.source / 2));
         });
     }
 
@@ -210,7 +217,7 @@ private:
             // A pixel outside the cell must not spread its NaN.
             return src_.element_type().is_float() ? select(weight > 0, value * weight, 0) : value * weight;
         };
-        const Image columns = column_pass(is_needed, [&](const Expr& x, const Expr& y) {
+        const Image columns = pass(is_needed, across_.source, [&](const Expr& x, const Expr& y) {
             const Cell cell(down_, y);
             return sum_over(real, Cell::most_pixels(down_),
                             [&](const Expr& k) { return weighted(src_(x, cell.first + k), cell.overlap(k)); });

@@ -18,7 +18,7 @@ double resize_tolerance(int type, int interpolation, bool is_whole_ratio) {
     return rounds ? unit_of(type, 3) : 0;
 }
 
-TEST(Resize, MatchesAtEveryRatioWithOneCompilation) {
+TEST(Resize, MatchesAtEveryRatio) {
     cv::ipp::setUseIPP(false);
     struct Case {
         cv::Size source, dsize;
@@ -69,6 +69,21 @@ TEST(Resize, MatchesOnRegionsAndInPlace) {
                                         cv::resize(in[0], out, {18, 7});
                                     },
                                     resize_tolerance(depth, cv::INTER_LINEAR, false)}));
+    }
+}
+
+TEST(Resize, FusesWithItsNeighbours) {
+    const auto before = [](Image src) { return GaussianBlur(src, {3, 3}, 0); };
+    const auto after = [](Image src) { return Sobel(cvtColor(src, COLOR_BGR2GRAY), CV_16S, 1, 1); };
+    const cv::Mat src = noise({140, 60}, CV_8UC3), blurred = Kernel(before)(src);
+    const Kernel last(after);
+    for (const int interpolation : {0, 1, 2, 3, 5}) {
+        const auto scale = [=](Image in, Param<double> f) { return resize(in, {0, 0}, f, f, interpolation); };
+        const Kernel alone(scale);
+        const Kernel fused([&](Image in, Param<double> f) { return after(scale(before(in), f)); });
+        for (const double f : {0.3, 0.5, 1.7}) {
+            EXPECT_TRUE(same_pixels(fused(src, f), last(alone(blurred, f)))) << interpolation << " " << f;
+        }
     }
 }
 
