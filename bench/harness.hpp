@@ -27,23 +27,34 @@ inline double median(std::vector<double> values) {
     return values[values.size() / 2];
 }
 
-/// The median time of a call of each contender, with warm caches. They take turns, in batches of a few milliseconds.
-inline std::vector<double> median_seconds(const std::vector<Work>& contenders) {
-    constexpr int kFewestRounds = 5, kMostRounds = 101;
-    constexpr double kBatchSeconds = 4e-3, kBudgetSeconds = 3;
+/// How long to measure: at least so many rounds of batches this long, and more rounds while the budget lasts.
+struct Effort {
+    int fewest_rounds = 5;
+    double batch_seconds = 4e-3, budget_seconds = 3;
+};
+
+/// The median time of a call of each contender, with warm caches. They take turns, in batches.
+inline std::vector<double> median_seconds(const std::vector<Work>& contenders, const Effort& effort = {}) {
+    constexpr int kMostRounds = 101;
+    // A call this long fills the caches itself.
+    constexpr double kLongSeconds = 4e-3;
     std::vector<int> batch(contenders.size(), 1);
+    std::vector<double> once(contenders.size());
     for (size_t i = 0; i < contenders.size(); ++i) {
-        contenders[i]();
-        while (seconds(contenders[i], batch[i]) * batch[i] < kBatchSeconds) batch[i] *= 2;
+        once[i] = seconds(contenders[i]);
+        if (once[i] > kLongSeconds && effort.budget_seconds < 2 * once[i]) continue;
+        while ((once[i] = seconds(contenders[i], batch[i])) * batch[i] < effort.batch_seconds) batch[i] *= 2;
     }
 
     std::vector<std::vector<double>> samples(contenders.size());
     double spent = 0;
-    for (int round = 0; round < kFewestRounds || (round < kMostRounds && spent < kBudgetSeconds); ++round) {
+    for (int round = 0; round < effort.fewest_rounds || (round < kMostRounds && spent < effort.budget_seconds);
+         ++round) {
         for (size_t i = 0; i < contenders.size(); ++i) {
             // This first call takes the caches back from the previous contender.
-            spent += seconds(contenders[i]) * (1 + batch[i]);
+            if (once[i] < kLongSeconds) spent += seconds(contenders[i]);
             samples[i].push_back(seconds(contenders[i], batch[i]));
+            spent += samples[i].back() * batch[i];
         }
     }
 

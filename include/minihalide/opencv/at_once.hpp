@@ -1,0 +1,388 @@
+// Calls a function over Images at once on OpenCV's arrays, through a cache of kernels.
+//
+// Each argument either shapes the code, and is part of the cache's key, or is passed to the kernel when it runs. Plain
+// numbers, vectors, sizes and points shape the code; arrays and the wrappers below are passed.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <functional>
+#include <memory_resource>
+#include <mutex>
+
+#include "minihalide/image_operators.hpp"
+#include "minihalide/imgproc/filter_kernel.hpp"
+#include "minihalide/opencv/mat.hpp"
+
+namespace mh {
+namespace at_once {
+
+/// An array that may be absent.
+struct Optional {
+    const cv::_InputArray& array;
+};
+/// A list of arrays.
+struct Several {
+    const cv::_InputArray& arrays;
+};
+/// A filter's weights, which shape the code.
+struct Weights {
+    const cv::_InputArray& array;
+};
+/// A small matrix of numbers, of which only the size shapes the code.
+struct Rows {
+    const cv::_InputArray& array;
+};
+/// A number, which is compiled in only where it is the one that saves work, such as a scale of 1.
+struct Number {
+    double value, usual = NAN;
+};
+/// An int.
+struct Whole {
+    int value;
+};
+/// A size, which is compiled in only where it is {0, 0}.
+struct Extent {
+    cv::Size size;
+};
+/// A value for each of so many channels, which is compiled in only where all are the usual one.
+struct PerChannel {
+    cv::Scalar values;
+    int channels;
+    double usual = NAN;
+};
+/// One side of an element-wise function: an array, or a scalar for so many channels.
+struct Side {
+    const cv::_InputArray& array;
+    int channels;
+};
+
+/// Whether it is a double, a cv::Scalar or a short cv::Vec.
+inline bool is_scalar(cv::InputArray array) { return array.isMatx() && array.channels() == 1 && array.total() <= 4; }
+
+/// The arrays of a list. A lone cv::Mat is a list of one.
+inline std::vector<cv::Mat> listed(cv::InputArrayOfArrays arrays) {
+    if (arrays.isMat()) return {arrays.getMat()};
+    std::vector<cv::Mat> mats;
+    arrays.getMatVector(mats);
+    return mats;
+}
+
+/// `array`, as the operand beside `other`.
+inline Side beside(cv::InputArray array, cv::InputArray other) { return {array, other.channels()}; }
+
+/// Where the calls of this thread describe their kernels, if anywhere.
+inline thread_local std::string* explanation = nullptr;
+
+using Key = std::pmr::vector<double>;
+using Outputs = std::initializer_list<const cv::_OutputArray*>;
+
+/// The kernels of one function that were used last.
+class Cache {
+public:
+    static constexpr size_t kCapacity = 64;
+
+    std::shared_ptr<const DynamicKernel> find(const Key& key) {
+        const std::lock_guard<std::mutex> lock(mutex_);
+        for (Entry& entry : entries_) {
+            // By bits, so that NaN equals itself.
+            if (entry.key.size() != key.size() || std::memcmp(entry.key.data(), key.data(), key.size() * 8) != 0)
+                continue;
+            entry.last_use = ++uses_;
+            return entry.kernel;
+        }
+        return nullptr;
+    }
+
+    void add(const Key& key, std::shared_ptr<const DynamicKernel> kernel) {
+        const std::lock_guard<std::mutex> lock(mutex_);
+        if (entries_.size() < kCapacity) entries_.emplace_back();
+        Entry* oldest = entries_.data();
+        for (Entry& entry : entries_) {
+            if (entry.last_use < oldest->last_use) oldest = &entry;
+        }
+        *oldest = {key, std::move(kernel), ++uses_};
+    }
+
+private:
+    struct Entry {
+        Key key;
+        std::shared_ptr<const DynamicKernel> kernel;
+        uint64_t last_use = 0;
+    };
+
+    std::mutex mutex_;
+    std::vector<Entry> entries_;
+    uint64_t uses_ = 0;
+};
+
+/// An OutputArray as a Destination. One that is not needed gets memory that nobody sees.
+class ArrayOutput final : public Destination {
+public:
+    explicit ArrayOutput(const cv::_OutputArray& array) : array_(array), mat_(array.getMat()) {
+        view = ArrayTraits<cv::Mat>::view(mat_);
+    }
+
+    bool replace(const ImageShape& shape, SourceLocation where) override {
+        const int type = ArrayTraits<cv::Mat>::type(shape, where);
+        if (array_.fixedSize() || (array_.fixedType() && array_.type() != type)) return false;
+        if (array_.needed()) array_.create(shape.height, shape.width, type);
+        mat_ = array_.needed() ? array_.getMat() : cv::Mat(shape.height, shape.width, type);
+        // A std::vector is a row, whichever way it was asked for.
+        if (mat_.rows != shape.height) mat_ = mat_.reshape(0, shape.height);
+        view = ArrayTraits<cv::Mat>::view(mat_);
+        return true;
+    }
+
+private:
+    const cv::_OutputArray& array_;
+    cv::Mat mat_;
+};
+
+/// One call. `add` takes each argument; if no kernel is cached, `read` then gives each one's symbolic form, in order.
+class Call {
+public:
+    explicit Call(SourceLocation where) : where_(where) {
+        key_.reserve(32);
+        arguments_.reserve(8);
+        arrays_.reserve(4);
+    }
+
+    void add(double fixed) { key_.push_back(fixed); }
+    static double read(double fixed) { return fixed; }
+    static int read(int fixed) { return fixed; }
+    static bool read(bool fixed) { return fixed; }
+
+    void add(const cv::Size& fixed) { key_.insert(key_.end(), {1.0 * fixed.width, 1.0 * fixed.height}); }
+    static cv::Size read(const cv::Size& fixed) { return fixed; }
+
+    void add(const cv::Point& fixed) { add(cv::Size(fixed)); }
+    static cv::Point read(const cv::Point& fixed) { return fixed; }
+
+    template <typename T>
+    void add(const std::vector<T>& fixed) {
+        add(static_cast<double>(fixed.size()));
+        key_.insert(key_.end(), fixed.begin(), fixed.end());
+    }
+    template <typename T>
+    static const std::vector<T>& read(const std::vector<T>& fixed) {
+        return fixed;
+    }
+
+    void add(Weights weights) {
+        const FilterKernel kernel = read(weights);
+        add(kernel.rows());
+        add(kernel.values());
+    }
+    FilterKernel read(Weights weights) const { return {weights.array.getMat(), where_}; }
+
+    void add(Rows rows) {
+        const FilterKernel matrix = read(Weights{rows.array});
+        add(cv::Size(matrix.cols(), matrix.rows()));
+        arguments_.insert(arguments_.end(), matrix.values().begin(), matrix.values().end());
+    }
+    std::vector<Pixel> read(Rows rows) {
+        std::vector<Pixel> matrix(rows.array.rows()), row(rows.array.cols());
+        for (Pixel& joined : matrix) {
+            for (Pixel& value : row) value = next_number();
+            joined = Pixel(row);
+        }
+        return matrix;
+    }
+
+    void add(cv::InputArray array) { pass(array.getMat()); }
+    Image read(cv::InputArray) { return (*images_)[next_++]; }
+
+    void add(Optional optional) {
+        if (note(!optional.array.empty())) add(optional.array);
+    }
+    Image read(Optional optional) { return optional.array.empty() ? Image() : read(optional.array); }
+
+    void add(Several several) {
+        const std::vector<cv::Mat> mats = listed(several.arrays);
+        add(static_cast<double>(mats.size()));
+        for (const cv::Mat& mat : mats) pass(mat);
+    }
+    std::vector<Image> read(Several several) {
+        std::vector<Image> images(listed(several.arrays).size());
+        for (Image& image : images) image = read(several.arrays);
+        return images;
+    }
+
+    void add(Whole whole) { arguments_.emplace_back(whole.value); }
+    Expr read(Whole) { return next_number(); }
+
+    void add(Number number) {
+        if (note(number.value != number.usual)) arguments_.emplace_back(number.value);
+    }
+    Scalar read(Number number) { return number.value != number.usual ? Scalar(next_number()) : Scalar(number.usual); }
+
+    void add(Extent extent) {
+        if (note(extent.size != cv::Size()))
+            arguments_.insert(arguments_.end(), {extent.size.width, extent.size.height});
+    }
+    Size read(Extent extent) { return extent.size != cv::Size() ? Size{next_number(), next_number()} : Size{0, 0}; }
+
+    void add(const PerChannel& scalar) {
+        const int count = passed_count(scalar);
+        bool is_whole = true;
+        for (const double value : scalar.values.val)
+            is_whole &= std::abs(value) <= INT32_MAX && value == std::trunc(value);
+        add(count);
+        note(is_whole);
+        for (int c = 0; c < count; ++c) {
+            const double value = c < 4 ? scalar.values[c] : 0;
+            arguments_.push_back(is_whole ? Argument(static_cast<int>(value)) : Argument(value));
+        }
+    }
+    Scalar read(const PerChannel& scalar) {
+        std::vector<Pixel> values(passed_count(scalar));
+        for (Pixel& value : values) value = next_number();
+        return values.empty() ? Scalar(scalar.usual) : Scalar(Pixel(values));
+    }
+
+    void add(Side side) { note(is_scalar(side.array)) ? add(scalar_of(side)) : add(side.array); }
+    ImageOperand read(Side side) {
+        return is_scalar(side.array) ? ImageOperand(read(scalar_of(side)), {}) : ImageOperand(read(side.array), {});
+    }
+
+    /// Runs the cached kernel for these arguments, or else the one that `trace` describes.
+    void run(Cache& cache, const cv::_OutputArray* const* outputs, size_t output_count,
+             const std::function<std::vector<Image>()>& trace) {
+        add(static_cast<double>(output_count));
+        std::pmr::vector<const Argument*> arguments(&memory_);
+        arguments.reserve(arguments_.size());
+        for (const Argument& argument : arguments_) arguments.push_back(&argument);
+        std::pmr::vector<ArrayOutput> arrays(&memory_);
+        std::pmr::vector<Destination*> results(&memory_);
+        arrays.reserve(output_count);
+        for (size_t i = 0; i < output_count; ++i) results.push_back(&arrays.emplace_back(*outputs[i]));
+
+        std::shared_ptr<const DynamicKernel> kernel = cache.find(key_);
+        const bool is_new = !kernel;
+        // A kernel serves calls from many lines, so it knows none, and its errors get theirs here.
+        try {
+            if (is_new)
+                kernel = std::make_shared<DynamicKernel>(std::make_unique<Body>(*this, trace), SourceLocation());
+            const int count = static_cast<int>(arguments.size());
+            if (explanation) *explanation += kernel->explain(arguments.data(), count, {});
+            kernel->call(arguments.data(), count, results.data(), static_cast<int>(output_count), {});
+        } catch (const CompileError& error) {
+            throw CompileError(error.what(), where_);
+        } catch (const RuntimeError& error) {
+            throw RuntimeError(error.what(), where_);
+        } catch (const InternalError&) {
+            throw;
+        } catch (const Error& error) {
+            throw Error(error.what(), where_);
+        }
+        if (is_new) cache.add(key_, std::move(kernel));
+    }
+
+private:
+    // It is used only during the call that makes it: the key holds the arrays' types, so no later call traces.
+    class Body final : public KernelBody {
+    public:
+        Body(Call& call, const std::function<std::vector<Image>()>& trace) : call_(call), trace_(trace) {}
+
+        std::vector<Expr> parameters() const override {
+            for (const Argument& argument : call_.arguments_) {
+                const Type type = argument.kind == Argument::Kind::Real ? Float(64) : Int(32);
+                call_.numbers_.push_back(argument.kind == Argument::Kind::Image ? Expr() : Expr(Param<>(type)));
+            }
+            return call_.numbers_;
+        }
+        std::vector<Image> trace(const std::vector<Image>& images) override {
+            call_.images_ = &images;
+            return trace_();
+        }
+
+    private:
+        Call& call_;
+        const std::function<std::vector<Image>()>& trace_;
+    };
+
+    bool note(bool choice) {
+        add(choice);
+        return choice;
+    }
+
+    void pass(cv::Mat mat) {
+        add(mat.type());
+        arguments_.emplace_back(ArrayTraits<cv::Mat>::view(mat));
+        arrays_.push_back(std::move(mat));
+    }
+
+    Expr next_number() { return numbers_[next_++]; }
+
+    // One value for all channels makes faster code than one for each.
+    static int passed_count(const PerChannel& scalar) {
+        for (int c = 1; c < scalar.channels; ++c) {
+            if ((c < 4 ? scalar.values[c] : 0) != scalar.values[0]) return scalar.channels;
+        }
+        return scalar.values[0] == scalar.usual ? 0 : 1;
+    }
+
+    static PerChannel scalar_of(Side side) {
+        cv::Mat given = side.array.getMat();
+        if (given.depth() != CV_64F) given.convertTo(given, CV_64F);
+        PerChannel scalar{{}, given.total() == 1 ? 1 : side.channels};
+        std::copy_n(given.ptr<double>(), given.total(), scalar.values.val);
+        return scalar;
+    }
+
+    SourceLocation where_;
+    char stack_[2048];
+    std::pmr::monotonic_buffer_resource memory_{stack_, sizeof(stack_)};
+    Key key_{&memory_};
+    std::pmr::vector<Argument> arguments_{&memory_};
+    /// These keep an input alive when it is also an output that gets new memory.
+    std::pmr::vector<cv::Mat> arrays_{&memory_};
+    /// While tracing: what stands for each of `arguments_`, and which is read next.
+    std::vector<Expr> numbers_;
+    const std::vector<Image>* images_ = nullptr;
+    size_t next_ = 0;
+};
+
+/// A formula's results. It is a constructor because only braces evaluate arguments in order.
+struct Results {
+    std::vector<Image> images;
+
+    template <typename Formula, typename... Symbols>
+    explicit Results(Formula formula, const Symbols&... symbols) : images(listed(formula(symbols...))) {}
+
+private:
+    static std::vector<Image> listed(const Image& image) { return {image}; }
+    static std::vector<Image> listed(std::vector<Image> all) { return all; }
+    template <typename... Images>
+    static std::vector<Image> listed(const std::tuple<Images...>& all) {
+        return detail::KernelResult<std::tuple<Images...>>::images(all);
+    }
+};
+
+/// Writes `formula(arguments...)` to a list of outputs. Each formula, which must capture nothing, has its own cache.
+template <typename List, typename Formula, typename... Arguments>
+void run(SourceLocation where, const List& outputs, Formula formula, const Arguments&... arguments) {
+    // Never destroyed, so that other threads and destructors can call while the program exits.
+    static Cache& cache = *new Cache;
+    Call call(where);
+    (call.add(arguments), ...);
+    const auto trace = [&] { return Results{formula, call.read(arguments)...}.images; };
+    call.run(cache, std::data(outputs), outputs.size(), std::cref(trace));
+}
+
+}  // namespace at_once
+
+/// Runs `calls`, and gives the explain() of the kernel behind each function that it calls at once on arrays.
+inline std::string explain_calls(const std::function<void()>& calls) {
+    struct Listener {
+        std::string text;
+        std::string* outer = std::exchange(at_once::explanation, &text);
+        ~Listener() { at_once::explanation = outer; }
+    } listener;
+    calls();
+    return listener.text;
+}
+
+}  // namespace mh
