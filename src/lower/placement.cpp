@@ -313,6 +313,8 @@ private:
         const ir::Interval& domain = function.domain[kApronDimension];
         Expr apron;
         for (const Site& consumer : plan_.functions[f].consumers) {
+            // A procedure's indices are rewritten after this, so its footprint does not tell which will use an apron.
+            if (pipeline_.functions[consumer.function].is_procedure()) return;
             for (const bounds::Access& access :
                  plan_.functions[consumer.function].stages[consumer.stage].footprint.accesses) {
                 if (access.buffer != function.first_buffer) continue;

@@ -19,6 +19,32 @@ TEST(Procedures, RunLengthReadsBackWhatItStored) {
     expect_result(tabulate<int>(plain), run_length, input);
 }
 
+TEST(Procedures, ReadPastTheEdgesOfAStoredImage) {
+    const Kernel kernel([](Image src) {
+        const Image twice = src + src;
+        const Image sums = per_pixel(src.size(), [&](Expr x, Expr y) {
+            return twice(x - 1, y) + twice(x, y) + twice(x + 1, y) + twice(x, y - 1) + twice(x, y + 1);
+        });
+        Image dst = Image::zeros(src.size(), DEPTH_32S);
+        MH_FOR (y, 0, src.rows()) {
+            Local<int> total;
+            MH_FOR (x, 0, src.cols()) {
+                total += sums(x, y);
+                dst(x, y) = total;
+            }
+        }
+        return dst;
+    });
+    const Buffer<uint8_t> input = noise(100);
+    const auto reflect = [](int i, int size) { return i < size ? std::abs(i) : size - 2; };
+    const auto at = [&](int x, int y) { return 2 * input(reflect(x, kWidth), reflect(y, kHeight), 0); };
+    int total = 0;
+    const auto plain = [&](int x, int y) {
+        return total = (x > 0 ? total : 0) + at(x - 1, y) + at(x, y) + at(x + 1, y) + at(x, y - 1) + at(x, y + 1);
+    };
+    expect_result(tabulate<int>(plain), kernel, input);
+}
+
 TEST(Procedures, AHistogramDropsTheStoresThatFallOutside) {
     const Kernel histogram([](Image src) {
         Image bins = Image::zeros({8, 1}, DEPTH_32S);
