@@ -63,13 +63,27 @@ Expr Narrower::loop(Expr e) {
         args[2] = builder_.index(ir::LoopView::kEndless);
         condition = less(varies_(view.begin()) ? view.begin() + args[0] : args[0], view.end()) & condition;
     }
+    // What all lanes agree on is a plain branch, and needs no place in the masks.
+    Expr agreed = builder_.boolean(true), by_lane = agreed;
+    for (std::vector<Expr> parts{condition}; !parts.empty();) {
+        const Expr part = parts.back();
+        parts.pop_back();
+        if (part->op == Op::And && varies_(part)) {
+            parts.insert(parts.end(), {part[1], part[0]});
+        } else {
+            (varies_(part) ? by_lane : agreed) = (varies_(part) ? by_lane : agreed) & part;
+        }
+    }
     Expr running, still_running;
-    if (varies_(condition)) {
+    if (varies_(by_lane)) {
         running = builder_.variable(Bool(), {0, 1}, "running");
         varies_.add(running);
-        still_running = builder_.unfolded(Op::And, Bool(), {running, condition});
+        still_running = builder_.unfolded(Op::And, Bool(), {running, by_lane});
     }
-    args[3] = still_running ? mask(still_running, kCarriedMaskWidth) : condition;
+    const Expr lanes_left = still_running ? mask(still_running, kCarriedMaskWidth) : Expr();
+    args[3] = lanes_left ? lanes_.node(Op::And, Int(kCarriedMaskWidth),
+                                       {lanes_left, lanes_.node(Op::Broadcast, Int(kCarriedMaskWidth), {agreed})}, 1)
+                         : agreed;
 
     const auto state = [&](Expr value) {
         return value->type.is_bool() ? mask(value, kCarriedMaskWidth) : stored(value);
@@ -84,7 +98,7 @@ Expr Narrower::loop(Expr e) {
         const Expr next = running && i < view.observed() ? select(still_running, view.next(i), variable) : view.next(i);
         args.insert(args.end(), {carried(variable), state(view.initial(i)), state(next)});
     }
-    if (running) args.insert(args.end(), {carried(running), active_lanes(kCarriedMaskWidth), args[3]});
+    if (running) args.insert(args.end(), {carried(running), active_lanes(kCarriedMaskWidth), lanes_left});
     return lanes_.node(Op::Loop, ir::kIndex, args);
 }
 

@@ -26,7 +26,8 @@
 //   DotAdd     (sum, a, b) sum + Dot(a, b).
 //   AndNot     ~a & b. For this, And, Or and Xor, `value` is 1 if both are masks.
 //   Var        (scalar variable) What a Loop carries; `value` is 1 for a mask.
-//   Loop       A value that is the same in all lanes is carried as a scalar. It ends when the condition has no lane.
+//   Loop       A value that is the same in all lanes is carried as a scalar. Its condition is a scalar, or
+//              the And of a mask and a Broadcast, and it ends when that has no lane.
 //   Guard      Its condition is a mask, or a scalar bool.
 //   Lanewise   (result, then pairs of a variable and its lanes) A scalar expression, one lane at a time.
 #pragma once

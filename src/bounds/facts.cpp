@@ -12,6 +12,7 @@ void Facts::know(Expr variable, Expr first, Expr limit) {
 void Facts::assume_interior(Expr variable, const std::vector<Expr>& indices, const std::vector<Expr>& roots) {
     replace(variable, variable);
     moves_.add(variable_ = variable);
+    if (elsewhere) visit_all();
     visit(roots, [&](Expr e) {
         if (e->op != Op::Loop) return e->reads_memory;
         const ir::LoopView loop{e};
@@ -27,7 +28,10 @@ void Facts::assume_interior(Expr variable, const std::vector<Expr>& indices, con
         counters_.bind(loop.counter(), {first, max(first, counters_(loop.end()).hi - 1)});
         return true;
     });
-    visit(indices, [&](Expr e) { return e->type == ir::kIndex && moves_(e) && (in_address_.insert(e->id), true); });
+    visit(indices, [&](Expr e) {
+        return e->type == ir::kIndex && (moves_(e) || (elsewhere && e->op == Op::Wrap && e->variables != 0)) &&
+               (in_address_.insert(e->id), true);
+    });
     // Addresses go first, so that the comparisons of a constant border find the facts that decide them.
     for (Expr index : indices) {
         if (!index->reads_memory) (*this)(index);
@@ -37,12 +41,19 @@ void Facts::assume_interior(Expr variable, const std::vector<Expr>& indices, con
 // Restricts the interior to where each of these is not negative, if all can be solved.
 bool Facts::assume(std::initializer_list<Expr> facts) {
     std::vector<ir::Solution> solutions;
+    std::vector<Expr> conditions;
     for (Expr fact : facts) {
         if (is_implied(fact)) continue;
+        if (elsewhere && !moves_(fact)) {
+            if (fact->reads_memory || inner_(fact) || !counters_(fact).is_point()) return false;
+            conditions.push_back(at_most(0, fact));
+            continue;
+        }
         solutions.push_back(solve_non_negative(fact, variable_));
         if (fact->reads_memory || inner_(fact) || (!solutions.back().first && !solutions.back().last)) return false;
     }
     facts_.insert(facts_.end(), facts);
+    for (Expr condition : conditions) elsewhere = elsewhere & condition;
     for (const auto [first, last] : solutions) {
         if (first) begin = begin ? max(begin, counters_(first).hi) : counters_(first).hi;
         if (last) end = end ? min(end, counters_(last).lo + 1) : counters_(last).lo + 1;

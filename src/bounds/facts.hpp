@@ -19,6 +19,8 @@ public:
 
     /// The interior so far; null where it has no limit.
     Expr begin, end;
+    /// If set, borders that the variable does not move are assumed away too, and this gathers the condition for that.
+    Expr elsewhere;
 
 private:
     Expr rebuild(Expr old, ir::Exprs args) override;

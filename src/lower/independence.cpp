@@ -15,7 +15,8 @@ using ir::Stmt;
 struct Effects {
     struct Image {
         std::vector<Expr> places;
-        bool is_read = false, is_written = false;
+        bool is_read = false;
+        int stores = 0;
     };
     std::map<int64_t, Image> images;
     IdSet declared;
@@ -29,7 +30,7 @@ struct Effects {
             escapes |= (stmt.kind == Stmt::Assign && !declared.find(stmt.variable->id)) ||
                        (stmt.kind == Stmt::Break && !in_inner_loop);
             if (stmt.kind == Stmt::Let && stmt.value->op == Op::Call) touch(stmt.value).is_read = true;
-            for (const ir::Write& write : stmt.writes) touch(write.offset).is_written = true;
+            for (const ir::Write& write : stmt.writes) ++touch(write.offset).stores;
             add(stmt.body, in_inner_loop || stmt.kind != Stmt::If);
         }
     }
@@ -123,7 +124,7 @@ Independence independence_of(const Stmt& loop) {
     effects.add(loop.body, false);
     Independence result{!effects.escapes, !effects.escapes, !effects.escapes};
     for (const auto& [buffer, image] : effects.images) {
-        if (!image.is_written) continue;
+        if (image.stores == 0) continue;
         const int dimension = effects.own_dimension(image, loop.variable);
         result.is_proved &= dimension >= 0;
         result.is_plausible &= dimension >= 0 || !image.is_read;
@@ -138,6 +139,32 @@ std::optional<std::vector<ir::Write>> as_single_store(const Block& body) {
     for_each_expr(body, [&](Expr e) { always = e->builder->boolean(true); });
     if (!always || !predicator.run(body, always) || predicator.writes.empty()) return std::nullopt;
     return std::move(predicator.writes);
+}
+
+Block carry_last_stores(Block& body, Expr counter, Expr first) {
+    Effects effects;
+    effects.add(body, false);
+    Block declarations;
+    for (size_t at = 0; at < body.size(); ++at) {
+        if (body[at].kind != Stmt::Store) continue;
+        const Expr place = body[at].writes[0].offset, value = body[at].writes[0].value;
+        if (effects.images[place->value].stores > 1 || effects.bound_inside(place) ||
+            std::any_of(place->args.begin(), place->args.end(), [](Expr index) { return index->reads_memory; }))
+            continue;
+        const Expr previous = substitute(place, counter, counter - 1);
+        Expr carried;
+        for (size_t i = 0; i < at; ++i) {
+            if (body[i].kind != Stmt::Let || body[i].value != previous) continue;
+            if (!carried) carried = counter->builder->variable(place->type, ir::range_of(place->type), "last");
+            body[i].value = carried;
+        }
+        if (!carried) continue;
+        const Expr initial = counter->builder->variable(place->type, ir::range_of(place->type), "first");
+        declarations.emplace_back(Stmt::Let, initial, substitute(previous, counter, first));
+        declarations.emplace_back(Stmt::Declare, carried, initial);
+        body.emplace(body.begin() + static_cast<ptrdiff_t>(++at), Stmt::Assign, carried, value);
+    }
+    return declarations;
 }
 
 }  // namespace mh::lower

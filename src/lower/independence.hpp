@@ -23,4 +23,8 @@ Independence independence_of(const ir::Stmt& loop);
 /// A body with no loops as writes that are all made at its end, if that is the same.
 std::optional<std::vector<ir::Write>> as_single_store(const ir::Block& body);
 
+/// Where each iteration reads what the one before stored, keeps that in a variable. Gives the statements that declare
+/// those for a loop that starts at `first`.
+ir::Block carry_last_stores(ir::Block& body, ir::Expr counter, ir::Expr first);
+
 }  // namespace mh::lower

@@ -204,13 +204,18 @@ private:
             return e->reads_memory;
         });
         for_each_stmt(loop.body, [&](const Stmt& stmt) { stmt.variable ? facts.exclude(stmt.variable) : void(); });
+        facts.elsewhere = builder_.boolean(true);
         facts.assume_interior(loop.variable, indices, roots);
-        const Block middle = rewritten(loop.body, facts);
+        Block middle = rewritten(loop.body, facts);
         const Expr first = facts.begin ? clamp(facts.begin, loop.begin, loop.end) : loop.begin;
-        const Expr last = facts.end ? clamp(facts.end, first, loop.end) : max(loop.end, first);
+        const Expr last =
+            select(facts.elsewhere, facts.end ? clamp(facts.end, first, loop.end) : max(loop.end, first), first);
         if (facts.begin) plain(loop.variable, loop.begin, first, loop.body, out);
-        plain(loop.variable, first, last, middle, out);
-        if (facts.end) plain(loop.variable, last, loop.end, loop.body, out);
+        // What is carried into the first iteration is only there to be read if there is one.
+        Block before = block(carry_last_stores(middle, loop.variable, first));
+        plain(loop.variable, first, last, middle, before);
+        append_if(out, less(first, last), std::move(before));
+        if (facts.end || !is_const(facts.elsewhere, 1)) plain(loop.variable, last, loop.end, loop.body, out);
     }
 
     Context& context_;

@@ -87,7 +87,7 @@ private:
         if (context_.options.optional_rules) arith::add_guards(writes, {});
         std::vector<std::pair<Address, Reg>> pending;
         for (const ir::Write& write : writes) {
-            const Reg value = scalars_(write.value);
+            const Reg value = scalars_.low_bits(write.value);
             pending.emplace_back(scalars_.address(write.base, write.offset, write.value->type.bytes()), value);
         }
         for (size_t i = 0; i < writes.size(); ++i)

@@ -37,6 +37,21 @@ Reg Scalars::operator()(Expr e) {
     return regs_[e->id] = reg;
 }
 
+Reg Scalars::low_bits(Expr e) {
+    if (!e->wraps || (e->op != Op::Add && e->op != Op::Sub && e->op != Op::Mul)) return (*this)(e);
+    const uint64_t key = uint64_t{e->id} << 32;
+    if (const Reg* known = regs_.find(key); known && code_.is_available(*known)) return *known;
+    const Reg a = low_bits(e[0]), b = low_bits(e[1]);
+    const bool is_scaled =
+        e->op == Op::Mul && is_const(e[1]) && e[1]->value > 2 && e[1]->value < 16 && is_scale(e[1]->value - 1);
+    const Reg reg = is_scaled ? code_.address_of({a, a, static_cast<int>(e[1]->value - 1)})
+                              : code_.scalar(e->op == Op::Add   ? Code::Add
+                                             : e->op == Op::Sub ? Code::Sub
+                                                                : Code::Mul,
+                                             a, b);
+    return regs_[key] = reg;
+}
+
 Test Scalars::test(Expr condition) {
     Scalars& of = *this;
     if (condition->op == Op::Xor && is_const(condition[1], 1))
@@ -159,19 +174,17 @@ Reg Scalars::integer(Expr e) {
         const Reg a = of(e[1]), b = of(e[2]);
         return code_.choose(test(e[0]), a, b);
     }
+    if (e->wraps && (e->op == Op::Add || e->op == Op::Sub || e->op == Op::Mul)) return normalize(low_bits(e), e->type);
     const Type type = e[0]->type;
     const int width = ir::width_of(type);
     const Reg a = of(e[0]), b = e->args.size() > 1 ? of(e[1]) : 0;
-    const auto wrapped = [&](Code code, Reg right) {
-        return e->wraps ? normalize(code_.scalar(code, a, right), type) : code_.scalar(code, a, right);
-    };
     const auto count = [&] { return is_const(e[1]) ? b : code_.scalar(Code::And, b, int64_t{width - 1}); };
     const Test a_is_less{type == UInt(64) ? Condition::Below : Condition::Less, a, b};
     switch (e->op) {
-        case Op::Add: return wrapped(Code::Add, b);
-        case Op::Sub: return wrapped(Code::Sub, b);
-        case Op::Mul: return wrapped(Code::Mul, b);
-        case Op::Shl: return wrapped(Code::Shl, count());
+        case Op::Add: return code_.scalar(Code::Add, a, b);
+        case Op::Sub: return code_.scalar(Code::Sub, a, b);
+        case Op::Mul: return code_.scalar(Code::Mul, a, b);
+        case Op::Shl: return normalize(code_.scalar(Code::Shl, a, count()), type);
         case Op::Shr: return code_.scalar(type.is_int() ? Code::Sar : Code::Shr, a, count());
         case Op::And: return code_.scalar(Code::And, a, b);
         case Op::Or: return code_.scalar(Code::Or, a, b);

@@ -20,6 +20,8 @@ public:
     Reg find(ir::Expr e) const;
 
     Reg operator()(ir::Expr e);
+    /// Only as many bits as its type has are right.
+    Reg low_bits(ir::Expr e);
     Test test(ir::Expr condition);
     /// Of element `offset`, in the cheapest form for the innermost loop.
     Address address(ir::Expr base, ir::Expr offset, int element_bytes, ir::Expr token = {});

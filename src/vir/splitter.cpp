@@ -200,9 +200,9 @@ void Splitter::iterate(Expr loop) {
             reg < 0 ? scalars_.bind(view.variable(value), carried[i]) : remember(view.variable(value), reg, carried[i]);
         }
         const Expr condition = view.condition();
-        if (breaks)
-            code_.break_if(condition->type.is_bool() ? scalars_.test_that_fails(condition)
-                                                     : Test{Condition::Equal, any(condition), code_.immediate(0)});
+        const Expr agreed = condition->type.is_bool() ? condition : condition[1][0];
+        if (!is_const(agreed, 1)) code_.break_if(scalars_.test_that_fails(agreed));
+        if (agreed != condition) code_.break_if({Condition::Equal, any(condition[0]), code_.immediate(0)});
         scalars_.poll(view);
         std::vector<Reg> next;
         for (size_t i = 0; i < parts.size(); ++i) next.push_back(state(i, view.next(parts[i].first)));

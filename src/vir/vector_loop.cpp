@@ -77,7 +77,7 @@ private:
             for (size_t i = 0; i < ir::LoopView{e}.carried(); ++i)
                 bits += ir::width_of(ir::LoopView{e}.variable(i)->type);
             // A loop that runs until its last lane is done wastes more the more lanes it has.
-            if (!is_const(ir::LoopView{e}.condition())) bits = context_.isa.vector_bytes() == 64 ? 64 : 128;
+            if (!is_const(ir::LoopView{e}.condition())) bits = 64;
             carried_bits = std::max(carried_bits, bits);
             return true;
         });

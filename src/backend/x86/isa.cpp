@@ -309,9 +309,11 @@ Reg Isa::any(Reg mask, int width, int size) {
         inst.flexible = 0;
         return code_.emit(inst, Bank::Scalar);
     }
-    const Reg bits = code_.emit(make(I::kIdKmovq, 8, {as_mask(mask, width, size)}), Bank::Scalar);
     const int count = 8 * size / width;
-    return count == 64 ? bits : code_.scalar(vir::Code::And, bits, (int64_t{1} << count) - 1);
+    Inst inst = make(by_width(std::max(count, 8), {I::kIdKmovb, I::kIdKmovw, I::kIdKmovd, I::kIdKmovq}),
+                     count == 64 ? 8 : 4, {as_mask(mask, width, size)});
+    const Reg bits = code_.emit(inst, Bank::Scalar);
+    return count >= 8 ? bits : code_.scalar(vir::Code::And, bits, (int64_t{1} << count) - 1);
 }
 
 Reg Isa::broadcast(int width, int size, Reg value) {
