@@ -20,6 +20,7 @@ struct Scope {
     std::vector<Expr> accumulated;
     const Function* self = nullptr;
     IdMap<Expr> shared;
+    std::vector<uintptr_t> history;
 
     void bind(const std::string& name, Expr value) { variables.emplace_back(&name, value); }
 };
@@ -32,8 +33,9 @@ public:
     Expr value(const graph::Expr& e, Scope& scope) {
         if (e.use_count() == 1 || e->args.empty()) return translate(*e, scope);
         const auto key = reinterpret_cast<uintptr_t>(e.get());
-        if (const Expr* known = scope.shared.find(key)) return *known;
+        if (const Expr* known = scope.shared.find(key); known && *known) return *known;
         const Expr result = translate(*e, scope);
+        scope.history.push_back(key);
         return scope.shared[key] = result;
     }
 
@@ -165,8 +167,16 @@ private:
         args[0] = bind_counter(node.args[0], args[1], args[2]);
         for (size_t at = LoopView::kHeader; at < args.size(); at += 3)
             args[at] = bind_local(node.args[at], range_of(args[at + 1]->type));
+        const size_t known = scope.history.size();
         args[3] = value(node.args[3], scope);
         for (size_t at = LoopView::kHeader; at < args.size(); at += 3) args[at + 2] = value(node.args[at + 2], scope);
+        // The copies of a loop, one for each channel, share nodes that mean something else in each.
+        Dependence is_inside(args[0]);
+        for (size_t at = LoopView::kHeader; at < args.size(); at += 3) is_inside.add(args[at]);
+        for (size_t i = known; i < scope.history.size(); ++i) {
+            Expr& remembered = scope.shared[scope.history[i]];
+            if (remembered && is_inside(remembered)) remembered = {};
+        }
         return builder_.opaque(Op::Loop, kIndex, args, static_cast<int64_t>(args.size() - LoopView::kHeader) / 3);
     }
 

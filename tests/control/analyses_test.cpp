@@ -89,5 +89,35 @@ TEST(Guards, OneConditionMayGuardALoopsInitialValueAndItsBody) {
     expect_result(tabulate<int>(plain), kernel, input, 0);
 }
 
+TEST(Loops, EachChannelGetsItsOwnCopyOfALoop) {
+    const Kernel kernel([](Image src, Param<int> steps) {
+        const Image colour = per_pixel(src.size(), [&](Expr x, Expr y) { return Pixel{src(x, y), src(x, y) / 2, 1}; });
+        const Image edged = colour.border(BORDER_REPLICATE);
+        return per_pixel(src.size(), [&](Expr x, Expr y) {
+            Local<int> sum = 0;
+            Pixel shape;
+            MH_FOR (j, 0, steps) {
+                Local<int> row = 0;
+                MH_FOR (i, 0, steps) {
+                    shape = edged(x + i, y + j).map([&](const Expr& value) -> Expr { return row += value, value; });
+                }
+                sum += row;
+            }
+            const Pixel sums = shape.map([&](const Expr&) -> Expr { return sum; });
+            return sums[0] + sums[1] + sums[2];
+        });
+    });
+    const Buffer<uint8_t> input = noise();
+    const auto plain = [&](int x, int y) {
+        int sum = 0;
+        for (int tap = 0; tap < 4; ++tap) {
+            const int value = input(std::min(x + tap % 2, kWidth - 1), std::min(y + tap / 2, kHeight - 1), 0);
+            sum += value + value / 2 + 1;
+        }
+        return sum;
+    };
+    expect_result(tabulate<int>(plain), kernel, input, 2);
+}
+
 }  // namespace
 }  // namespace mh::test

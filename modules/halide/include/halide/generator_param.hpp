@@ -5,7 +5,7 @@
 #include <map>
 
 #include "halide/generator_member.hpp"
-#include "minihalide/minihalide.hpp"
+#include "minihalide/language.hpp"
 
 namespace mh {
 

@@ -8,7 +8,7 @@
 
 #include "halide/generator_member.hpp"
 #include "minihalide/callable.hpp"
-#include "minihalide/minihalide.hpp"
+#include "minihalide/language.hpp"
 
 namespace mh::detail {
 
