@@ -33,10 +33,12 @@ struct Call {
     mh::Image (*fused)(const mh::Image& a, const mh::Image& b);
 
     /// Empty if the results agree; floats must within a ten-thousandth of the largest.
-    std::string difference(const cv::Mat& actual, const cv::Mat& expected) const {
-        if (actual.total() != expected.total() || actual.type() != expected.type()) return "another size or type";
+    std::string difference(const cv::Mat& actual, const cv::Mat& given) const {
+        // OpenCV 5 gives one dimension where OpenCV 4 and we give a column.
+        const cv::Mat expected = given.dims == 1 ? cv::Mat(given.cols, 1, given.type(), given.data) : given;
+        if (actual.size() != expected.size() || actual.type() != expected.type()) return "another size or type";
         const double allowed = expected.depth() < CV_32F ? tolerance : 1e-4 * cv::norm(expected, cv::NORM_INF);
-        const double apart = cv::norm(actual.reshape(0, expected.rows), expected, cv::NORM_INF);
+        const double apart = cv::norm(actual, expected, cv::NORM_INF);
         return apart <= allowed ? "" : std::to_string(apart) + " apart";
     }
 };
@@ -104,7 +106,8 @@ inline const Call kCalls[] = {
      [](const Inputs& in, cv::Mat& dst) { in.a.convertTo(dst, CV_32F, 0.25); },
      MH_ON_IMAGES(mh::convertTo(a, CV_32F, 0.25))},
     {"LUT", 0, MH_ARRAYS(lib::LUT(a, kTable, dst))},
-    {"sqrt", 0, MH_ARRAYS(lib::sqrt(a, dst))},
+    // On integers, OpenCV 5.0 writes past the end of dst.
+    {"sqrt", 0, MH_ARRAYS(CV_Assert(a.depth() == CV_32F); lib::sqrt(a, dst))},
     {"exp", 0, MH_ARRAYS(lib::exp(a, dst))},
     {"log", 0, MH_ARRAYS(lib::log(a, dst))},
     {"pow", 0, MH_ARRAYS(lib::pow(a, 2, dst))},
