@@ -36,7 +36,9 @@ bool is_evaluated_once(size_t operand) {
 // Every node belongs to the innermost region that holds all its uses.
 class Guarder : public ir::Rewriter {
 public:
-    Guarder(const std::vector<Expr>& nodes, const std::vector<Expr>& roots, Expr lane) : regions_(1) {
+    Guarder(const std::vector<Expr>& nodes, const std::vector<Expr>& roots, Expr lane,
+            const std::vector<int>& unguarded)
+        : regions_(1) {
         visit_all();
         if (lane) varies_.add(lane);
         for (Expr root : roots) home_[root->id] = 0;
@@ -46,10 +48,13 @@ public:
             const bool steady = region.condition && !region.condition->reads_memory && !varies_(region.condition);
             region.is_guarded = region.condition && region.cost >= (steady ? kWorthSteadyBranch : kWorthAnyBranch);
         }
+        for (const int r : unguarded) regions_[r].is_guarded = false;
         for (Expr e : nodes) note_crossings(e);
-        for (int r = 0; r < static_cast<int>(regions_.size()); ++r)
-            regions_[r].is_guarded &= !regions_[r].exports.empty() && !is_circular(r);
     }
+
+    /// The regions that turned out to need their own results: one condition may be tested twice, the second arm
+    /// needing what the first test chose. Nothing that was rewritten may be used if there are any.
+    std::vector<int> circular;
 
     bool has_guards() const {
         return std::any_of(regions_.begin(), regions_.end(), [](const Region& region) { return region.is_guarded; });
@@ -62,16 +67,16 @@ private:
         Expr condition;
         bool holds = false, is_guarded = false;
         int64_t cost = 0;
-        // Its nodes that are used from outside, the nodes that use them, and the outside nodes that it uses.
-        std::vector<Expr> exports, users, shared;
+        // Its nodes that are used from outside, and the outside nodes that it uses.
+        std::vector<Expr> exports, shared;
         Expr guard;
+        bool is_started = false;
     };
 
     int child(int parent, Expr key, Expr condition, bool holds) {
         const auto [found, is_new] =
             children_.try_emplace({parent, 2 * key->id + (holds ? 1 : 0)}, static_cast<int>(regions_.size()));
-        if (is_new)
-            regions_.push_back({parent, regions_[parent].depth + 1, condition, holds, false, 0, {}, {}, {}, {}});
+        if (is_new) regions_.push_back({parent, regions_[parent].depth + 1, condition, holds, false, 0, {}, {}, {}});
         return found->second;
     }
 
@@ -101,10 +106,7 @@ private:
             if (operand->args.size() == 0) continue;
             const int home = home_[operand->id];
             int use = region_of_use(e, i);
-            if (use == home && use != home_[e->id]) {
-                add(regions_[use].exports, operand);
-                regions_[use].users.push_back(e);
-            }
+            if (use == home && use != home_[e->id]) add(regions_[use].exports, operand);
             // Were it first computed inside a guard, it would have to be computed again after. The outermost guard
             // within the same loop is the one that asks for it.
             int outermost = -1;
@@ -113,18 +115,6 @@ private:
             if (outermost >= 0 && (!is_cheap || operand->op == Op::Result) && operand->op != Op::Loop)
                 add(regions_[outermost].shared, operand);
         }
-    }
-
-    // One condition may be tested twice, the second arm needing what the first test chose.
-    bool is_circular(int r) {
-        const Region& region = regions_[r];
-        if (!region.is_guarded || region.users.size() < 2) return false;
-        bool circular = false;
-        visit(region.exports, [&](Expr e) {
-            circular |= std::find(region.users.begin(), region.users.end(), e) != region.users.end();
-            return !circular && e->id > region.users[0]->id;
-        });
-        return circular;
     }
 
     // Lanes that an enclosing condition has ruled out should not keep an arm alive.
@@ -139,6 +129,10 @@ private:
 
     Expr result_for(int r, Expr operand) {
         if (!regions_[r].guard) {
+            if (std::exchange(regions_[r].is_started, true)) {
+                circular.push_back(r);
+                return operand;
+            }
             std::vector<Expr> args{full_condition(r)};
             for (const std::vector<Expr>* list : {&regions_[r].exports, &regions_[r].shared}) {
                 for (Expr e : *list) args.push_back((*this)(e));
@@ -184,9 +178,17 @@ void add_guards(std::vector<ir::Write>& writes, Expr lane) {
     // Both arms of a select make their callbacks.
     if (!chooses || calls_back) return;
     std::sort(nodes.begin(), nodes.end(), [](Expr a, Expr b) { return a->id < b->id; });
-    Guarder guard(nodes, roots, lane);
-    if (!guard.has_guards()) return;
-    for (ir::Write& write : writes) write = {write.buffer, write.base, guard(write.offset), guard(write.value)};
+    constexpr int kMostAttempts = 4;
+    std::vector<int> unguarded;
+    for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+        Guarder guard(nodes, roots, lane, unguarded);
+        if (!guard.has_guards()) return;
+        std::vector<ir::Write> guarded_writes = writes;
+        for (ir::Write& write : guarded_writes)
+            write = {write.buffer, write.base, guard(write.offset), guard(write.value)};
+        if (guard.circular.empty()) return writes.swap(guarded_writes);
+        unguarded.insert(unguarded.end(), guard.circular.begin(), guard.circular.end());
+    }
 }
 
 Expr guarded(Expr condition, Expr value) {

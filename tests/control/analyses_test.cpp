@@ -119,5 +119,22 @@ TEST(Loops, EachChannelGetsItsOwnCopyOfALoop) {
     expect_result(tabulate<int>(plain), kernel, input, 2);
 }
 
+TEST(Guards, TwoConditionsWhoseArmsNeedEachOther) {
+    const auto costly = [](auto v) { return (v * v + 3) / 7 % 11 * (v % 5 + 1) / 3 + v / 9 % 13 * (v % 3); };
+    const Kernel kernel([&](Image src) {
+        return per_pixel(src.size(), [&](Expr x, Expr y) {
+            const Expr v = cast<int>(Expr(src(x, y))), odd = v % 2 == 1, bright = v > 99;
+            const Expr a = select(odd, costly(v), 1), b = select(bright, costly(v + 1), 2);
+            return select(odd, costly(b + 2), 3) + select(bright, costly(a + 3), 4);
+        });
+    });
+    const Buffer<uint8_t> input = noise();
+    const auto plain = [&](int x, int y) {
+        const int v = input(x, y, 0), a = v % 2 ? costly(v) : 1, b = v > 99 ? costly(v + 1) : 2;
+        return (v % 2 ? costly(b + 2) : 3) + (v > 99 ? costly(a + 3) : 4);
+    };
+    expect_result(tabulate<int>(plain), kernel, input);
+}
+
 }  // namespace
 }  // namespace mh::test
