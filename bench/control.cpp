@@ -6,9 +6,9 @@
 #include <opencv2/imgproc.hpp>
 
 #include "bench/harness.hpp"
+#include "bench/sides.hpp"
 #include "bench/targets.hpp"
 #include "examples/control/all.hpp"
-#include "peer/sides.hpp"
 
 namespace {
 

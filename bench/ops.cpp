@@ -2,8 +2,8 @@
 #include <cmath>
 #include <opencv2/core/utils/logger.hpp>
 
+#include "bench/calls.hpp"
 #include "bench/harness.hpp"
-#include "tests/opencv/calls.hpp"
 
 namespace {
 

@@ -11,11 +11,13 @@ constexpr int kLargestRadius = 3;
 /// The median of a window, by bisecting the range of its values.
 inline mh::Pixel median_of(const std::vector<mh::Pixel>& window, const mh::Pixel& lowest, const mh::Pixel& highest) {
     mh::Local<uint8_t> low = lowest, high = highest;
-    MH_WHILE(low < high) {
+    MH_WHILE (low < high) {
         const mh::Pixel middle = (low + high) / 2;
         mh::Pixel at_most = 0;
         for (const mh::Pixel& value : window) at_most += value <= middle;
-        MH_IF(at_most > static_cast<int>(window.size() / 2)) { high = middle; }
+        MH_IF (at_most > static_cast<int>(window.size() / 2)) {
+            high = middle;
+        }
         MH_ELSE { low = middle + 1; }
     }
     return low;
@@ -39,7 +41,7 @@ inline auto kernel() {
                     }
                 }
                 median = median_of(window, lowest, highest);
-                MH_IF(lowest < median && median < highest) {
+                MH_IF (lowest < median && median < highest) {
                     MH_RETURN(select(lowest < own && own < highest, own, median));
                 }
             }

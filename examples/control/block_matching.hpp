@@ -17,16 +17,18 @@ inline auto kernel() {
         return per_pixel(left.size(), [&](mh::Expr x, mh::Expr y) {
             mh::Local<uint16_t> best_sum = UINT16_MAX;
             mh::Local<uint8_t> best_shift = 0;
-            MH_FOR(shift, 0, kShifts) {
+            MH_FOR (shift, 0, kShifts) {
                 mh::Local<uint16_t> sum = 0;
-                MH_FOR(j, -kRadius, kRadius + 1) {
+                MH_FOR (j, -kRadius, kRadius + 1) {
                     mh::Pixel row = 0;
                     for (int i = -kRadius; i <= kRadius; ++i)
                         row += absd(left(x + i, y + j), right(x + i - shift, y + j));
                     sum += row;
-                    MH_IF(sum >= best_sum) { MH_BREAK; }
+                    MH_IF (sum >= best_sum) {
+                        MH_BREAK;
+                    }
                 }
-                MH_IF(sum < best_sum) {
+                MH_IF (sum < best_sum) {
                     best_sum = sum;
                     best_shift = shift;
                 }

@@ -13,21 +13,25 @@ inline auto kernel() {
         mh::Image parent = mh::Image::zeros({cols * rows, 1}, mh::DEPTH_32S);
         const auto root_of = [&](const mh::Expr& pixel) -> mh::Pixel {
             mh::Local<int> node = pixel;
-            MH_WHILE(parent(node, 0) != node) {
+            MH_WHILE (parent(node, 0) != node) {
                 const mh::Pixel grandparent = parent(parent(node, 0), 0);
                 parent(node, 0) = grandparent;
                 node = grandparent;
             }
             return node;
         };
-        MH_FOR(y, 0, rows) {
-            MH_FOR(x, 0, cols) {
-                MH_IF(mask(x, y) == 0) { MH_CONTINUE; }
+        MH_FOR (y, 0, rows) {
+            MH_FOR (x, 0, cols) {
+                MH_IF (mask(x, y) == 0) {
+                    MH_CONTINUE;
+                }
                 const mh::Expr i = y * cols + x;
                 const mh::Pixel joins_left = mask(x - 1, y) != 0;
-                MH_IF(joins_left) { parent(i, 0) = parent(i - 1, 0); }
+                MH_IF (joins_left) {
+                    parent(i, 0) = parent(i - 1, 0);
+                }
                 MH_ELSE { parent(i, 0) = i; }
-                MH_IF(mask(x, y - 1) != 0 && !(joins_left && mask(x - 1, y - 1) != 0)) {
+                MH_IF (mask(x, y - 1) != 0 && !(joins_left && mask(x - 1, y - 1) != 0)) {
                     const mh::Pixel a = root_of(i), b = root_of(i - cols);
                     parent(max(a, b), 0) = min(a, b);
                 }
@@ -37,12 +41,14 @@ inline auto kernel() {
         // Labels take the place of parents, so a pixel finds its label where its parent was.
         mh::Image labels = mh::Image::zeros(mask.size(), mh::DEPTH_32S);
         mh::Local<int> count = 0;
-        MH_FOR(y, 0, rows) {
-            MH_FOR(x, 0, cols) {
-                MH_IF(mask(x, y) == 0) { MH_CONTINUE; }
+        MH_FOR (y, 0, rows) {
+            MH_FOR (x, 0, cols) {
+                MH_IF (mask(x, y) == 0) {
+                    MH_CONTINUE;
+                }
                 const mh::Expr i = y * cols + x;
                 mh::Local<int> label = 0;
-                MH_IF(parent(i, 0) == i) {
+                MH_IF (parent(i, 0) == i) {
                     count += 1;
                     label = count;
                 }

@@ -17,11 +17,13 @@ inline auto kernel() {
             const mh::Pixel diagonal = min(dst(x - 1, y - step), dst(x + 1, y - step)) + 4;
             return min(min(diagonal, dst(x, y - step) + 3), dst(x - step, y) + 3);
         };
-        MH_FOR(y, 0, rows) {
-            MH_FOR(x, 0, cols) { dst(x, y) = min(select(marks(x, y) != 0, 0, kFar), through_neighbours(x, y, 1)); }
+        MH_FOR (y, 0, rows) {
+            MH_FOR (x, 0, cols) {
+                dst(x, y) = min(select(marks(x, y) != 0, 0, kFar), through_neighbours(x, y, 1));
+            }
         }
-        MH_FOR(j, 0, rows) {
-            MH_FOR(i, 0, cols) {
+        MH_FOR (j, 0, rows) {
+            MH_FOR (i, 0, cols) {
                 const mh::Expr x = cols - 1 - i, y = rows - 1 - j;
                 dst(x, y) = min(dst(x, y), through_neighbours(x, y, -1));
             }

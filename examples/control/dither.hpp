@@ -11,10 +11,10 @@ inline auto kernel() {
         mh::Image dst = mh::Image::zeros(src.size(), mh::DEPTH_8U);
         // This row's and the one above, by turns, with a zero at each end.
         mh::Image errors = mh::Image::zeros({src.cols() + 2, 2}, mh::DEPTH_32S);
-        MH_FOR(y, 0, src.rows()) {
+        MH_FOR (y, 0, src.rows()) {
             const mh::Expr here = y % 2, above = 1 - here;
             mh::Local<int> error = 0;
-            MH_FOR(x, 0, src.cols()) {
+            MH_FOR (x, 0, src.cols()) {
                 const mh::Pixel from_above = errors(x, above) + 5 * errors(x + 1, above) + 3 * errors(x + 2, above);
                 const mh::Pixel wanted = src(x, y) + ((7 * error + from_above + 8) >> 4);
                 const mh::Pixel shown = select(wanted > 127, 255, 0);

@@ -24,7 +24,9 @@ inline auto kernel() {
             const auto is_alike = [&](int i) { return absd(ring(i), src(x, y)) <= threshold; };
             // An arc of nine holds one of any two opposite pixels.
             for (int i = 0; i < 8; i += 2) {
-                MH_IF(is_alike(i) && is_alike(i + 8)) { MH_RETURN(uint8_t{0}); }
+                MH_IF (is_alike(i) && is_alike(i + 8)) {
+                    MH_RETURN(uint8_t{0});
+                }
             }
             mh::Pixel brighter = 0U, darker = 0U;
             for (int i = 0; i < 16; ++i) {

@@ -9,8 +9,10 @@ inline auto kernel() {
     return mh::Kernel([](mh::Image walls, mh::Param<int> limit) {
         return per_pixel(walls.size(), [&](mh::Expr x, mh::Expr y) {
             mh::Local<int> n = 0;
-            MH_WHILE(n < limit) {
-                MH_IF(walls(x + n, y) != 0) { MH_BREAK; }
+            MH_WHILE (n < limit) {
+                MH_IF (walls(x + n, y) != 0) {
+                    MH_BREAK;
+                }
                 n += 1;
             }
             return n;

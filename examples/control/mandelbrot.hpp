@@ -13,7 +13,7 @@ inline auto kernel() {
             const mh::Pixel real = mh::Pixel(x) * step - 2, imaginary = mh::Pixel(y) * step - 1;
             mh::Local<float> a = 0.0f, b = 0.0f;
             mh::Local<int> n = 0;
-            MH_WHILE(n < limit && a * a + b * b < 4) {
+            MH_WHILE (n < limit && a * a + b * b < 4) {
                 const mh::Pixel next_a = a * a - b * b + real;
                 b = 2 * a * b + imaginary;
                 a = next_a;

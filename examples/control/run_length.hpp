@@ -8,8 +8,10 @@ namespace examples::run_length {
 inline auto kernel() {
     return mh::Kernel([](mh::Image src) {
         mh::Image dst = mh::Image::zeros(src.size(), mh::DEPTH_32S);
-        MH_PARALLEL_FOR(y, 0, src.rows()) {
-            MH_FOR(x, 0, src.cols()) { dst(x, y) = select(x > 0 && src(x, y) == src(x - 1, y), dst(x - 1, y) + 1, 1); }
+        MH_PARALLEL_FOR (y, 0, src.rows()) {
+            MH_FOR (x, 0, src.cols()) {
+                dst(x, y) = select(x > 0 && src(x, y) == src(x - 1, y), dst(x - 1, y) + 1, 1);
+            }
         }
         return dst;
     });

@@ -62,7 +62,7 @@ Image bilateralFilter(const Image& src, int d, const Scalar& sigmaColor, double 
     call.check_channels("src", src, {1, 3});
     if ((borderType & ~BORDER_ISOLATED) != BORDER_WRAP) call.check_filter_border(borderType);
     if (std::isnan(sigmaSpace)) call.fail("sigmaSpace is NaN, but must be a number.");
-    const double wanted = d > 0 ? d / 2 : std::nearbyint(1.5 * sigmaSpace);
+    const double wanted = d > 0 ? std::floor(d / 2.0) : std::nearbyint(1.5 * sigmaSpace);
     if (wanted > kLargestRadius) call.fail("d or sigmaSpace gives a diameter above 4095.");
 
     // A sigma of about zero leaves the image as it is.

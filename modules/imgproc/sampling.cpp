@@ -5,7 +5,7 @@ namespace mh::imgproc {
 Pixel sum_over(Type type, const Expr& count, Term term) {
     DynamicLocal sum(type, 0);
     Pixel shape;
-    MH_FOR(i, 0, count) {
+    MH_FOR (i, 0, count) {
         // A Local has one channel, but inside map() that one stands for them all.
         shape = cast(type, term(i)).map([&](const Expr& channel) {
             sum += channel;

@@ -44,20 +44,20 @@ Pixel threshold_integer(const Pixel& value, const Pixel& whole_level, const Pixe
 Pixel otsu_level(const Image& counts, const Expr& pixels) {
     const Pixel unit = 1.0 / cast<double>(Pixel(pixels));
     Local<double> moment;
-    MH_FOR(i, 0, counts.cols()) moment += cast<double>(counts(i, 0)) * i;
+    MH_FOR (i, 0, counts.cols()) moment += cast<double>(counts(i, 0)) * i;
     const Pixel mean = moment * unit;
     Local<double> low_share, low_mean, best_variance;
     Local<int> best;
-    MH_FOR(i, 0, counts.cols()) {
+    MH_FOR (i, 0, counts.cols()) {
         const Pixel share = counts(i, 0) * unit;
         low_mean *= low_share;
         low_share += share;
         const Pixel high_share = 1.0 - low_share;
-        MH_IF(min(low_share, high_share) >= 0x1p-23 && max(low_share, high_share) <= 1 - 0x1p-23) {
+        MH_IF (min(low_share, high_share) >= 0x1p-23 && max(low_share, high_share) <= 1 - 0x1p-23) {
             low_mean = (low_mean + i * share) / low_share;
             const Pixel gap = low_mean - (mean - low_share * low_mean) / high_share;
             const Pixel variance = low_share * high_share * gap * gap;
-            MH_IF(variance > best_variance) {
+            MH_IF (variance > best_variance) {
                 best_variance = variance;
                 best = i;
             }
@@ -69,7 +69,7 @@ Pixel otsu_level(const Image& counts, const Expr& pixels) {
 // The level just outside the bin that lies furthest below the line from the peak to the end of the longer tail.
 Pixel triangle_level(const Image& counts) {
     Local<int> first = 255, last, peak, height;
-    MH_FOR(i, 0, 256) {
+    MH_FOR (i, 0, 256) {
         const Pixel count = counts(i, 0);
         first = select(count > 0, min(first, max(i - 1, 0)), first);
         last = select(count > 0, min(i + 1, 255), last);
@@ -81,9 +81,9 @@ Pixel triangle_level(const Image& counts) {
     const Pixel foot = select(tail_is_right, 255 - last, first), top = mirrored(peak);
     Local<int> best = foot;
     Local<double> best_distance;
-    MH_FOR(i, 0, 256) {
+    MH_FOR (i, 0, 256) {
         const Pixel distance = cast<double>(height) * i - cast<double>(top - foot) * counts(mirrored(i), 0);
-        MH_IF(i > foot && i <= top && distance > best_distance) {
+        MH_IF (i > foot && i <= top && distance > best_distance) {
             best_distance = distance;
             best = i;
         }

@@ -93,7 +93,8 @@ void add_uses(Uses& uses, const Uses& caller_uses, const ir::Function& caller, c
 }
 
 bool is_worth_storing(const ir::Function& function, const Uses& uses) {
-    if (!ir::can_inline(function)) return true;
+    // Where every use has folded away, inlining would only expand it in vain.
+    if (!ir::can_inline(function) || uses.positions.empty()) return true;
     const auto evaluations = static_cast<int>(uses.positions.size());
     const int cost = cost_of(function);
     // A small table is worth a copy even so, as that is what lets it be read with no border.

@@ -5,7 +5,7 @@
 #include <opencv2/core/utils/logger.hpp>
 #include <thread>
 
-#include "opencv/calls.hpp"
+#include "bench/calls.hpp"
 #include "opencv/harness.hpp"
 #include "support/rng.hpp"
 
@@ -229,6 +229,13 @@ TEST_F(AtOnce, RandomChainsFuseToTheSamePixels) {
             EXPECT_TRUE(same_pixels(chain.images.back(), chain.by_opencv()));
         }
     }
+}
+
+TEST(Chains, WindowsOverAnImageThatIsConstant) {
+    const cv::Mat disc = cv::getStructuringElement(cv::MORPH_ELLIPSE, {5, 5});
+    const Kernel kernel([&](Image a) { return GaussianBlur(dilate(boxFilter(a > a, -1, {15, 15}), disc), {0, 0}, 2); });
+    const cv::Mat result = kernel(noise({40, 30}, CV_8UC1));
+    EXPECT_TRUE(same_pixels(result, cv::Mat::zeros(30, 40, CV_8UC1)));
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "peer/sides.hpp"
+#include "bench/sides.hpp"
 
 namespace peer {
 namespace {

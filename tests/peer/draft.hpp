@@ -3,8 +3,8 @@
 
 #include <sstream>
 
+#include "bench/side.hpp"
 #include "examples/halide/example.hpp"
-#include "peer/side.hpp"
 #include "support/rng.hpp"
 
 namespace peer {

@@ -1,5 +1,5 @@
 // The source of both modules. It is one translation unit because Halide's header is slow to compile.
-#include "peer/side.hpp"
+#include "bench/side.hpp"
 
 #include <algorithm>
 #include <sstream>

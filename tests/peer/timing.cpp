@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "bench/harness.hpp"
-#include "peer/sides.hpp"
+#include "bench/sides.hpp"
 
 namespace peer {
 namespace {

@@ -102,8 +102,7 @@ Step chain(const std::vector<Formula>& conditions, const std::vector<Step>& arms
 Step while_step(const Formula& condition, const Step& body) {
     return {concat("MH_WHILE (", condition.text, ") ", braced(body.text), "\n"),
             [=](Tracing& tracing) {
-                MH_WHILE(condition.trace(tracing))
-                body.trace(tracing);
+                MH_WHILE (condition.trace(tracing)) body.trace(tracing);
             },
             [=](Running& running) {
                 while (condition.run(running) != 0) {
@@ -144,9 +143,9 @@ Step counted_loop(size_t place, const Formula& begin, const Formula& end, const 
             tracing.variables.pop_back();
         };
         if (is_parallel) {
-            MH_PARALLEL_FOR(i, begin.trace(tracing), end.trace(tracing)) trace_body(i);
+            MH_PARALLEL_FOR (i, begin.trace(tracing), end.trace(tracing)) trace_body(i);
         } else {
-            MH_FOR(i, begin.trace(tracing), end.trace(tracing)) trace_body(i);
+            MH_FOR (i, begin.trace(tracing), end.trace(tracing)) trace_body(i);
         }
     };
     const auto run = [=](Running& running) {

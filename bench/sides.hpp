@@ -8,7 +8,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "peer/side.hpp"
+#include "bench/side.hpp"
 
 namespace peer {
 
