@@ -77,6 +77,7 @@ TEST(Procedures, AccumulatedLocalsServeTheFunctionsAfterThem) {
 TEST(Procedures, FollowEachOtherAndLeaveEarlierCopiesAlone) {
     const Kernel kernel([](Image src) {
         Image sums = src + 1;
+        // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the copy is what is being tested.
         const Image before = sums, padded = sums.border(BORDER_CONSTANT, 10);
         MH_FOR (x, 0, src.cols()) sums(x, 0) += padded(x - 1, 0);
         sums(0, 0) = -5;

@@ -16,11 +16,14 @@ constexpr bool kIsOpenCv5 = CV_VERSION_MAJOR >= 5;
 constexpr int kFloatDepths[] = {CV_32F, CV_64F};
 
 static_assert(+CMP_GT == +cv::CMP_GT && +CMP_LT == +cv::CMP_LT && +CMP_NE == +cv::CMP_NE);
-static_assert(std::is_same_v<decltype(min(Image(), 1)), Image> && std::is_same_v<decltype(max(1.5, Image())), Image>);
-static_assert(std::is_same_v<decltype(min(Image(), Pixel())), Image> &&
-              std::is_same_v<decltype(max(Expr(), Image())), Image>);
-static_assert(std::is_same_v<decltype(min(Pixel(), 1)), Pixel> && std::is_same_v<decltype(max(Expr(), 1)), Expr>);
-static_assert(std::is_same_v<decltype(pow(Pixel(), 2)), Pixel> && std::is_same_v<decltype(sqrt(Expr())), Expr>);
+static_assert(std::is_same_v<decltype(min(Image(), 1)), Image>);
+static_assert(std::is_same_v<decltype(max(1.5, Image())), Image>);
+static_assert(std::is_same_v<decltype(min(Image(), Pixel())), Image>);
+static_assert(std::is_same_v<decltype(max(Expr(), Image())), Image>);
+static_assert(std::is_same_v<decltype(min(Pixel(), 1)), Pixel>);
+static_assert(std::is_same_v<decltype(max(Expr(), 1)), Expr>);
+static_assert(std::is_same_v<decltype(pow(Pixel(), 2)), Pixel>);
+static_assert(std::is_same_v<decltype(sqrt(Expr())), Expr>);
 
 template <typename... Types>
 std::vector<int> of(Types... types) {
