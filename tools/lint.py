@@ -89,7 +89,11 @@ def fingerprint(source: Path, settings: str) -> str:
 
 
 def check_tidy(files: list[Path], build: Path, verdicts: Path, jobs: int) -> bool:
-    entries = json.loads((build / "compile_commands.json").read_text())
+    # Clang refuses this flag of GCC's, so it reads a copy of the commands without it.
+    database = (build / "compile_commands.json").read_text().replace(" -fno-gnu-unique", "")
+    (build / "tidy").mkdir(exist_ok=True)
+    (build / "tidy" / "compile_commands.json").write_text(database)
+    entries = json.loads(database)
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
     version = re.findall(r"version \S+", output_of("clang-tidy", "--version"))[0]
     settings = version + (ROOT / ".clang-tidy").read_text()
@@ -97,7 +101,7 @@ def check_tidy(files: list[Path], build: Path, verdicts: Path, jobs: int) -> boo
 
     def check(source: Path) -> bool:
         passed_before = verdicts / fingerprint(source, settings + commands[source])
-        if not passed_before.exists() and passes(["clang-tidy", "--quiet", "-p", build], [source]):
+        if not passed_before.exists() and passes(["clang-tidy", "--quiet", "-p", build / "tidy"], [source]):
             passed_before.touch()
         return passed_before.exists()
 

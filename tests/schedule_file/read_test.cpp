@@ -180,7 +180,7 @@ TEST(Reading, NamesTheLineAndTheCause) {
         {p + f + "pattern: p\n    params: {w: 1, w: 2}", "6: 'w' is given twice"},
         {p + "  q: {pattern: p}\n" + f, "3: patterns cannot nest"},
     };
-    for (const auto& [text, message] : cases) EXPECT_ERROR(std::string("a.yml:") + message, file_of(text)) << text;
+    for (const auto& row : cases) EXPECT_ERROR(std::string("a.yml:") + row.second, file_of(row.first)) << row.first;
 }
 
 TEST(Reading, HasLimits) {
