@@ -81,9 +81,10 @@ private:
         const Expr pieces = extent && size ? Expr(static_cast<int>((*extent + *size - 1) / *size))
                                            : (whole.extent + factor - 1) / factor;
         const Expr offset = add(step.outer, {0, pieces}) * factor + add(step.inner, {0, factor});
-        if (extent && size && *extent % *size == 0) return rebind(stage, {{step.whole, (whole.min + offset).node()}});
+        if (extent > 0 && size && *extent % *size == 0)
+            return rebind(stage, {{step.whole, (whole.min + offset).node()}});
         // The points past the end are skipped, and the clamp keeps them out of the regions that are read.
-        rebind(stage, {{step.whole, (whole.min + min(offset, whole.extent - 1)).node()}});
+        rebind(stage, {{step.whole, (whole.min + min(offset, max(whole.extent, 1) - 1)).node()}});
         const Expr is_inside = offset < whole.extent;
         stage.predicate = (stage.predicate ? is_inside && Expr(stage.predicate) : is_inside).node();
     }
@@ -93,7 +94,7 @@ private:
         const Expr both = add(step.whole, {0, max(inner.extent, 0) * max(outer.extent, 0)});
         const Expr width = max(inner.extent, 1);
         rebind(stage, {{step.inner, (inner.min + both % width).node()},
-                       {step.outer, (outer.min + min(both / width, outer.extent - 1)).node()}});
+                       {step.outer, (outer.min + min(both / width, max(outer.extent, 1) - 1)).node()}});
     }
 
     std::unordered_map<std::string, Range> ranges_;

@@ -107,8 +107,10 @@ Expr Narrower::gather(Expr e, const Offset& offset) {
         base = base & -word;
         indices = bytes - skipped;
     }
-    const Expr safe =
-        lanes_.node(Op::Select, UInt(width), {active_lanes(width), bits(indices, width), lanes_.constant(0, width)});
+    // An idle lane reads the aligned word around the first element, which has no neighbour to be sure of.
+    const Expr parked = skipped || size == word ? like(base, 0) : 0 - (base & (word - 1)) / size;
+    const Expr safe = lanes_.node(Op::Select, UInt(width),
+                                  {active_lanes(width), bits(indices, width), lanes_.broadcast(parked, width)});
     // Whole offsets fit the index type, but their parts need not.
     const Expr moving = offset.tabular + offset.varying;
     const bool separable = !skipped && fits(moving, index_type);

@@ -214,6 +214,17 @@ TEST_P(EachElementSize, ScattersToARowPerLane) {
     }
 }
 
+TEST_P(EachElementSize, GathersNeighboursFromABufferThatRunsBackwards) {
+    ImageParam input(GetParam(), 2, "input");
+    Func pairs("pairs");
+    pairs(x) = input(0, x) ^ input(1, x);
+    for (const Guard guard : {Guard::Before, Guard::After}) {
+        const GuardedArray& source = bind(input, {{0, 2, -1}, {0, 1, 3}}, guard);
+        const GuardedArray expected = array_of(dense({1}), guard, [&](int) { return source.get(0) ^ source.get(1); });
+        ASSERT_TRUE(all_give(expected, pairs, "a pair in a tail"));
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(, EachElementSize, testing::Values(UInt(8), UInt(16), UInt(32), UInt(64)), type_name);
 
 }  // namespace

@@ -178,6 +178,20 @@ TEST(Rfactor, KnowsTheAssociativeOperators) {
     }
 }
 
+TEST(Rfactor, OfAnEmptyDomainNeedsNoMoreThanItsFirstPoint) {
+    Buffer<int> one(1);
+    one(0) = 7;
+    const Param<int> none("none", 0);
+    for (const Expr& extent : {Expr(0), Expr(none)}) {
+        const RDom r(0, extent);
+        Func total;
+        total() = 5;
+        total() += one(r);
+        total.update().split(r, ro, ri, 2).rfactor(ri, u).compute_root();
+        EXPECT_EQ(Buffer<int>(total.realize())(), 5);
+    }
+}
+
 TEST(Rfactor, FollowsSplitsFusesAndSpecializations) {
     const auto sum = [](const Tuple& f, const Expr& e, const RDom& r) { return Tuple(f[0] + e * (r.x + 1)); };
     const Tuple start(Expr(3));
