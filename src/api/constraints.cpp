@@ -16,19 +16,27 @@ using graph::Field;
 using graph::field_offset;
 using graph::ParameterPtr;
 
-/// What a stored constraint calls the parameter that it belongs to, which would otherwise own itself.
-const ParameterPtr& itself() {
-    static const ParameterPtr placeholder = std::make_shared<graph::Parameter>();
-    return placeholder;
-}
+/// The deleter of what a stored constraint has in place of a parameter that owns it, directly or through others.
+struct StandIn {
+    std::weak_ptr<graph::Parameter> original;
 
-graph::Expr replace(const graph::Expr& value, const ParameterPtr& from, const ParameterPtr& to) {
+    void operator()(const graph::Parameter* placeholder) const { delete placeholder; }
+};
+
+template <typename Replace>
+graph::Expr replace_parameters(const graph::Expr& value, const Replace& replace) {
     return graph::Rewriter([&](const graph::Expr& node) {
-        if (node->parameter != from) return node;
+        if (!node->parameter) return node;
         graph::Node copy = *node;
-        copy.parameter = to;
+        copy.parameter = replace(node->parameter);
         return graph::share(std::move(copy));
     })(value);
+}
+
+bool owns(const ParameterPtr& owner, const ParameterPtr& parameter) {
+    return owner == parameter || graph::find_node(owner->constraints, [&](const graph::Node& node) {
+               return node.parameter && owns(node.parameter, parameter);
+           });
 }
 
 void append_expressions(const Requirement& requirement, std::vector<graph::Expr>& expressions) {
@@ -66,18 +74,29 @@ void fill_strides(int dimensions, int64_t* fields) {
 
 void set_constraint(const ParameterPtr& parameter, int place, const graph::Expr& value) {
     parameter->constraints.resize(parameter->is_buffer ? 3 * parameter->dimensions : 2);
-    parameter->constraints[place] = replace(value, parameter, itself());
+    parameter->constraints[place] = replace_parameters(value, [&](const ParameterPtr& used) {
+        return owns(used, parameter) ? ParameterPtr(new graph::Parameter, StandIn{used}) : used;
+    });
     ++parameter->revision;
 }
 
 graph::Expr constraint_of(const ParameterPtr& parameter, int place) {
-    return parameter->constraints.empty() ? nullptr : replace(parameter->constraints[place], itself(), parameter);
+    if (parameter->constraints.empty()) return nullptr;
+    // A buffer that is gone is in no pipeline, and so constrains nothing.
+    bool is_gone = false;
+    const graph::Expr value = replace_parameters(parameter->constraints[place], [&](const ParameterPtr& used) {
+        const StandIn* stand_in = std::get_deleter<StandIn>(used);
+        ParameterPtr original = stand_in ? stand_in->original.lock() : used;
+        is_gone |= !original;
+        return original;
+    });
+    return is_gone ? nullptr : value;
 }
 
 void add_constraining_parameters(std::vector<ParameterPtr>& parameters, const std::vector<Requirement>& requirements) {
     const auto add_those_of = [&](const std::vector<graph::Expr>& expressions) {
         for (const graph::Node* node : graph::post_order(expressions)) {
-            if (!node->parameter || node->parameter == itself()) continue;
+            if (!node->parameter) continue;
             if (std::count(parameters.begin(), parameters.end(), node->parameter) == 0) {
                 parameters.push_back(node->parameter);
             }
@@ -87,7 +106,11 @@ void add_constraining_parameters(std::vector<ParameterPtr>& parameters, const st
     for (const Requirement& requirement : requirements) append_expressions(requirement, expressions);
     add_those_of(expressions);
     // The list grows meanwhile.
-    for (size_t next = 0; next < parameters.size();) add_those_of(parameters[next++]->constraints);
+    for (size_t next = 0; next < parameters.size(); ++next) {
+        const ParameterPtr parameter = parameters[next];
+        for (int place = 0; place < static_cast<int>(parameter->constraints.size()); ++place)
+            add_those_of({constraint_of(parameter, place)});
+    }
 }
 
 Constraints::Constraints(const std::vector<ParameterPtr>& arguments, std::vector<Requirement> requirements)
