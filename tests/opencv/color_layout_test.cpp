@@ -304,6 +304,7 @@ TEST(Layout, KeepsHalfFloats) {
 }
 
 TEST(BlobFromImage, MatchesItsSteps) {
+    cv::ipp::setUseIPP(false);
     const cv::Scalar mean(104, 117.5, 123, 9);
     for (const int type : {CV_8UC1, CV_8UC3, CV_8UC4, CV_32FC3}) {
         for (const bool swaps_and_crops : {false, true}) {
