@@ -23,7 +23,6 @@ public:
     bool is_available(Reg reg) const { return reg != 0 && scopes_[info(reg).scope].is_open; }
     /// How many scopes are around its definition.
     int depth(Reg reg) const { return scopes_[info(reg).scope].depth; }
-    bool is_local(Reg reg) const { return info(reg).scope == open_.back(); }
 
     Reg immediate(int64_t value);
     Reg constant(Bank bank, const void* data, int bytes);

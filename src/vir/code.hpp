@@ -71,7 +71,6 @@ enum Flag : uint16_t {
     kPlainLoad = 1 << 7,     // loads a whole register, so its user might read the memory itself
     kZeroMasked = 1 << 8,    // lanes outside the mask become 0
     kHasImmediate = 1 << 9,
-    kBroadcasts = 1 << 10,  // the memory operand is one element of `element_bytes`, for every lane
 };
 
 /// Places in Inst::in that have a fixed meaning in Target instructions and those with an address.
@@ -102,13 +101,12 @@ struct Inst {
     Condition condition = Condition::Equal;
     /// The sizes of the result and of the first three operands, as the instruction sees them.
     uint8_t bytes = 8, operand_bytes[3] = {};
-    uint8_t element_bytes = 0;
     uint8_t scale = 1;
     /// Bit i: in[i] may be in memory, or an immediate.
     uint8_t flexible = 0;
     /// The operand in whose place the address stands.
     int8_t memory = kNoMemory;
-    uint16_t unused = 0;
+    uint8_t unused[3] = {};
     Reg out = 0;
     Reg temporary = 0;
 
