@@ -1,0 +1,28 @@
+// A workload with its inputs, and with room for the results of both implementations.
+#pragma once
+
+#include "bench/pipelines/workload.hpp"
+
+namespace bench {
+
+class Trial {
+public:
+    /// Runs OpenCV's calls once, which gives the outputs their shapes.
+    Trial(Workload workload, const cv::Mat& photo);
+
+    /// A copy with inputs and outputs of its own. It shares OpenCV's temporaries, as the frames of a video would.
+    Trial next_frame() const;
+    void run_ours(const mh::DynamicKernel& kernel);
+    void run_theirs() { workload_.theirs(inputs_, theirs_, temporaries_); }
+    /// Runs the kernel, and throws if a result is further from OpenCV's than the workload allows.
+    void check(const mh::DynamicKernel& kernel);
+    std::string explain(const mh::DynamicKernel& kernel) const;
+    /// The size of the inputs and the outputs together.
+    size_t bytes() const;
+
+private:
+    Workload workload_;
+    Mats inputs_, ours_, theirs_, temporaries_;
+};
+
+}  // namespace bench
