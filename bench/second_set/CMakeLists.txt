@@ -1,0 +1,4 @@
+add_library(second_set STATIC workloads.cpp)
+minihalide_set_options(second_set)
+target_link_libraries(second_set PUBLIC workloads)
+target_link_libraries(bench_second_set PRIVATE second_set)
