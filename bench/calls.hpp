@@ -47,7 +47,7 @@ inline constexpr int kTypes[] = {CV_8UC1, CV_8UC3, CV_16UC1, CV_32FC1};
 
 inline const cv::Mat kSharpen = cv::Mat(cv::Matx33f(0, -1, 0, -1, 5, -1, 0, -1, 0));
 inline const cv::Mat kTaps = cv::Mat(cv::Matx<float, 1, 5>(0.125F, 0.25F, 0.25F, 0.25F, 0.125F));
-inline const cv::Mat kSquare = cv::Mat::ones(3, 3, CV_8U);
+inline const cv::Mat kSquare = cv::Mat::ones(3, 3, CV_8U), kLargeSquare = cv::Mat::ones(101, 101, CV_8U);
 inline const cv::Mat kDisc = cv::getStructuringElement(cv::MORPH_ELLIPSE, {5, 5});
 inline const cv::Matx33f kSepia(0.13F, 0.53F, 0.27F, 0.17F, 0.69F, 0.35F, 0.19F, 0.77F, 0.39F);
 // Multiples of 1/32, at which OpenCV 4 and 5 sample the same places.
@@ -63,6 +63,28 @@ inline const cv::Mat kTable = [] {
 template <typename A>
 int signed_depth(const A& image) {
     return image.depth() == CV_8U ? CV_16S : CV_32F;
+}
+
+/// As many rows as make a picture and its chroma at 4:2:0.
+inline cv::Mat video(const cv::Mat& image) { return image.rowRange(0, image.rows / 3 * 3); }
+
+/// The middle half, each way.
+inline cv::Rect middle(const cv::Mat& image) {
+    return {image.cols / 4, image.rows / 4, image.cols / 2, image.rows / 2};
+}
+
+/// The steps of cv::dnn::blobFromImage, which is in a module that need not be installed. Like it, they make a new
+/// array.
+inline void opencv_blob(const Inputs& in, cv::Mat& dst) {
+    CV_Assert(in.a.depth() == CV_8U || in.a.depth() == CV_32F);
+    cv::Mat image;
+    in.a.convertTo(image, CV_32F);
+    image -= cv::Scalar(104, 117, 123);
+    image *= 1.0 / 255;
+    dst = cv::Mat(image.channels() * image.rows, image.cols, CV_32F);
+    std::vector<cv::Mat> planes;
+    for (int top = 0; top < dst.rows; top += image.rows) planes.push_back(dst.rowRange(top, top + image.rows));
+    cv::split(image, planes.data());
 }
 
 // In the arguments, `lib` is the library, `a` and `b` are the images, `in` is all the Inputs, and `dst` is the result.
@@ -127,6 +149,16 @@ inline const Call kCalls[] = {
     {"cvtColor/BGR2RGB", 0, MH_ARRAYS(CV_Assert(a.channels() == 3); lib::cvtColor(a, dst, cv::COLOR_BGR2RGB))},
     {"cvtColor/BGR2HSV", 0, MH_UNARY(cvtColor, cv::COLOR_BGR2HSV)},
     {"cvtColor/BGR2YCrCb", 0, MH_UNARY(cvtColor, cv::COLOR_BGR2YCrCb)},
+    {"cvtColor/HSV2BGR", 1, MH_UNARY(cvtColor, cv::COLOR_HSV2BGR)},
+    {"cvtColor/BGR2HLS", 1, MH_UNARY(cvtColor, cv::COLOR_BGR2HLS)},
+    {"cvtColor/BGR2YUV", 0, MH_UNARY(cvtColor, cv::COLOR_BGR2YUV)},
+    {"cvtColor/BGR2XYZ", 0, MH_UNARY(cvtColor, cv::COLOR_BGR2XYZ)},
+    {"cvtColor/BGR2Lab", 0, MH_ARRAYS(lib::cvtColor(a, dst, cv::COLOR_BGR2Lab))},
+    {"cvtColor/BGR2I420", 0, MH_UNARY(cvtColor, cv::COLOR_BGR2YUV_I420)},
+    {"cvtColor/NV12", 0, MH_ARRAYS(lib::cvtColor(video(a), dst, cv::COLOR_YUV2BGR_NV12))},
+    {"cvtColor/I420", 0, MH_ARRAYS(lib::cvtColor(video(a), dst, cv::COLOR_YUV2BGR_I420))},
+    {"cvtColor/YUY2", 0, MH_ARRAYS(CV_Assert(a.channels() == 1); lib::cvtColor(a.reshape(2), dst, cv::COLOR_YUV2BGR_YUY2))},
+    {"cvtColor/Bayer", 0, MH_ARRAYS(lib::cvtColor(a, dst, cv::COLOR_BayerBG2BGR))},
     {"split", 0, MH_ARRAYS(static std::vector<cv::Mat> planes; lib::split(a, planes); dst = planes.back())},
     {"merge", 0, MH_ARRAYS(CV_Assert(a.channels() == 1); lib::merge(std::vector<cv::Mat>{a, b, a}, dst))},
     {"extractChannel", 0, MH_UNARY(extractChannel, 1)},
@@ -136,6 +168,8 @@ inline const Call kCalls[] = {
     {"flip", 0, MH_UNARY(flip, 1)},
     {"rotate", 0, MH_UNARY(rotate, cv::ROTATE_90_CLOCKWISE)},
     {"transpose", 0, MH_DST_LAST(transpose, a)},
+    {"crop", 0, [](const Inputs& in, cv::Mat& dst) { mh::crop(in.a, dst, middle(in.a)); },
+     [](const Inputs& in, cv::Mat& dst) { in.a(middle(in.a)).copyTo(dst); }, nullptr},
     {"hconcat", 0, MH_DST_LAST(hconcat, a, b)},
     {"vconcat", 0, MH_DST_LAST(vconcat, a, b)},
     {"copyMakeBorder", 0, MH_UNARY(copyMakeBorder, 1, 2, 3, 4, cv::BORDER_REFLECT)},
@@ -148,13 +182,20 @@ inline const Call kCalls[] = {
          (dst.empty() ? dst = in.a.clone() : dst).setTo(cv::Scalar(1, 2, 3), in.mask);
      },
      nullptr},
+    {"blobFromImage", 0,
+     [](const Inputs& in, cv::Mat& dst) {
+         dst = mh::blobFromImage(in.a, 1.0 / 255, {}, {104, 117, 123}).reshape(1, {in.a.channels() * in.a.rows, in.a.cols});
+     },
+     opencv_blob, nullptr},
 
     {"GaussianBlur/5", 0, MH_UNARY(GaussianBlur, {5, 5}, 0)},
     {"GaussianBlur/sigma2", 1, MH_UNARY(GaussianBlur, {0, 0}, 2)},
     {"blur/3", 1, MH_UNARY(blur, {3, 3})},
     {"boxFilter/15", 1, MH_UNARY(boxFilter, -1, {15, 15})},
+    {"blur/101", 1, MH_ARRAYS(lib::blur(a, dst, {101, 101}))},
     {"medianBlur/3", 0, MH_UNARY(medianBlur, 3)},
     {"medianBlur/5", 0, MH_UNARY(medianBlur, 5)},
+    {"medianBlur/31", 0, MH_ARRAYS(lib::medianBlur(a, dst, 31))},
     {"bilateralFilter", 1, MH_UNARY(bilateralFilter, 5, 30, 2)},
     {"filter2D", 0, MH_UNARY(filter2D, -1, kSharpen)},
     {"sepFilter2D", 1, MH_UNARY(sepFilter2D, -1, kTaps, kTaps)},
@@ -162,6 +203,7 @@ inline const Call kCalls[] = {
     {"Scharr", 0, MH_UNARY(Scharr, signed_depth(a), 0, 1)},
     {"Laplacian", 0, MH_UNARY(Laplacian, signed_depth(a))},
     {"erode", 0, MH_UNARY(erode, kSquare)},
+    {"erode/101", 0, MH_ARRAYS(lib::erode(a, dst, kLargeSquare))},
     {"dilate", 0, MH_UNARY(dilate, kDisc)},
     {"morphologyEx", 0, MH_UNARY(morphologyEx, cv::MORPH_OPEN, kSquare)},
     {"pyrDown", 0, MH_DST_LAST(pyrDown, a)},
@@ -169,6 +211,7 @@ inline const Call kCalls[] = {
 
     {"resize/nearest", 0, MH_UNARY(resize, {0, 0}, 0.7, 0.7, cv::INTER_NEAREST)},
     {"resize/linear", 1, MH_UNARY(resize, {0, 0}, 0.7, 0.7, cv::INTER_LINEAR)},
+    {"resize/exact", 0, MH_UNARY(resize, {0, 0}, 0.7, 0.7, cv::INTER_LINEAR_EXACT)},
     {"resize/cubic", 1, MH_UNARY(resize, {0, 0}, 0.7, 0.7, cv::INTER_CUBIC)},
     {"resize/area", 1, MH_UNARY(resize, {0, 0}, 0.5, 0.5, cv::INTER_AREA)},
     {"remap", 1, MH_ARRAYS(lib::remap(a, dst, in.map, cv::noArray(), cv::INTER_LINEAR))},
@@ -180,6 +223,7 @@ inline const Call kCalls[] = {
     {"adaptiveThreshold", 0, MH_UNARY(adaptiveThreshold, 255, cv::ADAPTIVE_THRESH_MEAN_C, cv::THRESH_BINARY, 7, 2)},
     {"Canny", 0, MH_UNARY(Canny, 50, 150)},
     {"distanceTransform", 0, MH_ARRAYS(CV_Assert(a.type() == CV_8U); lib::distanceTransform(in.mask, dst, 1, 3))},
+    {"distanceTransform/exact", 0, MH_ARRAYS(CV_Assert(a.type() == CV_8U); lib::distanceTransform(in.mask, dst, 2, 0))},
     {"matchTemplate", 0, MH_ARRAYS(lib::matchTemplate(a, b(cv::Rect(0, 0, 8, 8)), dst, cv::TM_CCORR))},
 
     {"sum", 0, MH_ARRAYS(MH_NUMBERS(lib::sum(a)))},

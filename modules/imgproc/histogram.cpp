@@ -1,5 +1,8 @@
 #include "minihalide/imgproc/histogram.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "checks.hpp"
 #include "elementwise.hpp"
 #include "reduction.hpp"
@@ -10,6 +13,9 @@ namespace {
 using namespace imgproc;
 
 constexpr int kMostBins = 1 << 24;
+// Each edge of unequal bins costs a comparison.
+constexpr size_t kMostEdges = 1024;
+constexpr float kByteRange[] = {0, 256};
 
 // The bin of a value, or -1 if it lies outside the range.
 Pixel bin_of(const Pixel& value, int bins, double start, double end) {
@@ -18,6 +24,13 @@ Pixel bin_of(const Pixel& value, int bins, double start, double end) {
     const Pixel exact = cast<double>(value);
     const Pixel bin = cast<int>(clamp(exact * scale - start * scale, 0.0, bins - 1.0));
     return select(exact >= start && exact < end, bin, -1);
+}
+
+// The same among bins with these edges.
+Pixel bin_between(const Pixel& value, const float* edges, int bins) {
+    Pixel bin = -1;
+    for (int i = 0; i < bins; ++i) bin += value >= edges[i];
+    return select(value < edges[bins], bin, -1);
 }
 
 // One of the channels, numbered through all the images.
@@ -65,26 +78,34 @@ Image calcHist(const std::vector<Image>& images, const std::vector<int>& channel
     }
     call.check_mask(mask, images[0]);
     const int dimensions = static_cast<int>(histSize.size());
-    call.check(dimensions == 1 || dimensions == 2, "the length of histSize", dimensions, "1 or 2");
+    call.check(dimensions >= 1, "the length of histSize", dimensions, "positive");
     call.check(channels.empty() || channels.size() == histSize.size(), "the length of channels",
                static_cast<int>(channels.size()), "that of histSize");
-    call.check(ranges.size() == 2 * histSize.size() || (ranges.empty() && images[0].depth() == DEPTH_8U),
-               "the length of ranges", static_cast<int>(ranges.size()), "twice that of histSize");
     int bins = 1;
+    size_t edge_count = 0;
     for (int d = 0; d < dimensions; ++d) {
         call.check(histSize[d] >= 1 && histSize[d] <= kMostBins / bins, "histSize", histSize[d],
                    "positive, with at most 2^24 bins in all");
         bins *= histSize[d];
+        edge_count += histSize[d] + 1;
     }
+    const bool is_uniform = ranges.size() == 2 * histSize.size() || (ranges.empty() && images[0].depth() == DEPTH_8U);
+    call.check(is_uniform || (ranges.size() == edge_count && edge_count <= kMostEdges), "the length of ranges",
+               static_cast<int>(ranges.size()), "twice that of histSize, or the number of edges up to 1024");
 
     const auto find_bin = [&](const Expr& x, const Expr& y) {
         Pixel index = 0, is_counted = mask.defined() ? mask(x, y) != 0 : Pixel(true);
+        const float* next = ranges.data();
         for (int d = 0; d < dimensions; ++d) {
             const int channel = channels.empty() ? d : channels[d];
             call.check(channel >= 0 && channel < channel_count, "a channel", channel, "one that the images have");
-            const double start = ranges.empty() ? 0 : ranges[2 * d], end = ranges.empty() ? 256 : ranges[2 * d + 1];
-            if (!(start < end)) call.fail("each of the ranges must start below its end.");
-            const Pixel bin = cast<int>(bin_of(channel_at(images, channel, x, y), histSize[d], start, end));
+            const int count = is_uniform ? 2 : histSize[d] + 1;
+            const float* edges = ranges.empty() ? kByteRange : std::exchange(next, next + count);
+            if (std::adjacent_find(edges, edges + count, [](float a, float b) { return !(a < b); }) != edges + count)
+                call.fail("each of the ranges must start below its end.");
+            const Pixel value = channel_at(images, channel, x, y);
+            const Pixel bin = cast<int>(is_uniform ? bin_of(value, histSize[d], edges[0], edges[1])
+                                                   : bin_between(value, edges, histSize[d]));
             index = index * histSize[d] + bin;
             is_counted = is_counted && bin >= 0;
         }

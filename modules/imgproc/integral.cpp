@@ -24,6 +24,20 @@ Image summed_area(const Image& src, int depth, bool of_squares, SourceLocation w
     return table;
 }
 
+// A place's triangle is that of the place above and to the left, and two diagonals that rise to the right.
+Image tilted_sums(const Image& src, int depth, SourceLocation where) {
+    const Image diagonals = Image::zeros(src.size(), depth, src.channels(), where).border(BORDER_CONSTANT);
+    Image table = Image::zeros({src.cols() + 1, src.rows() + 1}, depth, src.channels(), where);
+    MH_FOR (y, 0, src.rows()) {
+        table(0, y + 1) = table(1, y);
+        MH_FOR (x, 0, src.cols()) {
+            diagonals(x, y) = cast(table.element_type(), src(x, y)) + diagonals(x + 1, y - 1);
+            table(x + 1, y + 1) = table(x, y) + diagonals(x, y) + diagonals(x, y - 1);
+        }
+    }
+    return table;
+}
+
 int depth_of_sums(const Call& call, const Image& src, int sdepth) {
     call.check_depth("src", src, kFilterDepths);
     if (sdepth <= 0) return src.depth() == DEPTH_8U ? DEPTH_32S : DEPTH_64F;
@@ -35,6 +49,12 @@ int depth_of_sums(const Call& call, const Image& src, int sdepth) {
     return sdepth;
 }
 
+std::tuple<Image, Image> sums_and_squares(const Call& call, const Image& src, int sdepth, int sqdepth) {
+    const int sums = depth_of_sums(call, src, sdepth), squares = sqdepth <= 0 ? DEPTH_64F : sqdepth;
+    call.check(squares >= sums && squares <= DEPTH_64F, "sqdepth", sqdepth, "a depth from that of the sums to CV_64F");
+    return {summed_area(src, sums, false, call.where), summed_area(src, squares, true, call.where)};
+}
+
 }  // namespace
 
 Image integral(const Image& src, int sdepth, SourceLocation where) {
@@ -42,10 +62,12 @@ Image integral(const Image& src, int sdepth, SourceLocation where) {
 }
 
 std::tuple<Image, Image> integral2(const Image& src, int sdepth, int sqdepth, SourceLocation where) {
-    const Call call{"integral2", where};
-    const int sums = depth_of_sums(call, src, sdepth), squares = sqdepth <= 0 ? DEPTH_64F : sqdepth;
-    call.check(squares >= sums && squares <= DEPTH_64F, "sqdepth", sqdepth, "a depth from that of the sums to CV_64F");
-    return {summed_area(src, sums, false, where), summed_area(src, squares, true, where)};
+    return sums_and_squares({"integral2", where}, src, sdepth, sqdepth);
+}
+
+std::tuple<Image, Image, Image> integral3(const Image& src, int sdepth, int sqdepth, SourceLocation where) {
+    const auto [sums, squares] = sums_and_squares({"integral3", where}, src, sdepth, sqdepth);
+    return {sums, squares, tilted_sums(src, sums.depth(), where)};
 }
 
 }  // namespace mh

@@ -57,6 +57,22 @@ TEST_F(AtOnce, AMaskKeepsTheRestOfTheOutput) {
     EXPECT_TRUE(same_pixels(actual, expected));
 }
 
+TEST_F(AtOnce, TakesListsAsPointersAndTypesAsDepths) {
+    const cv::Mat pair[] = {noise({19, 7}, CV_8UC2), noise({19, 7}, CV_8UC2, 2)};
+    const int from_to[] = {3, 0, 0, 1};
+    cv::Mat actual, expected;
+#define EXPECT_ALIKE(function, ...)                                                                                    \
+    for (cv::Mat * dst : {&actual, &expected}) dst == &actual ? mh::function(__VA_ARGS__) : cv::function(__VA_ARGS__); \
+    EXPECT_TRUE(same_pixels(actual, expected))
+    EXPECT_ALIKE(merge, pair, 2, *dst);
+    EXPECT_ALIKE(hconcat, pair, 2, *dst);
+    EXPECT_ALIKE(vconcat, pair, 2, *dst);
+    EXPECT_ALIKE(boxFilter, pair[0], *dst, CV_8UC2, {3, 3});
+    EXPECT_ALIKE(mixChannels, pair, 2, dst, 1, from_to, 2);
+    EXPECT_ALIKE(subtract, pair[0], pair[1], *dst, cv::noArray(), CV_16SC2);
+#undef EXPECT_ALIKE
+}
+
 TEST_F(AtOnce, WritesIntoARegionAndReturnsTheLevel) {
     const cv::Mat src = noise({19, 7}, CV_8U);
     cv::Mat actual = noise({30, 20}, CV_8U), expected = actual.clone();

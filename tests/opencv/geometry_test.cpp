@@ -107,7 +107,7 @@ cv::Mat places(cv::Size size, int seed) {
     return result;
 }
 
-double warp_tolerance(int type, int flags) { return (flags & 7) == cv::INTER_NEAREST ? 0 : unit_of(type, 4); }
+double warp_tolerance(int type, int flags) { return (flags & 7) == cv::INTER_NEAREST ? 0 : unit_of(type, 2); }
 
 testing::AssertionResult remaps_alike(int type, int interpolation, int border, const cv::Mat& map1,
                                       const cv::Mat& map2) {
@@ -144,6 +144,41 @@ TEST(Remap, MatchesAtEveryBorderAndKindOfMap) {
         EXPECT_TRUE(remaps_alike(CV_8UC1, interpolation, cv::BORDER_REFLECT, whole,
                                  interpolation == cv::INTER_NEAREST ? cv::Mat() : fractions));
     }
+}
+
+TEST(Remap, ShowsTheOutputThroughATransparentBorder) {
+    cv::ipp::setUseIPP(false);
+    const cv::Mat xs = places({37, 11}, 1), ys = places({37, 11}, 2);
+    // Within two pixels of the source's edge, OpenCV 4 does not blend as OpenCV 5 does.
+    const auto between = [&](double margin) {
+        return (xs > margin) & (xs < 30 - margin) & (ys > margin) & (ys < 26 - margin);
+    };
+    const cv::Mat edge = between(-2) & ~between(1);
+    for (const int interpolation : {0, 1, 2}) {
+        for (const int type : {CV_8UC1, CV_8UC3, CV_16SC2, CV_32FC1}) {
+            const cv::Mat src = noise({31, 27}, type);
+            cv::Mat actual = noise(xs.size(), type, 2);
+            // OpenCV 5.0's cubic shows one pixel of the output in the place of its neighbours.
+            if (CV_VERSION_MAJOR >= 5 && interpolation == cv::INTER_CUBIC) actual = cv::Scalar(7, 30, 200);
+            cv::Mat expected = actual.clone();
+            mh::remap(src, actual, xs, ys, interpolation, cv::BORDER_TRANSPARENT);
+            cv::remap(src, expected, xs, ys, interpolation, cv::BORDER_TRANSPARENT);
+            if (CV_VERSION_MAJOR < 5 && interpolation != cv::INTER_NEAREST) expected.copyTo(actual, edge);
+            EXPECT_TRUE(same_pixels(actual, expected, warp_tolerance(type, interpolation)))
+                << interpolation << " " << type;
+        }
+    }
+}
+
+TEST(Remap, AddsARelativeMapToEachPlace) {
+    const cv::Mat src = noise({31, 27}, CV_8U), xs = places({37, 11}, 1) / 4, ys = places({37, 11}, 2) / 4;
+    cv::Mat_<float> absolute_xs = xs.clone(), absolute_ys = ys.clone();
+    for (int x = 0; x < xs.cols; ++x) absolute_xs.col(x) += x;
+    for (int y = 0; y < xs.rows; ++y) absolute_ys.row(y) += y;
+    cv::Mat actual, expected;
+    mh::remap(src, actual, xs, ys, INTER_LINEAR + WARP_RELATIVE_MAP);
+    mh::remap(src, expected, absolute_xs, absolute_ys, INTER_LINEAR);
+    EXPECT_TRUE(same_pixels(actual, expected));
 }
 
 TEST(Remap, TakesWildPlacesAsOutside) {
@@ -192,7 +227,7 @@ TEST(Warp, MatchesUnderAnyMatrix) {
             if (CV_VERSION_MAJOR < 5 && interpolation == cv::INTER_NEAREST) continue;
             for (const int type : {CV_8UC1, CV_8UC2, CV_8UC3, CV_8UC4}) {
                 expect_warps_alike(noise({61, 43}, type), matrix.rowRange(0, rows), {}, interpolation,
-                                   cv::BORDER_REPLICATE, CV_VERSION_MAJOR >= 5 ? 1 : 8);
+                                   cv::BORDER_REPLICATE, CV_VERSION_MAJOR >= 5 ? 1 : 7);
             }
         }
         // For a perspective of zero, OpenCV 4 reads the first pixel.
@@ -201,10 +236,20 @@ TEST(Warp, MatchesUnderAnyMatrix) {
     }
 }
 
+TEST(Warp, PastesOntoTheOutputUnderATransparentBorder) {
+    const cv::Mat src = noise({9, 5}, CV_8UC3), shift(cv::Matx33d(1, 0, 7, 0, 1, 3, 0, 0, 1));
+    cv::Mat affine = noise({40, 12}, CV_8UC3, 2), perspective = affine.clone(), expected = affine.clone();
+    src.copyTo(expected(cv::Rect({7, 3}, src.size())));
+    mh::warpAffine(src, affine, shift.rowRange(0, 2), affine.size(), INTER_LINEAR, BORDER_TRANSPARENT);
+    mh::warpPerspective(src, perspective, shift, affine.size(), INTER_CUBIC, BORDER_TRANSPARENT);
+    EXPECT_TRUE(same_pixels(affine, expected));
+    EXPECT_TRUE(same_pixels(perspective, expected));
+}
+
 TEST(Corners, MatchAtEveryWindowAndBorder) {
     const auto expect_alike = [](int type, int block, int ksize, int border) {
-        // Float noise is 600 times the range that bytes are scaled to, and wide windows are scaled too little.
-        const double moment = (type == CV_32F ? 600 * 600 : 1) * (ksize < 0 ? 4 : ksize > 3 ? 1 << (ksize - 1) : 1);
+        // Float noise reaches 300 times the range that bytes are scaled to, and wide windows are scaled too little.
+        const double moment = (type == CV_32F ? 300 * 300 : 1) * (ksize < 0 || ksize > 3 ? 2 : 1);
         EXPECT_TRUE(matches_opencv(
             {{type},
              [&](const Images& in) { return cornerHarris(in[0], block, ksize, 0.04, border); },
@@ -215,7 +260,7 @@ TEST(Corners, MatchAtEveryWindowAndBorder) {
             {{type},
              [&](const Images& in) { return cornerMinEigenVal(in[0], block, ksize, border); },
              [&](const Mats& in, cv::Mat& out) { cv::cornerMinEigenVal(in[0], out, block, ksize, border); },
-             2 * FLT_EPSILON * moment}))
+             FLT_EPSILON * moment}))
             << block << " " << ksize << " " << border;
     };
     for (const int border : kBorders) expect_alike(CV_8U, 3, 3, border);
@@ -296,9 +341,25 @@ TEST(MatchTemplate, MatchesWithEveryMethod) {
                 cv::Mat expected;
                 cv::matchTemplate(image, templ, expected, method);
                 // OpenCV's correlation is a Fourier transform in floats.
-                const double largest = method % 2 == 1 ? 1 : 300.0 * 300 * templ.size().area() * templ.channels();
-                EXPECT_TRUE(same_pixels(kernel(image, templ), expected, 8 * FLT_EPSILON * largest))
+                const double largest = method % 2 == 1 ? 8 : 300.0 * 300 * templ.size().area() * templ.channels();
+                EXPECT_TRUE(same_pixels(kernel(image, templ), expected, FLT_EPSILON * largest))
                     << method << " " << type << templ.size();
+            }
+        }
+    }
+}
+
+TEST(MatchTemplate, MatchesUnderAMask) {
+    for (int method = TM_SQDIFF; method <= TM_CCOEFF_NORMED; ++method) {
+        for (const int type : {CV_8UC1, CV_32FC3}) {
+            const cv::Mat image = noise({45, 17}, type), templ = noise({8, 5}, type, 2);
+            const cv::Mat weights = cv::abs(noise(templ.size(), CV_32FC(templ.channels()), 3) / 300);
+            for (const cv::Mat& mask : Mats{noise(templ.size(), CV_8U, 3) - 99, weights}) {
+                cv::Mat actual, expected;
+                mh::matchTemplate(image, templ, actual, method, mask);
+                cv::matchTemplate(image, templ, expected, method, mask);
+                const double largest = method % 2 == 1 ? 8 : 300.0 * 300 * templ.size().area() * templ.channels();
+                EXPECT_TRUE(same_pixels(actual, expected, FLT_EPSILON * largest)) << method << " " << type;
             }
         }
     }
@@ -318,7 +379,10 @@ TEST(Geometry, NamesTheArgumentThatItRefuses) {
     EXPECT_REFUSED(warpAffine(bytes, floats, {2, 2}), "warpAffine: M has 4 rows and 5 columns");
     EXPECT_REFUSED(warpPerspective(bytes, bytes, {2, 2}), "warpPerspective: the depth of M");
     EXPECT_REFUSED(warpAffine(bytes, floats, {2, 2}, cv::INTER_LANCZOS4), "warpAffine: flags");
-    EXPECT_REFUSED(remap(bytes, floats, floats, 1, cv::BORDER_TRANSPARENT), "remap: borderMode is 5");
+    EXPECT_REFUSED(remap(bytes, floats, floats, 1, 6), "remap: borderMode is 6");
+    EXPECT_REFUSED(remap(bytes, floats, floats, 1, BORDER_CONSTANT, bytes), "if borderValue is an image");
+    EXPECT_REFUSED(remap(bytes, floats, floats, 1, BORDER_TRANSPARENT, bytes), "remap: borderValue is 4x4");
+    EXPECT_REFUSED(remap(bytes, floats, floats, 1, BORDER_TRANSPARENT, floats), "remap: the depth of borderValue");
     EXPECT_REFUSED(remap(bytes, floats, Image(), 1), "remap: the channel count of map1");
     EXPECT_REFUSED(remap(bytes, floats, zeros(CV_32F), 1), "remap");
     EXPECT_REFUSED(remap(bytes, zeros(CV_16S, 2), zeros(CV_16U), 0), "remap: map2 holds fractions");
@@ -331,6 +395,8 @@ TEST(Geometry, NamesTheArgumentThatItRefuses) {
     EXPECT_REFUSED(matchTemplate(bytes, zeros(CV_8U), 0), "matchTemplate: templ is 5x5");
     EXPECT_REFUSED(matchTemplate(bytes, floats, 0), "matchTemplate: the depth of templ");
     EXPECT_REFUSED(matchTemplate(bytes, bytes, 6), "matchTemplate: method is 6");
+    EXPECT_REFUSED(matchTemplate(bytes, bytes, 0, floats), "matchTemplate");
+    EXPECT_REFUSED(matchTemplate(bytes, bytes, 0, zeros(CV_16U)), "matchTemplate: the depth of mask");
 #undef EXPECT_REFUSED
 }
 

@@ -41,19 +41,17 @@ TEST(Sum, MatchesAtEveryDepth) {
         EXPECT_TRUE(matches_opencv({{type},
                                     [](const Images& in) { return sum(in[0]); },
                                     [](const Mats& in, Mat& out) { out = pixel_of(cv::sum(in[0]), in[0].channels()); },
-                                    CV_MAT_DEPTH(type) == CV_32F   ? 1e-3
-                                    : CV_MAT_DEPTH(type) == CV_64F ? 1e-10
-                                                                   : 0}));
+                                    CV_MAT_DEPTH(type) == CV_64F ? 2e-12 : 0}));
     }
 }
 
 TEST(MeanAndDeviation, MatchWithAndWithoutMasks) {
     for (const std::vector<int>& types : inputs_with_masks()) {
-        const double tolerance = sums_exactly(types[0]) ? 1e-10 : 1e-5;
+        const double tolerance = sums_exactly(types[0]) ? 0 : 2.5e-6;
         EXPECT_TRUE(matches_opencv(
             {types, [](const Images& in) { return mean(in[0], mask_of(in)); },
              [](const Mats& in, Mat& out) { out = pixel_of(cv::mean(in[0], mask_of(in)), in[0].channels()); },
-             sums_exactly(types[0]) ? 0 : tolerance}));
+             tolerance}));
         EXPECT_TRUE(matches_opencv({types, [](const Images& in) { return std::get<1>(meanStdDev(in[0], mask_of(in))); },
                                     [](const Mats& in, Mat& out) {
                                         cv::Scalar average, deviation;
@@ -108,7 +106,7 @@ TEST(MinMaxLoc, SkipsNaN) {
 
 // Norms span many magnitudes, so their tolerance is relative.
 void expect_norm(const Mat& actual, double expected, int type) {
-    const double tolerance = sums_exactly(type) ? 1e-15 : CV_MAT_DEPTH(type) == CV_64F ? 1e-14 : 1e-6;
+    const double tolerance = sums_exactly(type) ? 0 : CV_MAT_DEPTH(type) == CV_64F ? 2.5e-15 : 2e-9;
     EXPECT_TRUE(same_pixels(actual, number(expected), expected * tolerance)) << cv::typeToString(type);
 }
 
@@ -141,7 +139,7 @@ TEST(Normalize, Matches) {
                                            {{CV_16S, CV_8U}, NORM_MINMAX, CV_32F, 1, 1e-6},
                                            {{CV_8UC3, CV_8U}, NORM_INF, CV_16U, 999, 1},
                                            {{CV_32SC1}, NORM_L1, -1, 1e6, 0},
-                                           {{CV_64FC2}, NORM_L2, -1, 1, 1e-15},
+                                           {{CV_64FC2}, NORM_L2, -1, 1, 2.5e-16},
                                            {{CV_8UC1}, NORM_L2SQR, -1, 1, 0}}) {
         EXPECT_TRUE(matches_opencv(
             {c.types, [&](const Images& in) { return normalize(in[0], c.alpha, 10, c.kind, c.depth, mask_of(in)); },
@@ -158,10 +156,10 @@ TEST(Reduce, MatchesBothWays) {
     for (const Case& c : std::vector<Case>{{CV_8UC3, REDUCE_SUM, CV_32S, 0},
                                            {CV_8UC1, REDUCE_SUM, CV_32F, 0},
                                            {CV_16SC1, REDUCE_SUM, CV_64F, 0},
-                                           {CV_32FC1, REDUCE_SUM, -1, 2e-3},
+                                           {CV_32FC1, REDUCE_SUM, -1, 1e-3},
                                            {CV_8UC1, REDUCE_AVG, -1, 0},
                                            {CV_16UC2, REDUCE_AVG, CV_32F, 0},
-                                           {CV_64FC1, REDUCE_AVG, -1, 1e-12},
+                                           {CV_64FC1, REDUCE_AVG, -1, 2e-14},
                                            {CV_8UC(5), REDUCE_MAX, -1, 0},
                                            {CV_32FC1, REDUCE_MIN, -1, 0},
                                            {CV_8UC1, REDUCE_SUM, -1, 0},
@@ -201,8 +199,37 @@ TEST(Integral, MatchesWithSquares) {
                                     [&](const Mats& in, Mat& out) {
                                         Mat sums;
                                         cv::integral(in[0], sums, out, c[1], c[2]);
-                                    },
-                                    c[0] == CV_64F ? 1e-8 : 0}));
+                                    }}));
+    }
+}
+
+TEST(Integral, MatchesWhenTilted) {
+    for (const int type : {CV_8UC1, CV_8UC3, CV_16SC2, CV_32FC1, CV_32SC1}) {
+        EXPECT_TRUE(matches_opencv({{type},
+                                    [](const Images& in) { return std::get<2>(integral3(in[0])); },
+                                    [](const Mats& in, Mat& out) {
+                                        Mat sums, squares;
+                                        cv::integral(in[0], sums, squares, out);
+                                    }}));
+    }
+}
+
+TEST(CalcHist, TakesPointersUnequalBinsAndThreeDimensionsAndAccumulates) {
+    const Mat src = noise({40, 30}, CV_8UC3);
+    const int channels[] = {2, 0, 1}, bins[] = {3, 2, 4};
+    const float edges[] = {10, 99.5, 150, 200, 256};
+    const float* ranges[] = {edges, edges + 1, edges};
+    for (const int dimensions : {1, 3}) {
+        Mat actual, expected;
+        for (const bool is_uniform : {true, false}) {
+            mh::calcHist(&src, 1, channels, Mat(), actual, dimensions, bins, ranges, is_uniform, true);
+            cv::calcHist(&src, 1, channels, Mat(), expected, dimensions, bins, ranges, is_uniform, true);
+            EXPECT_EQ(actual.dims, std::max(dimensions, 2));
+            const auto row = [](const Mat& counts) {
+                return Mat(1, static_cast<int>(counts.total()), CV_32F, counts.data);
+            };
+            EXPECT_TRUE(same_pixels(row(actual), row(expected)));
+        }
     }
 }
 
@@ -309,7 +336,7 @@ TEST(Reductions, NameWhatTheyRefuse) {
     EXPECT_TRUE(refuses([](In s) { return reduce(s, 0, 5); }, "reduce: rtype is 5"));
     EXPECT_TRUE(refuses([&](In s) { return std::get<0>(minMaxLoc(s, gray(s))); }, "channel count of a masked src"));
     EXPECT_TRUE(refuses([](In) { return calcHist({}, {0}, {}, {4}, {}); }, "calcHist: images is empty"));
-    EXPECT_TRUE(refuses([](In s) { return calcHist({s}, {}, {}, {4, 4, 4}, {}); }, "length of histSize is 3"));
+    EXPECT_TRUE(refuses([](In s) { return calcHist({s}, {}, {}, {}, {}); }, "length of histSize is 0"));
     EXPECT_TRUE(refuses([](In s) { return calcHist({s}, {0, 1}, {}, {4}, {}); }, "length of channels is 2"));
     EXPECT_TRUE(refuses([](In s) { return calcHist({s}, {0}, {}, {4}, {1}); }, "length of ranges is 1"));
     EXPECT_TRUE(refuses([](In s) { return calcHist({s}, {0}, {}, {0}, {}); }, "histSize is 0"));

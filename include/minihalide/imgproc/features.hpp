@@ -46,8 +46,9 @@ enum TemplateMatchModes : int {
     TM_CCOEFF_NORMED = 5,
 };
 
-/// The CV_32F score of `templ` at each place where it fits. Each costs the template's area.
-MH_API Image matchTemplate(const Image& image, const Image& templ, int method,
+/// The CV_32F score of `templ` at each place where it fits. Each costs the template's area. A CV_8U mask picks
+/// pixels of `templ`, and a CV_32F one weights them.
+MH_API Image matchTemplate(const Image& image, const Image& templ, int method, const Image& mask = {},
                            SourceLocation where = SourceLocation::here());
 
 }  // namespace mh

@@ -8,8 +8,9 @@
 
 namespace mh {
 
-/// Counts over one or two channels, numbered through all the images, as CV_32F: a row for each bin of the first, and
-/// a column for each of the second. `ranges` holds the start and the end of each one's equal bins.
+/// Counts over some channels, numbered through all the images, as CV_32F: a row for each bin of the first, and a column
+/// for each bin of the others together. `ranges` holds the start and the end of each one's equal bins, or all their
+/// edges.
 MH_API Image calcHist(const std::vector<Image>& images, const std::vector<int>& channels, const Image& mask,
                       const std::vector<int>& histSize, const std::vector<float>& ranges,
                       SourceLocation where = SourceLocation::here());

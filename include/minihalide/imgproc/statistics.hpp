@@ -55,5 +55,8 @@ MH_API Image integral(const Image& src, int sdepth = -1, SourceLocation where = 
 /// The same, and then the same of the squares.
 MH_API std::tuple<Image, Image> integral2(const Image& src, int sdepth = -1, int sqdepth = -1,
                                           SourceLocation where = SourceLocation::here());
+/// Both of those, and then the sums of the quarter plane that lies above each place, between its two diagonals.
+MH_API std::tuple<Image, Image, Image> integral3(const Image& src, int sdepth = -1, int sqdepth = -1,
+                                                 SourceLocation where = SourceLocation::here());
 
 }  // namespace mh

@@ -35,6 +35,22 @@ inline Image over(const Image& old, const Image& mask, const Image& result) {
     return fits ? copyTo(result, old, mask, {}) : result;
 }
 
+/// What shows through a warp whose result has this size: `dst` under BORDER_TRANSPARENT, unless it is to be replaced.
+inline Optional behind(cv::InputArray dst, cv::InputArray src, cv::Size size, int border) {
+    const bool shows =
+        border == BORDER_TRANSPARENT && dst.type() == src.type() && dst.size() == (size.empty() ? src.size() : size);
+    return {shows ? dst : cv::noArray()};
+}
+
+/// A list that OpenCV takes as a pointer, which may be null, and a count.
+template <typename T>
+std::vector<T> vector_of(const T* first, int64_t count) {
+    return first && count > 0 ? std::vector<T>(first, first + count) : std::vector<T>();
+}
+
+/// OpenCV takes a whole type wherever it wants a depth.
+inline int depth_in(int type) { return type < 0 ? -1 : CV_MAT_DEPTH(type); }
+
 /// The channels of one CV_64F pixel. The reductions refuse more than four.
 inline cv::Scalar to_scalar(const cv::Mat& pixel) {
     cv::Scalar values;
@@ -63,30 +79,37 @@ inline void write_channels(const cv::Mat& pixel, cv::OutputArray column) {
         return over(old, chosen, name(symbols..., SourceLocation()));                        \
     };                                                                                       \
     run_into(dst, where, formula, Optional{kept(dst, mask)}, Optional{mask}, __VA_ARGS__)
+#define MH_RUN_WARP(name, size, ...)                                                                                \
+    using namespace at_once;                                                                                        \
+    const auto formula = [](const Image& old, const Scalar& value, const auto&... symbols) {                        \
+        return name(symbols..., old.defined() ? ImageOperand(old, {}) : ImageOperand(value, {}), SourceLocation()); \
+    };                                                                                                              \
+    run_into(dst, where, formula, behind(dst, src, size, borderMode), PerChannel{borderValue, src.channels(), 0},   \
+             __VA_ARGS__)
 
 // Arithmetic and logic
 
 template <typename = void>
 void add(cv::InputArray src1, cv::InputArray src2, cv::OutputArray dst, cv::InputArray mask = cv::noArray(),
          int dtype = -1, MH_WHERE) {
-    MH_RUN_MASKED(add, beside(src1, src2), beside(src2, src1), Optional{mask}, dtype);
+    MH_RUN_MASKED(add, beside(src1, src2), beside(src2, src1), Optional{mask}, depth_in(dtype));
 }
 
 template <typename = void>
 void subtract(cv::InputArray src1, cv::InputArray src2, cv::OutputArray dst, cv::InputArray mask = cv::noArray(),
               int dtype = -1, MH_WHERE) {
-    MH_RUN_MASKED(subtract, beside(src1, src2), beside(src2, src1), Optional{mask}, dtype);
+    MH_RUN_MASKED(subtract, beside(src1, src2), beside(src2, src1), Optional{mask}, depth_in(dtype));
 }
 
 template <typename = void>
 void multiply(cv::InputArray src1, cv::InputArray src2, cv::OutputArray dst, double scale = 1, int dtype = -1,
               MH_WHERE) {
-    MH_RUN(multiply, beside(src1, src2), beside(src2, src1), Number{scale, 1}, dtype);
+    MH_RUN(multiply, beside(src1, src2), beside(src2, src1), Number{scale, 1}, depth_in(dtype));
 }
 
 template <typename = void>
 void divide(cv::InputArray src1, cv::InputArray src2, cv::OutputArray dst, double scale = 1, int dtype = -1, MH_WHERE) {
-    MH_RUN(divide, beside(src1, src2), beside(src2, src1), Number{scale, 1}, dtype);
+    MH_RUN(divide, beside(src1, src2), beside(src2, src1), Number{scale, 1}, depth_in(dtype));
 }
 
 template <typename = void>
@@ -102,7 +125,7 @@ void absdiff(cv::InputArray src1, cv::InputArray src2, cv::OutputArray dst, MH_W
 template <typename = void>
 void addWeighted(cv::InputArray src1, double alpha, cv::InputArray src2, double beta, double gamma, cv::OutputArray dst,
                  int dtype = -1, MH_WHERE) {
-    MH_RUN(addWeighted, src1, Number{alpha}, src2, Number{beta}, Number{gamma, 0}, dtype);
+    MH_RUN(addWeighted, src1, Number{alpha}, src2, Number{beta}, Number{gamma, 0}, depth_in(dtype));
 }
 
 template <typename = void>
@@ -165,7 +188,7 @@ void convertScaleAbs(cv::InputArray src, cv::OutputArray dst, double alpha = 1, 
 /// src.convertTo(dst, rtype, alpha, beta).
 template <typename = void>
 void convertTo(cv::InputArray src, cv::OutputArray dst, int rtype, double alpha = 1, double beta = 0, MH_WHERE) {
-    MH_RUN(convertTo, src, rtype < 0 ? -1 : CV_MAT_DEPTH(rtype), Number{alpha, 1}, Number{beta, 0});
+    MH_RUN(convertTo, src, depth_in(rtype), Number{alpha, 1}, Number{beta, 0});
 }
 
 template <typename = void>
@@ -276,6 +299,11 @@ void merge(cv::InputArrayOfArrays mv, cv::OutputArray dst, MH_WHERE) {
 }
 
 template <typename = void>
+void merge(const cv::Mat* mv, size_t count, cv::OutputArray dst, MH_WHERE) {
+    merge(at_once::vector_of(mv, count), dst, where);
+}
+
+template <typename = void>
 void extractChannel(cv::InputArray src, cv::OutputArray dst, int coi, MH_WHERE) {
     MH_RUN(extractChannel, src, coi);
 }
@@ -300,6 +328,14 @@ void transpose(cv::InputArray src, cv::OutputArray dst, MH_WHERE) {
     MH_RUN(transpose, src);
 }
 
+/// src(roi).copyTo(dst).
+template <typename = void>
+void crop(cv::InputArray src, cv::OutputArray dst, cv::Rect roi, MH_WHERE) {
+    using namespace at_once;
+    const auto formula = [](const Image& image, const auto&... numbers) { return crop(image, Rect(numbers...), {}); };
+    run_into(dst, where, formula, src, Whole{roi.x}, Whole{roi.y}, Whole{roi.width}, Whole{roi.height});
+}
+
 template <typename = void>
 void hconcat(cv::InputArray src1, cv::InputArray src2, cv::OutputArray dst, MH_WHERE) {
     MH_RUN(hconcat, src1, src2);
@@ -311,6 +347,11 @@ void hconcat(cv::InputArrayOfArrays src, cv::OutputArray dst, MH_WHERE) {
 }
 
 template <typename = void>
+void hconcat(const cv::Mat* src, size_t count, cv::OutputArray dst, MH_WHERE) {
+    hconcat(at_once::vector_of(src, count), dst, where);
+}
+
+template <typename = void>
 void vconcat(cv::InputArray src1, cv::InputArray src2, cv::OutputArray dst, MH_WHERE) {
     MH_RUN(vconcat, src1, src2);
 }
@@ -318,6 +359,11 @@ void vconcat(cv::InputArray src1, cv::InputArray src2, cv::OutputArray dst, MH_W
 template <typename = void>
 void vconcat(cv::InputArrayOfArrays src, cv::OutputArray dst, MH_WHERE) {
     MH_RUN(vconcat, Several{src});
+}
+
+template <typename = void>
+void vconcat(const cv::Mat* src, size_t count, cv::OutputArray dst, MH_WHERE) {
+    vconcat(at_once::vector_of(src, count), dst, where);
 }
 
 template <typename = void>
@@ -344,6 +390,14 @@ void mixChannels(cv::InputArrayOfArrays src, cv::InputOutputArrayOfArrays dst, c
     using namespace at_once;
     std::vector<cv::Mat> mats = listed(dst);
     run_into_each(mats.data(), mats.size(), where, MH_FORMULA(mixChannels), Several{src}, Several{dst}, fromTo);
+}
+
+template <typename = void>
+void mixChannels(const cv::Mat* src, size_t nsrcs, cv::Mat* dst, size_t ndsts, const int* fromTo, size_t npairs,
+                 MH_WHERE) {
+    using namespace at_once;
+    mixChannels(cv::_InputArray(vector_of(src, nsrcs)), cv::_InputOutputArray(vector_of(dst, ndsts)),
+                vector_of(fromTo, 2 * npairs), where);
 }
 
 /// A cv::Mat converts to any std::vector, so without this two of them would choose the overload for Images.
@@ -381,7 +435,7 @@ void blur(cv::InputArray src, cv::OutputArray dst, cv::Size ksize, cv::Point anc
 template <typename = void>
 void boxFilter(cv::InputArray src, cv::OutputArray dst, int ddepth, cv::Size ksize, cv::Point anchor = {-1, -1},
                bool normalize = true, int borderType = BORDER_DEFAULT, MH_WHERE) {
-    MH_RUN(boxFilter, src, ddepth, ksize, anchor, normalize, borderType);
+    MH_RUN(boxFilter, src, depth_in(ddepth), ksize, anchor, normalize, borderType);
 }
 
 template <typename = void>
@@ -398,31 +452,32 @@ void bilateralFilter(cv::InputArray src, cv::OutputArray dst, int d, double sigm
 template <typename = void>
 void filter2D(cv::InputArray src, cv::OutputArray dst, int ddepth, cv::InputArray kernel, cv::Point anchor = {-1, -1},
               double delta = 0, int borderType = BORDER_DEFAULT, MH_WHERE) {
-    MH_RUN(filter2D, src, ddepth, Weights{kernel}, anchor, Number{delta, 0}, borderType);
+    MH_RUN(filter2D, src, depth_in(ddepth), Weights{kernel}, anchor, Number{delta, 0}, borderType);
 }
 
 template <typename = void>
 void sepFilter2D(cv::InputArray src, cv::OutputArray dst, int ddepth, cv::InputArray kernelX, cv::InputArray kernelY,
                  cv::Point anchor = {-1, -1}, double delta = 0, int borderType = BORDER_DEFAULT, MH_WHERE) {
-    MH_RUN(sepFilter2D, src, ddepth, Weights{kernelX}, Weights{kernelY}, anchor, Number{delta, 0}, borderType);
+    MH_RUN(sepFilter2D, src, depth_in(ddepth), Weights{kernelX}, Weights{kernelY}, anchor, Number{delta, 0},
+           borderType);
 }
 
 template <typename = void>
 void Sobel(cv::InputArray src, cv::OutputArray dst, int ddepth, int dx, int dy, int ksize = 3, double scale = 1,
            double delta = 0, int borderType = BORDER_DEFAULT, MH_WHERE) {
-    MH_RUN(Sobel, src, ddepth, dx, dy, ksize, Number{scale, 1}, Number{delta, 0}, borderType);
+    MH_RUN(Sobel, src, depth_in(ddepth), dx, dy, ksize, Number{scale, 1}, Number{delta, 0}, borderType);
 }
 
 template <typename = void>
 void Scharr(cv::InputArray src, cv::OutputArray dst, int ddepth, int dx, int dy, double scale = 1, double delta = 0,
             int borderType = BORDER_DEFAULT, MH_WHERE) {
-    MH_RUN(Scharr, src, ddepth, dx, dy, Number{scale, 1}, Number{delta, 0}, borderType);
+    MH_RUN(Scharr, src, depth_in(ddepth), dx, dy, Number{scale, 1}, Number{delta, 0}, borderType);
 }
 
 template <typename = void>
 void Laplacian(cv::InputArray src, cv::OutputArray dst, int ddepth, int ksize = 1, double scale = 1, double delta = 0,
                int borderType = BORDER_DEFAULT, MH_WHERE) {
-    MH_RUN(Laplacian, src, ddepth, ksize, Number{scale, 1}, Number{delta, 0}, borderType);
+    MH_RUN(Laplacian, src, depth_in(ddepth), ksize, Number{scale, 1}, Number{delta, 0}, borderType);
 }
 
 template <typename = void>
@@ -472,20 +527,20 @@ void resize(cv::InputArray src, cv::OutputArray dst, cv::Size dsize, double fx =
 template <typename = void>
 void remap(cv::InputArray src, cv::OutputArray dst, cv::InputArray map1, cv::InputArray map2, int interpolation,
            int borderMode = BORDER_CONSTANT, const cv::Scalar& borderValue = {}, MH_WHERE) {
-    MH_RUN(remap, src, map1, Optional{map2}, interpolation, borderMode, PerChannel{borderValue, src.channels(), 0});
+    MH_RUN_WARP(remap, map1.size(), src, map1, Optional{map2}, interpolation, borderMode);
 }
 
 template <typename = void>
 void warpAffine(cv::InputArray src, cv::OutputArray dst, cv::InputArray M, cv::Size dsize, int flags = INTER_LINEAR,
                 int borderMode = BORDER_CONSTANT, const cv::Scalar& borderValue = {}, MH_WHERE) {
-    MH_RUN(warpAffine, src, M, Extent{dsize}, flags, borderMode, PerChannel{borderValue, src.channels(), 0});
+    MH_RUN_WARP(warpAffine, dsize, src, M, Extent{dsize}, flags, borderMode);
 }
 
 template <typename = void>
 void warpPerspective(cv::InputArray src, cv::OutputArray dst, cv::InputArray M, cv::Size dsize,
                      int flags = INTER_LINEAR, int borderMode = BORDER_CONSTANT, const cv::Scalar& borderValue = {},
                      MH_WHERE) {
-    MH_RUN(warpPerspective, src, M, Extent{dsize}, flags, borderMode, PerChannel{borderValue, src.channels(), 0});
+    MH_RUN_WARP(warpPerspective, dsize, src, M, Extent{dsize}, flags, borderMode);
 }
 
 template <typename = void>
@@ -525,8 +580,9 @@ void distanceTransform(cv::InputArray src, cv::OutputArray dst, int distanceType
 }
 
 template <typename = void>
-void matchTemplate(cv::InputArray image, cv::InputArray templ, cv::OutputArray dst, int method, MH_WHERE) {
-    MH_RUN(matchTemplate, image, templ, method);
+void matchTemplate(cv::InputArray image, cv::InputArray templ, cv::OutputArray dst, int method,
+                   cv::InputArray mask = cv::noArray(), MH_WHERE) {
+    MH_RUN(matchTemplate, image, templ, method, Optional{mask});
 }
 
 // Reductions
@@ -606,30 +662,58 @@ double norm(cv::InputArray src1, cv::InputArray src2, int normType = NORM_L2, cv
 template <typename = void>
 void normalize(cv::InputArray src, cv::InputOutputArray dst, double alpha = 1, double beta = 0, int norm_type = NORM_L2,
                int dtype = -1, cv::InputArray mask = cv::noArray(), MH_WHERE) {
-    MH_RUN_MASKED(normalize, src, Number{alpha}, Number{beta}, norm_type, dtype, Optional{mask});
+    MH_RUN_MASKED(normalize, src, Number{alpha}, Number{beta}, norm_type, depth_in(dtype), Optional{mask});
 }
 
 template <typename = void>
 void reduce(cv::InputArray src, cv::OutputArray dst, int dim, int rtype, int dtype = -1, MH_WHERE) {
-    MH_RUN(reduce, src, dim, rtype, dtype);
+    MH_RUN(reduce, src, dim, rtype, depth_in(dtype));
 }
 
 template <typename = void>
 void integral(cv::InputArray src, cv::OutputArray dst, int sdepth = -1, MH_WHERE) {
-    MH_RUN(integral, src, sdepth);
+    MH_RUN(integral, src, depth_in(sdepth));
 }
 
 template <typename = void>
 void integral(cv::InputArray src, cv::OutputArray sum, cv::OutputArray sqsum, int sdepth = -1, int sqdepth = -1,
               MH_WHERE) {
     using namespace at_once;
-    run(where, Outputs{&sum, &sqsum}, MH_FORMULA(integral2), src, sdepth, sqdepth);
+    run(where, Outputs{&sum, &sqsum}, MH_FORMULA(integral2), src, depth_in(sdepth), depth_in(sqdepth));
+}
+
+template <typename = void>
+void integral(cv::InputArray src, cv::OutputArray sum, cv::OutputArray sqsum, cv::OutputArray tilted, int sdepth = -1,
+              int sqdepth = -1, MH_WHERE) {
+    using namespace at_once;
+    run(where, Outputs{&sum, &sqsum, &tilted}, MH_FORMULA(integral3), src, depth_in(sdepth), depth_in(sqdepth));
 }
 
 template <typename = void>
 void calcHist(cv::InputArrayOfArrays images, const std::vector<int>& channels, cv::InputArray mask, cv::OutputArray dst,
-              const std::vector<int>& histSize, const std::vector<float>& ranges, MH_WHERE) {
-    MH_RUN(calcHist, Several{images}, channels, Optional{mask}, histSize, ranges);
+              const std::vector<int>& histSize, const std::vector<float>& ranges, bool accumulate = false, MH_WHERE) {
+    using namespace at_once;
+    cv::Mat counts;
+    run_into(counts, where, MH_FORMULA(calcHist), Several{images}, channels, Optional{mask}, histSize, ranges);
+    if (accumulate && dst.type() == CV_32F && dst.total() == counts.total()) {
+        const cv::Mat old = dst.getMat().clone();
+        mh::accumulate(cv::Mat(counts.size(), CV_32F, old.data), counts, cv::noArray(), where);
+    }
+    (histSize.size() > 2 ? counts.reshape(1, histSize) : counts).copyTo(dst);
+}
+
+template <typename = void>
+void calcHist(const cv::Mat* images, int nimages, const int* channels, cv::InputArray mask, cv::OutputArray dst,
+              int dims, const int* histSize, const float* const* ranges, bool uniform = true, bool accumulate = false,
+              MH_WHERE) {
+    using namespace at_once;
+    std::vector<float> edges;
+    for (int d = 0; ranges && d < dims; ++d) {
+        const std::vector<float> own = vector_of(ranges[d], uniform ? 2 : histSize[d] + 1);
+        edges.insert(edges.end(), own.begin(), own.end());
+    }
+    calcHist(vector_of(images, nimages), vector_of(channels, dims), mask, dst, vector_of(histSize, dims), edges,
+             accumulate, where);
 }
 
 template <typename = void>
@@ -655,6 +739,7 @@ double threshold(cv::InputArray src, cv::OutputArray dst, double thresh, double 
     return dst.depth() < CV_32F ? std::floor(thresh) : thresh;
 }
 
+#undef MH_RUN_WARP
 #undef MH_RUN_MASKED
 #undef MH_RUN
 #undef MH_FORMULA
