@@ -284,10 +284,10 @@ TEST(FloatFunctions, MatchOpenCvs) {
         };
         EXPECT_TRUE(MATCHES(of(type), 0, sqrt(in[0]), cv::sqrt(in[0], out)));
         EXPECT_TRUE(
-            MATCHES(of(type), error(100, 3, 2048), exp(scaled(in[0], 0x1p-6)), cv::exp(scaled(in[0], 0x1p-6), out)));
+            MATCHES(of(type), error(100, 3, 1600), exp(scaled(in[0], 0x1p-6)), cv::exp(scaled(in[0], 0x1p-6), out)));
         EXPECT_TRUE(MATCHES(of(type), error(5, 1, 2), log(absdiff(in[0], 0)), cv::log(cv::abs(in[0]), out)));
         for (const double power : {-0.5, 0.45}) {
-            EXPECT_TRUE(MATCHES(of(type), error(13, 5, 2048), pow(max(in[0], 1), power),
+            EXPECT_TRUE(MATCHES(of(type), error(13, 4, 1700), pow(max(in[0], 1), power),
                                 cv::pow(cv::max(in[0], 1.), power, out)))
                 << power;
         }
@@ -300,7 +300,8 @@ TEST(PolarCoordinates, MatchOpenCvs) {
         cv::Mat other;
         EXPECT_TRUE(MATCHES(types, last_place(depth, 424), magnitude(in[0], in[1]), cv::magnitude(in[0], in[1], out)));
         // OpenCV 5 computes this one in float.
-        EXPECT_TRUE(MATCHES(types, 2 * last_place(kIsOpenCv5 ? CV_32F : depth, 424),
+        EXPECT_TRUE(MATCHES(types,
+                            kIsOpenCv5 && depth == CV_64F ? 1.1 * last_place(CV_32F, 424) : last_place(depth, 424),
                             std::get<0>(cartToPolar(in[0], in[1])), cv::cartToPolar(in[0], in[1], out, other)));
         for (const bool degrees : {false, true}) {
             SCOPED_TRACE(degrees);
@@ -308,11 +309,11 @@ TEST(PolarCoordinates, MatchOpenCvs) {
             EXPECT_TRUE(MATCHES(types, turn, phase(in[0], in[1], degrees), cv::phase(in[0], in[1], out, degrees)));
             EXPECT_TRUE(MATCHES(types, turn, std::get<1>(cartToPolar(in[0], in[1], degrees)),
                                 cv::cartToPolar(in[0], in[1], other, out, degrees)));
-            EXPECT_TRUE(MATCHES(types, 300 * 5e-7, std::get<0>(polarToCart(in[0], scaled(in[1], shrink), degrees)),
+            EXPECT_TRUE(MATCHES(types, 300 * 3.5e-7, std::get<0>(polarToCart(in[0], scaled(in[1], shrink), degrees)),
                                 cv::polarToCart(in[0], scaled(in[1], shrink), out, other, degrees)));
             // Without magnitudes, OpenCV 4.6 gives wrong doubles.
             if (depth == CV_64F && !kIsOpenCv5) continue;
-            EXPECT_TRUE(MATCHES(types, 5e-7, std::get<1>(polarToCart({}, scaled(in[1], shrink), degrees)),
+            EXPECT_TRUE(MATCHES(types, 3.5e-7, std::get<1>(polarToCart({}, scaled(in[1], shrink), degrees)),
                                 cv::polarToCart(cv::Mat(), scaled(in[1], shrink), other, out, degrees)));
         }
     }

@@ -87,7 +87,7 @@ TEST(CvtColor, MatchesInTheHueSpaces) {
     for (const int code : {COLOR_HSV2BGR, COLOR_HSV2RGB, COLOR_HSV2BGR_FULL, COLOR_HSV2RGB_FULL, COLOR_HLS2BGR,
                            COLOR_HLS2RGB, COLOR_HLS2BGR_FULL, COLOR_HLS2RGB_FULL}) {
         for (const int type : {CV_8UC3, CV_8UC4}) EXPECT_TRUE(converts_alike(type, code, 1));
-        EXPECT_TRUE(converts_alike({float_noise({0, 0, 0}, {720, 1, 1})}, code, 1e-6));
+        EXPECT_TRUE(converts_alike({float_noise({0, 0, 0}, {720, 1, 1})}, code, FLT_EPSILON));
     }
     EXPECT_TRUE(converts_alike(CV_8UC3, COLOR_HSV2RGB, 1, 4));
 }
@@ -97,7 +97,8 @@ TEST(CvtColor, MatchesInLab) {
     for (const int code : {COLOR_BGR2Lab, COLOR_RGB2Lab, COLOR_LBGR2Lab, COLOR_LRGB2Lab}) {
         EXPECT_TRUE(converts_alike(CV_8UC4, code));
         EXPECT_TRUE(converts_alike({bytes}, code));
-        EXPECT_TRUE(converts_alike({float_noise({-0.1, 0, 0}, {1, 1, 1.1})}, code, code < COLOR_LBGR2Lab ? 0.6 : 0.02));
+        EXPECT_TRUE(
+            converts_alike({float_noise({-0.1, 0, 0}, {1, 1, 1.1})}, code, code < COLOR_LBGR2Lab ? 0.45 : 0.007));
     }
     for (const int code : {COLOR_Lab2BGR, COLOR_Lab2RGB, COLOR_Lab2LBGR, COLOR_Lab2LRGB}) {
         EXPECT_TRUE(converts_alike(CV_8UC3, code, 0, 4));

@@ -8,7 +8,7 @@ namespace {
 
 // OpenCV's own float sums change with the instruction set and from its vector loop to its tail.
 double rounding_of(int depth, double magnitude) {
-    return depth == CV_32F ? 2 * FLT_EPSILON * magnitude : depth == CV_64F ? 4 * DBL_EPSILON * magnitude : 1;
+    return depth == CV_32F ? 1.1 * FLT_EPSILON * magnitude : depth == CV_64F ? DBL_EPSILON * magnitude : 1;
 }
 
 testing::AssertionResult blurs_alike(int type, cv::Size ksize, double sigma_x, double sigma_y, int border) {
@@ -77,7 +77,7 @@ TEST(Sobel, MatchesAtEveryPairOfDepths) {
     for (const int depth : kDepths) {
         for (const int ddepth : kDepths) {
             const double tolerance =
-                depth < CV_32F ? 0 : rounding_of(std::max(depth, ddepth) == ddepth ? ddepth : 0, 2400);
+                depth < CV_32F ? 0 : rounding_of(std::max(depth, ddepth) == ddepth ? ddepth : 0, 1000);
             EXPECT_TRUE(derives_alike({CV_MAKETYPE(depth, 2), ddepth, 1, 0}, tolerance));
         }
     }
@@ -87,7 +87,7 @@ TEST(Sobel, MatchesAtEveryBorder) {
     for (const int border : kBorders) {
         EXPECT_TRUE(derives_alike({CV_8UC1, CV_16S, 0, 1, 3, 1, 0, border}, 0));
         EXPECT_TRUE(derives_alike({CV_8UC3, -1, 1, 1, 5, 1, 128, border | cv::BORDER_ISOLATED}, 0));
-        EXPECT_TRUE(derives_alike({CV_32FC1, -1, 1, 0, 3, 1, 0, border}, rounding_of(CV_32F, 2400)));
+        EXPECT_TRUE(derives_alike({CV_32FC1, -1, 1, 0, 3, 1, 0, border}, rounding_of(CV_32F, 1000)));
     }
 }
 
@@ -98,14 +98,14 @@ TEST(Sobel, MatchesAtEveryOrderAndWindow) {
                 EXPECT_TRUE(derives_alike({CV_8UC1, CV_16S, dx, dy, ksize}, 0));
         }
     }
-    EXPECT_TRUE(derives_alike({CV_16UC1, CV_32F, 1, 0, 15}, rounding_of(CV_32F, 65535.0 * (1 << 26))));
+    EXPECT_TRUE(derives_alike({CV_16UC1, CV_32F, 1, 0, 15}, rounding_of(CV_32F, 65535.0 * (1 << 25))));
 }
 
 TEST(Sobel, ScalesAndOffsets) {
     EXPECT_TRUE(derives_alike({CV_8UC1, CV_16S, 1, 0, 3, 2, -7}, 0));
     EXPECT_TRUE(derives_alike({CV_8UC1, CV_8U, 0, 1, 3, 0.125, 128}, 0));
     EXPECT_TRUE(derives_alike({CV_8UC1, CV_8U, 1, 0, 3, 0.3, 100.5}, 1));
-    EXPECT_TRUE(derives_alike({CV_8UC1, CV_32F, 1, 0, 5, 1.0 / 3060, 0}, rounding_of(CV_32F, 8)));
+    EXPECT_TRUE(derives_alike({CV_8UC1, CV_32F, 1, 0, 5, 1.0 / 3060, 0}, rounding_of(CV_32F, 2)));
 }
 
 TEST(Sobel, ARegionSeesItsParentUnlessIsolated) {

@@ -18,12 +18,12 @@ const cv::Point kCentre(-1, -1);
 
 // A few roundings of a sum of that magnitude.
 double rounding(int depth, double magnitude) {
-    return depth == CV_32F ? 2 * FLT_EPSILON * magnitude : depth == CV_64F ? 8 * DBL_EPSILON * magnitude : 1;
+    return depth == CV_32F ? FLT_EPSILON * magnitude : depth == CV_64F ? 2 * DBL_EPSILON * magnitude : 1;
 }
 
 // The same for a filter from one depth to another, with weights of that total.
 double rounding(int depth, int ddepth, double gain) {
-    const double largest = depth == CV_16U || depth == CV_16S ? 65535 : depth == CV_32S ? 0x1p29 : 300;
+    const double largest = depth == CV_16U || depth == CV_16S ? 65536 : depth == CV_32S ? 0x1p29 : 300;
     return rounding(depth == CV_32F && ddepth == CV_64F ? CV_32F : ddepth, gain * largest);
 }
 
@@ -41,7 +41,7 @@ TEST(Box, MatchesAtEveryPairOfDepths) {
     }
     EXPECT_ALIKE(boxFilter, CV_8UC1, 0, -1, cv::Size(2, 1), kCentre, false);
     EXPECT_ALIKE(boxFilter, CV_16UC1, 0, CV_32S, cv::Size(31, 12), kCentre, false);
-    EXPECT_ALIKE(boxFilter, CV_32FC1, rounding(CV_32F, 2700), -1, cv::Size(3, 3), kCentre, false);
+    EXPECT_ALIKE(boxFilter, CV_32FC1, rounding(CV_32F, 1200), -1, cv::Size(3, 3), kCentre, false);
 }
 
 TEST(Box, MatchesAtEveryBorderAndWindow) {
@@ -85,7 +85,7 @@ TEST(LinearFilter, MatchesAtEveryPairOfDepths) {
     for (const int depth : kDepths) {
         for (const int ddepth : kDepths) {
             SCOPED_TRACE(ddepth);
-            const double tolerance = rounding(depth, ddepth, 2);
+            const double tolerance = rounding(depth, ddepth, 1);
             EXPECT_ALIKE(filter2D, depth, tolerance, ddepth, weights);
             EXPECT_ALIKE(sepFilter2D, depth, tolerance, ddepth, weights.row(0), weights.row(1));
         }
@@ -109,9 +109,9 @@ TEST(LinearFilter, IsExactForWholeAndDyadicWeights) {
 TEST(Derivatives, ScharrAndLaplacianMatch) {
     for (const int depth : kDepths) {
         const double tolerance = depth < CV_32F ? 0 : rounding(depth, 300);
-        EXPECT_ALIKE(Scharr, depth, 32 * tolerance, -1, 1, 0);
-        EXPECT_ALIKE(Laplacian, depth, 8 * tolerance, -1);
-        EXPECT_ALIKE(Laplacian, CV_MAKETYPE(depth, 3), 128 * tolerance, -1, 5);
+        EXPECT_ALIKE(Scharr, depth, 16 * tolerance, -1, 1, 0);
+        EXPECT_ALIKE(Laplacian, depth, 0, -1);
+        EXPECT_ALIKE(Laplacian, CV_MAKETYPE(depth, 3), 64 * tolerance, -1, 5);
     }
     for (const int border : kBorders) {
         SCOPED_TRACE(border);
@@ -238,7 +238,7 @@ TEST(Bilateral, Matches) {
     for (const int type : {CV_8UC1, CV_8UC3, CV_32FC1, CV_32FC3, CV_16UC1}) {
         // OpenCV interpolates the weights of floats from a table, which a region's parent can overrun.
         const int border = CV_MAT_DEPTH(type) == CV_8U ? cv::BORDER_DEFAULT : cv::BORDER_DEFAULT | cv::BORDER_ISOLATED;
-        const double tolerance = CV_MAT_DEPTH(type) == CV_8U ? 1 : 1e-3;
+        const double tolerance = CV_MAT_DEPTH(type) == CV_8U ? 1 : 2.5e-4;
         EXPECT_ALIKE(bilateralFilter, type, tolerance, 5, 80, 2, border);
         EXPECT_ALIKE(bilateralFilter, type, tolerance, 0, 150, 5.2, border);
     }
