@@ -11,6 +11,9 @@
 
 namespace mh {
 
+struct TuneOptions;
+struct Tuning;
+
 namespace detail {
 
 template <typename... Ts>
@@ -242,6 +245,11 @@ public:
         const Argument* const all[] = {&arguments..., nullptr};
         return DynamicKernel::explain(all, sizeof...(arguments), where);
     }
+
+    /// Times other schedules on these arguments, and keeps the fastest. <minihalide/tuning.hpp> defines it.
+    template <typename Options = TuneOptions>
+    Tuning tune(detail::Passed<Parameters>... arguments, const Options& options = {},
+                SourceLocation where = SourceLocation::here());
 };
 
 template <typename F, typename = std::enable_if_t<!std::is_base_of_v<DynamicKernel, F>>>

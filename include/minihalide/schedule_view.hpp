@@ -49,9 +49,15 @@ struct ScheduleView {
     std::string name;
     /// The Vars of its pure definition, and the functions that it calls.
     std::vector<std::string> dimensions, callees;
+    /// The callees that it reads row by row: which of their rows it reads depends on its own row, and on no other
+    /// dimension and no data. Rows are an Image's third dimension, and any other function's second.
+    std::vector<std::string> row_callees;
+    /// Positive for an Image, whose dimensions are the channel, x and y.
+    int channels = 0;
     /// The pure definition, then the updates.
     std::vector<Definition> definitions;
-    Place compute, store;
+    /// `with` is the loop that it shares by compute_with.
+    Place compute, store, with;
     /// Indices into `dimensions`, innermost first; empty for their own order.
     std::vector<int> storage_order;
     /// The names of the directives that it has and the fields above do not describe, such as "prefetch".
@@ -82,6 +88,8 @@ MH_API void split_among_threads(const Func& func, int definition, const VarOrRVa
 class MH_API KernelScheduler {
 public:
     virtual ~KernelScheduler();
+    /// Whether it is for the depths and channel counts of these arguments. If not, the schedule is automatic.
+    virtual bool covers(const Argument* const* /*arguments*/) const { return true; }
     /// The Funcs are the kernel's own copies, so no other pipeline sees the directives.
     virtual void schedule(const Pipeline& pipeline) const = 0;
 };

@@ -44,13 +44,14 @@ public:
 
     void run() {
         edit_schedules(funcs_, [&] {
-            // From the outputs backwards, so that a function's loops exist before anything is placed in them.
             for (size_t f = funcs_.size(); f-- > 0;) {
                 if (!entries_[f]) continue;
                 clear_schedule(funcs_[f]);
                 for (const Directive& directive : *entries_[f]->directives) apply(f, directive);
                 views_[f] = schedule_of(funcs_[f]);
             }
+            // Every loop must exist before anything is placed in one.
+            for (const auto& [f, directive] : placements_) place(f, *directive);
         });
     }
 
@@ -86,9 +87,11 @@ private:
             case Directive::Unroll: stage.unroll(loops[0]); break;
             case Directive::GpuBlocks: stage.gpu_blocks(loops[0]); break;
             case Directive::GpuThreads: stage.gpu_threads(loops[0]); break;
+            // What a function uses may be placed in its partner's loops, as they are its own too.
+            case Directive::ComputeWith: callers_[f].push_back(find_partner(f, directive)); [[fallthrough]];
             case Directive::ComputeAt:
-            case Directive::StoreAt: place(f, directive); break;
-            case Directive::ComputeRoot: func.compute_root(where); break;
+            case Directive::StoreAt:
+            case Directive::ComputeRoot: placements_.emplace_back(f, &directive); break;
             case Directive::ReorderStorage: reorder_storage(func, loops, where); break;
         }
     }
@@ -106,14 +109,30 @@ private:
     }
 
     void place(size_t f, const Directive& directive) {
-        const size_t host = find_host(f, directive);
+        if (directive.kind == Directive::ComputeRoot) {
+            funcs_[f].compute_root(directive.where);
+            return;
+        }
+        const size_t host =
+            directive.kind == Directive::ComputeWith ? find_partner(f, directive) : find_host(f, directive);
         const VarOrRVar loop(name_in_function(views_[host], directive.loops[0]), false, directive.where);
         require_loop(host, loop, directive);
         if (directive.kind == Directive::ComputeAt) {
             funcs_[f].compute_at(funcs_[host], loop);
-        } else {
+        } else if (directive.kind == Directive::StoreAt) {
             funcs_[f].store_at(funcs_[host], loop);
+        } else {
+            funcs_[f].compute_with(Stage(funcs_[host]), loop);
         }
+    }
+
+    size_t find_partner(size_t f, const Directive& directive) const {
+        for (size_t other = names_.size(); other-- > 0;) {
+            if (other != f && names_[other].matches(directive.target)) return other;
+        }
+        throw Error("'" + names_[f].shortest() + "' is computed with '" + directive.target +
+                        "', but the pipeline has no other function of that name. Rename or remove it.",
+                    directive.where);
     }
 
     /// The nearest of the functions that use this one, directly or not, that has the name.
@@ -158,6 +177,7 @@ private:
     std::vector<FunctionName> names_;
     std::vector<const Entry*> entries_;
     std::map<std::string, size_t> indices_;
+    std::vector<std::pair<size_t, const Directive*>> placements_;
 };
 
 }  // namespace

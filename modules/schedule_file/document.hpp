@@ -28,6 +28,7 @@ struct Directive {
         GpuThreads,
         ComputeAt,
         StoreAt,
+        ComputeWith,
         ComputeRoot,
         ReorderStorage,
     };
@@ -36,7 +37,7 @@ struct Directive {
     /// 0 for the pure definition, and then the updates.
     int definition = 0;
     std::vector<std::string> loops;
-    /// The fused loop, or the function that is computed or stored at.
+    /// The fused loop, or the function that is computed at, stored at or computed with.
     std::string target;
     Number factor, points;
 };

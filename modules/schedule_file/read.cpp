@@ -131,6 +131,7 @@ private:
             {"gpu_threads", &DirectiveReader::read_marks, Kind::GpuThreads, true},
             {"compute_at", &DirectiveReader::read_place, Kind::ComputeAt, false},
             {"store_at", &DirectiveReader::read_place, Kind::StoreAt, false},
+            {"compute_with", &DirectiveReader::read_place, Kind::ComputeWith, false},
             {"compute_root", &DirectiveReader::read_flag, Kind::ComputeRoot, false},
             {"reorder_storage", &DirectiveReader::read_order, Kind::ReorderStorage, false},
             {"update", &DirectiveReader::read_updates, {}, false},

@@ -215,6 +215,7 @@ private:
         if (is_root) lines.emplace_back("compute_root: 1");
         if (function.store.kind == Place::At) lines.push_back(place(function, "store_at", function.store));
         if (function.compute.kind == Place::At) lines.push_back(place(function, "compute_at", function.compute));
+        if (function.with.kind == Place::At) lines.push_back(place(function, "compute_with", function.with));
         std::vector<std::string> order;
         for (const int d : function.storage_order) order.push_back(name_in_file(function, function.dimensions[d]));
         if (!order.empty()) lines.push_back("reorder_storage: " + list(order));
@@ -229,6 +230,10 @@ private:
         const auto host = indices_.find(level.function);
         std::set<std::string> names;
         if (host != indices_.end()) {
+            // The loop that a follower shares is its leader's. Only its name says so, which the file may change.
+            const Place& shared = functions_[host->second].with;
+            if (shared.kind == Place::At && shared.loop == level.loop && &level != &function.with)
+                return place(functions_[host->second], key, shared);
             for (LoopWriter& definition : loops_[host->second]) names.insert(definition.name_of(level.loop));
         }
         names.erase("");

@@ -151,7 +151,7 @@ TracedKernel::TracedKernel(KernelBody& body, const KernelScheduler* scheduler,
     flow.check();
     if (results.empty()) fail(definition, "a Kernel must return at least one Image.");
     for (const Image& result : results) builder.add_output(result);
-    if (scheduler) builder.schedule_by(*scheduler);
+    if (scheduler && scheduler->covers(arguments)) builder.schedule_by(*scheduler);
     builder.finish(std::move(trace.requirements));
 }
 

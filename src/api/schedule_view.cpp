@@ -7,6 +7,7 @@
 #include "driver/compile.hpp"
 #include "graph/build.hpp"
 #include "graph/collect.hpp"
+#include "graph/traverse.hpp"
 #include "support/error.hpp"
 
 namespace mh {
@@ -47,14 +48,13 @@ std::vector<std::string> other_directives(const graph::Function& function) {
         if (has_it && std::find(names.begin(), names.end(), name) == names.end()) names.emplace_back(name);
     };
     note(!function.schedule.bounds.empty(), "bound");
-    note(function.schedule.with.kind == graph::Level::At, "compute_with");
     note(function.schedule.is_async, "async");
     note(function.schedule.hoist.kind != graph::Level::Default, "hoist_storage");
     note(function.schedule.has_ring_buffer, "ring_buffer");
     for (const graph::Stage& stage : function.stages) {
         note(!stage.specializations.empty(), "specialize");
         note(!stage.schedule.prefetches.empty(), "prefetch");
-        note(stage.schedule.with.kind == graph::Level::At, "compute_with");
+        note(stage.schedule.with.kind == graph::Level::At && function.stages.size() > 1, "compute_with");
         note(stage.schedule.races == graph::Races::IfAssociative, "atomic");
         note(stage.schedule.races == graph::Races::Allowed, "allow_race_conditions");
         const bool is_offloaded = stage.schedule.device.role == graph::DeviceUse::Offload;
@@ -67,14 +67,39 @@ std::vector<std::string> other_directives(const graph::Function& function) {
     return names;
 }
 
+size_t row_dimension(const graph::Function& function) { return function.domain.empty() ? 1 : 2; }
+
+bool reads_by_rows(const graph::Function& caller, const graph::Node& call) {
+    const size_t own = row_dimension(caller), read = row_dimension(*call.function);
+    if (own >= caller.args.size() || read >= call.args.size()) return false;
+    bool follows = false;
+    for (const graph::Node* node : graph::post_order({call.args[read]})) {
+        const bool is_pure_variable = node->op == Op::Var && !node->domain;
+        if (node->op == Op::Call || node->op == Op::Read || node->op == Op::Local ||
+            (is_pure_variable && node->name != caller.args[own]))
+            return false;
+        follows |= is_pure_variable;
+    }
+    return follows;
+}
+
 ScheduleView view_of(const graph::Function& function) {
     ScheduleView view;
     view.name = function.name;
     view.dimensions = function.args;
     for (const graph::FunctionPtr& callee : graph::callees_of(function)) view.callees.push_back(callee->name);
+    view.row_callees = view.callees;
+    for (const graph::Node* node : graph::post_order(graph::expressions_of(function))) {
+        if (!node->function) continue;
+        const auto listed = std::find(view.row_callees.begin(), view.row_callees.end(), node->function->name);
+        if (listed != view.row_callees.end() && !reads_by_rows(function, *node)) view.row_callees.erase(listed);
+    }
+    if (!function.domain.empty())
+        view.channels = static_cast<int>(graph::as_integer(function.domain[0].extent).value_or(1));
     for (const graph::Stage& stage : function.stages) view.definitions.push_back(view_of(function, stage));
     view.compute = view_of(function.schedule.compute);
     view.store = view_of(function.schedule.store);
+    view.with = view_of(function.schedule.with);
     view.storage_order = function.schedule.storage_order;
     view.other_directives = other_directives(function);
     return view;

@@ -5,6 +5,7 @@
 
 #include "driver/explain.hpp"
 #include "driver/phases.hpp"
+#include "graph/collect.hpp"
 #include "interp/loop_interpreter.hpp"
 #include "interp/tape.hpp"
 #include "ir/import.hpp"
@@ -83,7 +84,9 @@ public:
         std::vector<graph::Function> functions;
         with_stack_for(depth_, [&] {
             const Compilation compilation(pipeline_, variant_, false, false);
-            for (const ir::Function& function : compilation.pipeline.functions) functions.push_back(function.source);
+            const ir::Pipeline& scheduled = compilation.pipeline;
+            for (const graph::FunctionPtr& original : graph::functions_in_order(pipeline_))
+                functions.push_back(scheduled.functions[scheduled.index_of(original.get())].source);
         });
         return functions;
     }

@@ -195,6 +195,21 @@ TEST(Kernels, TakeTheirSavedSchedule) {
     }
 }
 
+TEST(Kernels, KeepSeveralResultsInOnePass) {
+    const Kernel automatic([](Image src) {
+        const Image smooth = GaussianBlur(src, {5, 5}, 0);
+        return std::tuple(Sobel(smooth, 3, 1, 0), blur(smooth, {5, 5}));
+    });
+    const Buffer<uint8_t> image(70, 40);
+    const ScheduleFile file = ScheduleFile::of(automatic, {image});
+    EXPECT_THAT(file.text(), HasSubstr("compute_with: {"));
+    Kernel saved = automatic;
+    file.apply(saved);
+    EXPECT_EQ(nest_in(saved.explain(image)), nest_in(automatic.explain(image))) << file.text();
+    EXPECT_ERROR("a.yml:1: 'out' is computed with 'other', but the pipeline has no other",
+                 file_of("scheduling: {out: {compute_with: {other: y}}}").apply(Blur().out));
+}
+
 TEST(Kernels, FollowTheFileAloneAndLeaveCapturedFuncs) {
     const Var x("x"), y("y");
     Func ramp("ramp");

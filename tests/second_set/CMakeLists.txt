@@ -1,4 +1,7 @@
 if(TARGET second_set)
     minihalide_add_test(second_set second_set_test.cpp)
     target_link_libraries(second_set_test PRIVATE second_set)
+    if(TARGET minihalide::schedule_file)
+        target_sources(second_set_test PRIVATE tuning_test.cpp)
+    endif()
 endif()
