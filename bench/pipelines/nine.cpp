@@ -15,8 +15,16 @@ cv::Mat gray_of(const cv::Mat& photo) {
 }
 
 Workload edges() {
-    const auto theirs = [calls = OpenCvEdges()](const Mats& in, Mats& out, Mats&) mutable {
-        calls(in[0], kEdgeLevel, out[0]);
+    // spatialGradient takes less than half the time of two calls of Sobel.
+    const auto theirs = [](const Mats& in, Mats& out, Mats& temporaries) {
+        cv::Mat &gray = temporaries[0], &dx = temporaries[1], &dy = temporaries[2];
+        cv::cvtColor(in[0], gray, cv::COLOR_BGR2GRAY);
+        cv::GaussianBlur(gray, out[0], {5, 5}, 0);
+        cv::spatialGradient(out[0], dx, dy);
+        cv::convertScaleAbs(dx, out[0]);
+        cv::convertScaleAbs(dy, gray);
+        cv::add(out[0], gray, out[0]);
+        cv::threshold(out[0], out[0], kEdgeLevel, 255, cv::THRESH_BINARY);
     };
     return {"edges", photo_alone, make_edges, theirs, 0, {kEdgeLevel}};
 }
@@ -75,11 +83,10 @@ Workload color_mask() {
         });
     };
     const auto theirs = [=](const Mats& in, Mats& out, Mats& temporaries) {
-        cv::Mat &hsv = temporaries[0], &eroded = temporaries[1];
+        cv::Mat &hsv = temporaries[0], &mask = temporaries[1];
         cv::cvtColor(in[0], hsv, cv::COLOR_BGR2HSV);
-        cv::inRange(hsv, low, high, out[0]);
-        cv::erode(out[0], eroded, cv::Mat());
-        cv::dilate(eroded, out[0], cv::Mat());
+        cv::inRange(hsv, low, high, mask);
+        cv::morphologyEx(mask, out[0], cv::MORPH_OPEN, cv::Mat());
     };
     return {"color_mask", photo_alone, ours, theirs};
 }
@@ -100,13 +107,19 @@ Workload alpha_blend() {
             });
         });
     };
+    // The darker of the two, plus the brighter one's share of the difference. This stays in bytes and rounds once, and
+    // is faster than blendLinear or products of 16 bits.
     const auto theirs = [](const Mats& in, Mats& out, Mats& temporaries) {
-        cv::Mat &bgr = temporaries[0], &alpha = temporaries[1], &weight = temporaries[2], &rest = temporaries[3];
+        cv::Mat &bgr = temporaries[0], &alpha = temporaries[1], &share = temporaries[2];
         cv::cvtColor(in[0], bgr, cv::COLOR_BGRA2BGR);
         cv::extractChannel(in[0], alpha, 3);
-        alpha.convertTo(weight, CV_32F);
-        alpha.convertTo(rest, CV_32F, -1, 255);
-        cv::blendLinear(bgr, in[1], weight, rest, out[0]);
+        cv::cvtColor(alpha, share, cv::COLOR_GRAY2BGR);
+        cv::compare(bgr, in[1], out[0], cv::CMP_LT);
+        cv::bitwise_xor(share, out[0], share);
+        cv::absdiff(bgr, in[1], out[0]);
+        cv::multiply(out[0], share, out[0], 1.0 / 255);
+        cv::min(bgr, in[1], bgr);
+        cv::add(out[0], bgr, out[0]);
     };
     return {"alpha_blend", inputs, ours, theirs};
 }
