@@ -27,20 +27,43 @@ struct Runs {
         return so_far;
     }
 
-    // Every run of that length that lies inside the image. Extremes may overlap; a sum adds what its parts leave.
-    Image inside(const Image& image, int length) const {
-        if (length == 1 && image.element_type() == type) return image;
+    // The run of that length that starts `begin` steps from each of `size` places, along a row. Extremes may overlap; a
+    // sum adds what its parts leave.
+    Image along(const Image& image, const Size& size, int begin, int length) const {
         const int part = length <= kLongestDirectRun ? 0 : (how == Fold::Sum ? length : length + kParts - 1) / kParts;
-        const Image parts = part == 0 ? Image() : inside(image, part);
-        Size size = image.size();
-        (axis == Axis::Horizontal ? size.width : size.height) -= length - 1;
+        const Image parts =
+            part == 0 ? Image() : clamped(along(image, {size.width + (length - part), size.height}, begin, part));
         const auto formula = [&](const Expr& x, const Expr& y) {
             Pixel result;
             for (int i = 0; part > 0 && i < kParts; ++i)
                 result = fold(how, result, Taps{parts, axis, type, x, y}[std::min(i * part, length - part)]);
-            return direct(result, image, x, y, kParts * part, length);
+            return direct(result, image, x, y, begin + kParts * part, begin + length);
         };
         return per_pixel(size, formula, where);
+    }
+
+    // Down a column, two neighbouring runs share all but a row each, and what they share is a run of pairs of rows.
+    // There are half as many of those, so the work does not grow with the length. A short run has none.
+    Image middles(const Image& image, Anchor origin, const Size& size, int length) const {
+        if (length <= kLongestDirectRun) return {};
+        const int shared = (length - 1) / 2;
+        const Size half{size.width, (size.height + 1) / 2};
+        const auto pair = [&](const Expr& x, const Expr& y) {
+            return direct({}, image, x - origin.x, 2 * y - origin.y, 1, 3);
+        };
+        const Image pairs = clamped(per_pixel({half.width, half.height + (shared - 1)}, pair, where));
+        const Image inner = middles(pairs, {0, 0}, half, shared);
+        const auto run = [&](const Expr& x, const Expr& y) { return down(pairs, {0, 0}, inner, x, y, shared); };
+        return clamped(per_pixel(half, run, where));
+    }
+
+    // The run of that length down from `origin.y` rows above (x, y). The middles start `origin.x` columns further left.
+    Pixel down(const Image& image, Anchor origin, const Image& shared, const Expr& x, const Expr& y, int length) const {
+        const int first = -origin.y, last = first + (length - 1) / 2 * 2;
+        if (!shared.defined()) return direct({}, image, x, y, first, first + length);
+        const Taps taps{image, axis, type, x, y};
+        const Pixel run = fold(how, shared(x + origin.x, y / 2), select(y % 2 == 0, taps[first], taps[last]));
+        return direct(run, image, x, y, last + 1, first + length);
     }
 };
 
@@ -68,23 +91,17 @@ Image padded(const Image& bordered, const Window& window, SourceLocation where) 
 
 Image fold_windows(const Image& src, Fold how, Type type, const Window& window, int border_type,
                    const Scalar& border_value, SourceLocation where) {
-    const Runs down{how, type, Axis::Vertical, where}, across{how, type, Axis::Horizontal, where};
+    const Runs vertical{how, type, Axis::Vertical, where}, horizontal{how, type, Axis::Horizontal, where};
     const WindowSize size = window.size;
     const Image bordered = src.border(border_type, border_value, where);
-    if (std::max(size.width, size.height) > kLongestDirectRun) {
-        const Image folds = across.inside(down.inside(padded(bordered, window, where), size.height), size.width);
-        // Later stages can tell that this is the source's size.
-        return per_pixel(
-            src.size(), [&](const Expr& x, const Expr& y) { return folds(x, y); }, where);
-    }
+    const Anchor anchor = window.anchor;
+    const Image middles = vertical.middles(bordered, anchor, {src.cols() + (size.width - 1), src.rows()}, size.height);
     const auto column = [&](const Expr& x, const Expr& y) {
-        return down.direct({}, bordered, x, y, -window.anchor.y, size.height - window.anchor.y);
+        return vertical.down(bordered, anchor, middles, x, y, size.height);
     };
+    // The columns beyond the edge are copies, and are not folded again.
     const Image columns = per_pixel_with_parent(bordered, column, where).border(border_type, border_value, where);
-    const auto row = [&](const Expr& x, const Expr& y) {
-        return across.direct({}, columns, x, y, -window.anchor.x, size.width - window.anchor.x);
-    };
-    return per_pixel(src.size(), row, where);
+    return horizontal.along(columns, src.size(), -anchor.x, size.width);
 }
 
 }  // namespace mh::imgproc

@@ -61,6 +61,20 @@ TEST(Box, MatchesAtEveryBorderAndWindow) {
     EXPECT_ALIKE(blur, CV_8UC1, 0, cv::Size(3, 3), cv::Point(3, 0));
 }
 
+TEST(Box, TallWindowsFuseWithWhatComesBefore) {
+    const cv::Mat src = noise({150, 700}, CV_8UC3)(cv::Rect(3, 5, 140, 691));
+    for (const int height : {10, 11, 22, 45}) {
+        const cv::Size window(13, height);
+        const Kernel kernel([&](Image in) {
+            return boxFilter(erode(in, cv::Mat::ones(window, CV_8U)), CV_32S, window, {2, 7}, false);
+        });
+        cv::Mat eroded, expected;
+        cv::erode(src, eroded, cv::Mat::ones(window, CV_8U));
+        cv::boxFilter(eroded, expected, CV_32S, window, {2, 7}, false);
+        EXPECT_TRUE(same_pixels(kernel(src), expected)) << height;
+    }
+}
+
 TEST(Box, DividesEverySumAsOpenCvDoes) {
     for (const int area : {2, 3, 4, 9, 25, 49, 81, 100, 121, 225, 255, 256}) {
         // Each window's sum is one more than the last.
