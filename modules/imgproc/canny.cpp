@@ -3,6 +3,7 @@
 #include "minihalide/control.hpp"
 #include "minihalide/imgproc/derivatives.hpp"
 #include "minihalide/imgproc/features.hpp"
+#include "windows.hpp"
 
 namespace mh {
 namespace {
@@ -61,37 +62,42 @@ Image with_seeds(const Image& marks, SourceLocation where) {
     return per_pixel(marks.size(), formula, where);
 }
 
-// A depth-first search from each seed. The marks record the way back, so it needs no stack.
-Image connected(const Image& seeded, SourceLocation where) {
-    constexpr int kSteps = 9;
-    const Image marks = seeded.border(BORDER_CONSTANT);
-    MH_FOR (row, 0, marks.rows()) {
-        MH_FOR (column, 0, marks.cols()) {
-            MH_IF (marks(column, row) == kSeed) {
-                marks(column, row) = kStrong;
-                Local<int> x = column, y = row, step = 0;
-                MH_WHILE (step < kSteps || marks(x, y) != kStrong) {
-                    MH_IF (step < kSteps) {
-                        const Pixel next_x = x + step % 3 - 1, next_y = y + step / 3 - 1, next = marks(next_x, next_y);
-                        MH_IF (next == kWeak || next == kSeed) {
-                            marks(next_x, next_y) = kReached + step;
-                            x = next_x;
-                            y = next_y;
-                            step = 0;
-                        }
-                        MH_ELSE { ++step; }
-                    }
-                    MH_ELSE {
-                        step = marks(x, y) - kReached;
-                        x -= step % 3 - 1;
-                        y -= step / 3 - 1;
-                        ++step;
-                    }
-                }
-            }
+// A depth-first search from a seed. The marks record the way back, so it needs no stack.
+void follow(const Image& marks, const Expr& column, const Expr& row) {
+    marks(column, row) = kStrong;
+    Local<int> x = column, y = row;
+    MH_WHILE (true) {
+        // Each step is two bits for each axis. The frame of the marks keeps it inside.
+        Pixel open = 0;
+        for (const int step : {0, 1, 2, 4, 6, 8, 9, 10})
+            open |= cast<int>(cast<uint8_t>(marks(x + (step % 4 - 1), y + (step / 4 - 1)) - kWeak) <= kSeed - kWeak)
+                    << step;
+        MH_IF (open != 0) {
+            const Pixel step = count_trailing_zeros(open);
+            x += (step & 3) - 1;
+            y += (step >> 2) - 1;
+            marks(x, y) = cast<uint8_t>(kReached + step);
+        }
+        MH_ELSE {
+            const Pixel step = marks(x, y) - kReached;
+            MH_IF (step < 0) MH_BREAK;
+            x -= (step & 3) - 1;
+            y -= (step >> 2) - 1;
         }
     }
-    return map_pixels(marks, where, [](const Pixel& mark) { return cast<uint8_t>(select(mark >= kStrong, 255, 0)); });
+}
+
+Image connected(const Image& seeded, SourceLocation where) {
+    const Image marks = clamped(padded(seeded.border(BORDER_CONSTANT), {{3, 3}, {1, 1}}, where));
+    MH_FOR (row, 0, marks.rows()) {
+        MH_FOR (column, 0, marks.cols()) {
+            MH_IF (marks(column, row) == kSeed) follow(marks, column, row);
+        }
+    }
+    const auto formula = [&](const Expr& x, const Expr& y) {
+        return cast<uint8_t>(select(marks(x + 1, y + 1) >= kStrong, 255, 0));
+    };
+    return per_pixel(seeded.size(), formula, where);
 }
 
 Image edges(const Image& dx, const Image& dy, const Scalar& threshold1, const Scalar& threshold2, double scale,

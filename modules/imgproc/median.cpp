@@ -60,9 +60,8 @@ Image median_by_network(const Image& bordered, int size, SourceLocation where) {
 // The work for each pixel does not depend on the size. Each column counts its pixels above each of the 256 levels, and
 // the counts slide down; the window's counts are sums of those, and slide across. Both steps are vectors of levels.
 Image median_by_histogram(const Image& bordered, int size, SourceLocation where) {
-    constexpr int kLevels = 256;
+    constexpr int kLevels = 256, kNearLevels = 6;
     const int channels = bordered.channels(), band = 256 + size / 64 * 64;
-    const Image source = padded(bordered, {{size, size}, {size / 2, size / 2}}, where);
     // A task is one channel of a band of columns, and keeps its counts in its own row of these.
     const Expr tasks = (bordered.cols() + (band - 1)) / band * channels;
     const Image columns =
@@ -75,10 +74,10 @@ Image median_by_histogram(const Image& bordered, int size, SourceLocation where)
         const auto set_window = [&](const Expr& level, const Pixel& count) {
             windows(level, task) = cast(windows.element_type(), count);
         };
-        MH_FOR (y, 0, source.rows()) {
+        MH_FOR (y, 0, bordered.rows() + (size - 1)) {
             MH_FOR (x, 0, width + (size - 1)) {
-                const Pixel entering = source(left + x, y)[c];
-                const Pixel leaving = select(y >= size, source(left + x, y - size)[c], 0);
+                const Pixel entering = bordered(left + x - size / 2, y - size / 2)[c];
+                const Pixel leaving = select(y >= size, bordered(left + x - size / 2, y - size / 2 - size)[c], 0);
                 MH_FOR (level, 0, kLevels) {
                     const Pixel byte = cast<uint8_t>(level);
                     column(x, level) =
@@ -94,6 +93,7 @@ Image median_by_histogram(const Image& bordered, int size, SourceLocation where)
                         set_window(level, windows(level, task) + column(x, level));
                     }
                 }
+                Local<int> median;
                 MH_FOR (x, 0, width) {
                     MH_IF (x > 0) {
                         MH_FOR (level, 0, kLevels) {
@@ -101,9 +101,18 @@ Image median_by_histogram(const Image& bordered, int size, SourceLocation where)
                                                   column(max(x - 1, 0), level));
                         }
                     }
-                    Pixel median = 0;
-                    for (int bit = kLevels / 2; bit > 0; bit /= 2)
-                        median += select(windows(median + (bit - 1), task) > size * size / 2, bit, 0);
+                    // The counts fall, so the median is how many of them exceed half. It is mostly near the last one.
+                    const auto is_below = [&](const Pixel& level) { return windows(level, task) > size * size / 2; };
+                    const Pixel lowest = clamp(median - kNearLevels / 2, 0, kLevels - kNearLevels);
+                    Pixel near = 0;
+                    for (int i = 0; i < kNearLevels; ++i) near += is_below(lowest + i);
+                    median = lowest + near;
+                    MH_IF (near == 0 || near == kNearLevels) {
+                        Pixel found = 0;
+                        for (int bit = kLevels / 2; bit > 0; bit /= 2)
+                            found += select(is_below(found + (bit - 1)), bit, 0);
+                        median = found;
+                    }
                     result(left + x, y - (size - 1))[c] = median;
                 }
             }
