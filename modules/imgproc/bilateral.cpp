@@ -16,7 +16,18 @@ using namespace imgproc;
 constexpr int kLargestUnrolledRadius = 7;
 constexpr int kLargestRadius = 2047;
 // Smaller weights hardly count, and products of denormal numbers are slow.
-constexpr float kLeastExponent = -60;
+constexpr float kLeastExponent = -87;
+
+// 2^exponent within two roundings, for a normal result only, which takes half the work of exp().
+Pixel power_of_two(const Pixel& exponent) {
+    // Adding this leaves the nearest whole number in the lowest bits.
+    constexpr float kRounder = 0x1.8p23F;
+    const Pixel rounded = exponent + kRounder, fraction = exponent - (rounded - kRounder);
+    Pixel power = 0.00132647F;
+    for (const float coefficient : {0.00967151F, 0.0555073F, 0.24022242F, 0.69314698F, 1.0F})
+        power = fma(power, fraction, coefficient);
+    return reinterpret<float>(reinterpret<uint32_t>(power) + (reinterpret<uint32_t>(rounded) << 23));
+}
 
 // The running sums of one pixel's neighbours.
 class WeightedMean {
@@ -31,7 +42,7 @@ public:
         Pixel distance = cast<float>(sum_of_channels(absd(neighbour, centre_)));
         if (is_float) distance = select(is_nan(distance), 0, distance);
         const Pixel exponent = fma(distance * distance, color_factor_, space_exponent);
-        Pixel weight = exp(max(exponent, kLeastExponent)), value = cast<float>(neighbour);
+        Pixel weight = power_of_two(max(exponent, kLeastExponent)), value = cast<float>(neighbour);
         if (is_float) {
             const Pixel counts = exponent > kLeastExponent && !is_nan(sum_of_channels(value));
             weight = select(counts, weight, 0);
@@ -67,10 +78,12 @@ Image bilateralFilter(const Image& src, int d, const Scalar& sigmaColor, double 
 
     // A sigma of about zero leaves the image as it is.
     constexpr double kLeastSigma = 1e-6;
+    // exp(-d^2 / 2) is 2^(kScale d^2).
+    constexpr double kScale = -0.7213475204444817;
     const int radius = static_cast<int>(std::max(wanted, 1.0));
-    const auto space_factor = static_cast<float>(-0.5 / std::pow(std::max(sigmaSpace, kLeastSigma), 2));
+    const auto space_factor = static_cast<float>(kScale / std::pow(std::max(sigmaSpace, kLeastSigma), 2));
     const Pixel sigma = max(cast<double>(sigmaColor.for_channels(1, where)), kLeastSigma);
-    const Pixel color_factor = cast<float>(-0.5 / (sigma * sigma));
+    const Pixel color_factor = cast<float>(kScale / (sigma * sigma));
 
     const Image bordered = src.border(borderType, 0, where);
     const bool is_unrolled = radius <= kLargestUnrolledRadius;
