@@ -40,13 +40,16 @@ Pixel channel_at(const std::vector<Image>& images, int channel, const Expr& x, c
     return (*image)(x, y)[channel];
 }
 
-// Cuts each row of counts off at the limit, and deals what was above it out evenly among the bins.
-Image clip_counts(const Image& counts, int bins, const Pixel& limit, SourceLocation where) {
-    const Image above = map_pixels(counts, where, [&](const Pixel& count) { return max(count - limit, 0); });
-    const Image excess = fold_rows(Fold::Sum, above, where);
+// The running sums of each row of counts, once what is above the limit has been dealt out among the bins: as much to
+// each, and the rest to evenly spaced ones. Every row adds up to `area`.
+Image clipped_sums(const Image& counts, int bins, const Pixel& limit, const Pixel& area, SourceLocation where) {
+    const Image kept =
+        running_sums(map_pixels(counts, where, [&](const Pixel& count) { return min(count, limit); }), where);
     const auto formula = [&](const Expr& bin, const Expr& tile) {
-        const Pixel spare = cast<int>(excess(0, tile)), rest = spare % bins, step = bins / max(rest, 1);
-        return min(counts(bin, tile), limit) + spare / bins + (bin % step == 0 && bin < rest * step);
+        const Pixel spare = area - kept(bins - 1, tile), rest = spare % bins, step = bins / max(rest, 1);
+        // The half keeps the rounded quotient clear of whole numbers.
+        const Pixel steps = cast<int>((Pixel(bin) + 0.5F) * (1.0F / step));
+        return kept(bin, tile) + (bin + 1) * (spare / bins) + min(steps + 1, rest);
     };
     return per_pixel(counts.size(), formula, where);
 }
@@ -147,11 +150,11 @@ Image CLAHE(const Image& src, const Scalar& clipLimit, WindowSize tileGridSize, 
     const Pixel area = tile.width * tile.height, clip = cast<double>(clipLimit.for_channels(1, where));
     const Pixel limit = select(clip > 0, max(cast<int>(min(clip * area / bins, area)), 1), area);
     const Image padded = src.border(BORDER_REFLECT_101);
-    const Image counts =
-        tile_histograms([&](const Expr& x, const Expr& y) { return padded(x, y); }, bins, tile, {across, down}, where);
-    const Image tables =
-        map_pixels(running_sums(clip_counts(counts, bins, limit, where), where), where,
-                   [&](const Pixel& count) { return saturate_cast(src.depth(), count * ((bins - 1.0f) / area)); });
+    const Image counts = tile_histograms([&](const Expr& x, const Expr& y) { return padded(x, y); }, bins,
+                                         bins == 256 ? 4 : 1, tile, {across, down}, where);
+    const Image tables = map_pixels(clipped_sums(counts, bins, limit, area, where), where, [&](const Pixel& count) {
+        return saturate_cast(src.depth(), count * ((bins - 1.0f) / area));
+    });
 
     // A value's levels in the four tiles around a place. Bytes are packed in a word, for one gather to fetch.
     const auto around = [&](const Expr& value, const Expr& left, const Expr& top) {

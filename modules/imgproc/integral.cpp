@@ -10,8 +10,8 @@ using namespace imgproc;
 // Each row's running sum is added to the row above, which is OpenCV's order and so gives its roundings.
 Image summed_area(const Image& src, int depth, bool of_squares, SourceLocation where) {
     const Type type = type_of_depth(depth);
-    // Where the sums are exact anyway, the widest integer is the quickest to carry from pixel to pixel.
-    const Type carried = src.element_type().is_float() || depth == DEPTH_32F ? type : Int(64);
+    // Where sums of doubles are exact anyway, an integer is quicker to carry from pixel to pixel.
+    const Type carried = src.element_type().is_float() || depth != DEPTH_64F ? type : Int(64);
     Image table = Image::zeros({src.cols() + 1, src.rows() + 1}, depth, src.channels(), where);
     MH_FOR (y, 0, src.rows()) {
         std::vector<DynamicLocal> totals(src.channels(), DynamicLocal(carried, 0));

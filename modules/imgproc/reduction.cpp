@@ -72,15 +72,17 @@ Image clamped(const Image& image) { return image.defined() ? image.border(BORDER
 
 Image fold_groups(Fold fold, const Size& size, PixelFormula term, SourceLocation where) {
     const auto formula = [&](const Expr& x, const Expr& group) {
-        Pixel result;
+        Pixel result, value;
         for (int row = 0; row < kGroupRows; ++row) {
             const Expr y = group * kGroupRows + row;
-            const Pixel value = term(x, y);
+            value = term(x, y);
             if (row == 0) result = neutral(fold, group_type(fold, value.type()));
-            // Repeating the last row changes no extreme.
-            result = combine(fold, result, fold == Fold::Sum && row > 0 ? select(y < size.height, value, 0) : value);
+            const bool is_masked = fold == Fold::Sum && row > 0 && value.type().bits() > 16;
+            result = combine(fold, result, is_masked ? select(y < size.height, value, 0) : value);
         }
-        return result;
+        // Repeating the last row changes no extreme, and from a narrow sum it is quicker to take it out again.
+        if (fold != Fold::Sum || value.type().bits() > 16) return result;
+        return cast(result.type(), result - value * clamp((group + 1) * kGroupRows - size.height, 0, kGroupRows));
     };
     return per_pixel({size.width, (size.height + (kGroupRows - 1)) / kGroupRows}, formula, where);
 }
@@ -129,10 +131,9 @@ Image running_sums(const Image& src, SourceLocation where) {
 }
 
 // The bins of a row are found by vector code, with whatever produces them, so that only the counting is scalar.
-Image tile_histograms(PixelFormula bin, int bins, const Size& tile, const Size& grid, SourceLocation where) {
+Image tile_histograms(PixelFormula bin, int bins, int copies, const Size& tile, const Size& grid,
+                      SourceLocation where) {
     const Var x("x"), y("y"), t("tile");
-    // Neighbours are often equal, and each addition would wait for the last, so they count in separate copies.
-    const int copies = bins <= 1024 ? 4 : 1;
     const RDom r(0, copies, 0, (tile.width + (copies - 1)) / copies, 0, tile.height);
     Func row("bins"), counts("counts");
     const Pixel found = cast<int>(bin(t % grid.width * tile.width + x, t / grid.width * tile.height + y));
@@ -151,10 +152,11 @@ Image tile_histograms(PixelFormula bin, int bins, const Size& tile, const Size& 
 
 Image histogram(const Image& src, int bins, SourceLocation where) {
     const Expr rows = src.rows();
-    const Expr strips = clamp(rows / (std::max(kStripPixels, 4 * bins) / src.cols() + 1), 1, kMostStrips);
+    const Expr strips = clamp(rows / (std::max(kStripPixels, 16 * bins) / src.cols() + 1), 1, kMostStrips);
     const Image values = clamped(src);
     const auto bin = [&](const Expr& x, const Expr& y) { return select(y < rows, cast<int>(values(x, y)), bins); };
-    const Image counts = tile_histograms(bin, bins, {src.cols(), (rows - 1) / strips + 1}, {1, strips}, where);
+    const Image counts =
+        tile_histograms(bin, bins, bins <= 1024 ? 4 : 2, {src.cols(), (rows - 1) / strips + 1}, {1, strips}, where);
     const Image totals = fold_columns(Fold::Sum, counts, where);
     return per_pixel(
         totals.size(), [&](const Expr& x, const Expr& y) { return cast<int>(totals(x, y)); }, where);

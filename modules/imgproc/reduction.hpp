@@ -37,7 +37,8 @@ Pixel fold_all(Fold fold, const Size& size, PixelFormula term, SourceLocation wh
 Image running_sums(const Image& src, SourceLocation where);
 
 /// A row of CV_32S counts for each tile, left to right and then down. Terms from `bins` up are not counted.
-Image tile_histograms(PixelFormula bin, int bins, const Size& tile, const Size& grid, SourceLocation where);
+/// Neighbours are often equal, and each addition would wait for the last, so they take turns among so many copies.
+Image tile_histograms(PixelFormula bin, int bins, int copies, const Size& tile, const Size& grid, SourceLocation where);
 /// One such row for a whole unsigned image.
 Image histogram(const Image& src, int bins, SourceLocation where);
 

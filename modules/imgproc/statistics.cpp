@@ -33,7 +33,10 @@ Pixel sum_of(const Image& src, const Image& mask, bool of_squares, SourceLocatio
 
 Pixel count_non_zero(const Image& src, SourceLocation where) {
     const Image values = clamped(src);
-    const auto term = [&](const Expr& x, const Expr& y) { return cast<uint8_t>(values(x, y) != 0); };
+    const auto term = [&](const Expr& x, const Expr& y) {
+        const Pixel value = values(x, y);
+        return value.type().is_uint() ? min(value, 1) : cast<uint8_t>(value != 0);
+    };
     return fold_all(Fold::Sum, src.size(), term, where);
 }
 
@@ -75,12 +78,14 @@ Extreme find_extreme(Fold fold, const Image& src, const Image& mask, SourceLocat
     const Pixel group = first_hit(groups.size(), [&](const Expr& x, const Expr& y) {
         return select(groups(x, y) == best, y, groups.rows() - 1);
     });
-    const Pixel none = neutral(Fold::Min, Int(64)), top = group * kGroupRows;
-    const Pixel offset = first_hit({src.cols(), kGroupRows}, [&](const Expr& x, const Expr& y) {
-        return select(term(x, top + y) == best, (cast<int64_t>(Pixel(y)) << 32) + x, none);
+    const Pixel none = cast<int64_t>(Pixel(kGroupRows)) << 32, top = group * kGroupRows;
+    const Pixel offset = first_hit({src.cols(), 1}, [&](const Expr& x, const Expr&) {
+        Pixel row = kGroupRows;
+        for (int i = kGroupRows - 1; i >= 0; --i) row = select(term(x, top + i) == best, i, row);
+        return (cast<int64_t>(row) << 32) + x;
     });
     const Pixel place{cast<int>(offset), top + cast<int>(offset >> 32)};
-    return {value, one_pixel(select(is_empty || offset == none, -1, place), where)};
+    return {value, one_pixel(select(is_empty || offset >= none, -1, place), where)};
 }
 
 void check_extremes(const Call& call, const Image& src, const Image& mask) {

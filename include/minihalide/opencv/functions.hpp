@@ -51,20 +51,26 @@ std::vector<T> vector_of(const T* first, int64_t count) {
 /// OpenCV takes a whole type wherever it wants a depth.
 inline int depth_in(int type) { return type < 0 ? -1 : CV_MAT_DEPTH(type); }
 
-/// The channels of one CV_64F pixel. The reductions refuse more than four.
-inline cv::Scalar to_scalar(const cv::Mat& pixel) {
+/// Room for one CV_64F pixel. Up to four channels lie in a cv::Scalar, which saves allocating them.
+struct Channels {
     cv::Scalar values;
-    std::copy_n(pixel.ptr<double>(), std::min(pixel.channels(), 4), values.val);
-    return values;
-}
+    cv::Mat pixel;
 
-/// Writes them as a column, which a cv::Scalar pads with zeros.
-inline void write_channels(const cv::Mat& pixel, cv::OutputArray column) {
-    if (!column.needed()) return;
-    cv::Mat values = pixel.reshape(1, pixel.channels());
-    while (column.fixedSize() && values.total() < column.total()) values.push_back(0.0);
-    values.copyTo(column);
-}
+    explicit Channels(int count) : pixel(count > 4 ? cv::Mat() : cv::Mat(1, 1, CV_64FC(count), values.val)) {}
+    Channels(const Channels&) = delete;
+    Channels& operator=(const Channels&) = delete;
+
+    /// Writes them as a column, which a cv::Scalar pads with zeros.
+    void write(cv::OutputArray column) const {
+        if (!column.needed()) return;
+        const int count = pixel.channels();
+        if (!column.fixedSize() || column.type() != CV_64F || static_cast<int>(column.total()) < count)
+            column.create(count, 1, CV_64F);
+        cv::Mat room = column.getMat();
+        for (int i = 0; i < static_cast<int>(room.total()); ++i)
+            room.at<double>(i) = i < count ? pixel.ptr<double>()[i] : 0;
+    }
+};
 
 }  // namespace at_once
 
@@ -590,28 +596,28 @@ void matchTemplate(cv::InputArray image, cv::InputArray templ, cv::OutputArray d
 template <typename = void>
 cv::Scalar sum(cv::InputArray src, MH_WHERE) {
     using namespace at_once;
-    cv::Mat result;
-    run_into(result, where, MH_FORMULA(sum), src);
-    return to_scalar(result);
+    Channels result(src.channels());
+    run_into(result.pixel, where, MH_FORMULA(sum), src);
+    return result.values;
 }
 
 template <typename = void>
 cv::Scalar mean(cv::InputArray src, cv::InputArray mask = cv::noArray(), MH_WHERE) {
     using namespace at_once;
-    cv::Mat result;
-    run_into(result, where, MH_FORMULA(mean), src, Optional{mask});
-    return to_scalar(result);
+    Channels result(src.channels());
+    run_into(result.pixel, where, MH_FORMULA(mean), src, Optional{mask});
+    return result.values;
 }
 
 template <typename = void>
 void meanStdDev(cv::InputArray src, cv::OutputArray mean, cv::OutputArray stddev, cv::InputArray mask = cv::noArray(),
                 MH_WHERE) {
     using namespace at_once;
-    cv::Mat means, deviations;
-    const cv::_OutputArray first(means), second(deviations);
+    Channels means(src.channels()), deviations(src.channels());
+    const cv::_OutputArray first(means.pixel), second(deviations.pixel);
     run(where, Outputs{&first, &second}, MH_FORMULA(meanStdDev), src, Optional{mask});
-    write_channels(means, mean);
-    write_channels(deviations, stddev);
+    means.write(mean);
+    deviations.write(stddev);
 }
 
 template <typename = void>
@@ -626,9 +632,11 @@ template <typename = void>
 void minMaxLoc(cv::InputArray src, double* minVal, double* maxVal = nullptr, cv::Point* minLoc = nullptr,
                cv::Point* maxLoc = nullptr, cv::InputArray mask = cv::noArray(), MH_WHERE) {
     using namespace at_once;
-    const auto into = [](void* place, int type) { return place ? cv::Mat(1, 1, type, place) : cv::Mat(1, 1, type); };
-    const cv::Mat places[] = {into(minVal, CV_64F), into(maxVal, CV_64F), into(minLoc, CV_32SC2),
-                              into(maxLoc, CV_32SC2)};
+    double unwanted[4];
+    const auto into = [&](void* place, int i) {
+        return cv::Mat(1, 1, i < 2 ? CV_64F : CV_32SC2, place ? place : unwanted + i);
+    };
+    const cv::Mat places[] = {into(minVal, 0), into(maxVal, 1), into(minLoc, 2), into(maxLoc, 3)};
     const cv::_OutputArray out[] = {places[0], places[1], places[2], places[3]};
     if (!minLoc && !maxLoc) {
         const auto values = [](const Image& image, const Image& chosen) {
