@@ -16,7 +16,7 @@ bool is_embedded(const graph::Parameter& parameter);
 /// What is compiled.
 struct PipelineSource {
     std::vector<graph::FunctionPtr> outputs;
-    std::vector<Requirement> requirements;
+    std::vector<PipelineRequirement> requirements;
     bool auto_schedule = false;
 };
 

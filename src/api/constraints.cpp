@@ -39,14 +39,14 @@ bool owns(const ParameterPtr& owner, const ParameterPtr& parameter) {
            });
 }
 
-void append_expressions(const Requirement& requirement, std::vector<graph::Expr>& expressions) {
+void append_expressions(const PipelineRequirement& requirement, std::vector<graph::Expr>& expressions) {
     expressions.push_back(requirement.condition.node());
     for (const detail::MessagePart& part : requirement.message) {
         if (part.value.defined()) expressions.push_back(part.value.node());
     }
 }
 
-Requirement limit_of(const ParameterPtr& scalar, int place, const Expr& limit) {
+PipelineRequirement limit_of(const ParameterPtr& scalar, int place, const Expr& limit) {
     const Expr value(graph::scalar(scalar));
     const bool is_lowest = place == kLowest;
     return {is_lowest ? value >= limit : value <= limit,
@@ -93,7 +93,8 @@ graph::Expr constraint_of(const ParameterPtr& parameter, int place) {
     return is_gone ? nullptr : value;
 }
 
-void add_constraining_parameters(std::vector<ParameterPtr>& parameters, const std::vector<Requirement>& requirements) {
+void add_constraining_parameters(std::vector<ParameterPtr>& parameters,
+                                 const std::vector<PipelineRequirement>& requirements) {
     const auto add_those_of = [&](const std::vector<graph::Expr>& expressions) {
         for (const graph::Node* node : graph::post_order(expressions)) {
             if (!node->parameter) continue;
@@ -103,7 +104,7 @@ void add_constraining_parameters(std::vector<ParameterPtr>& parameters, const st
         }
     };
     std::vector<graph::Expr> expressions;
-    for (const Requirement& requirement : requirements) append_expressions(requirement, expressions);
+    for (const PipelineRequirement& requirement : requirements) append_expressions(requirement, expressions);
     add_those_of(expressions);
     // The list grows meanwhile.
     for (size_t next = 0; next < parameters.size(); ++next) {
@@ -113,7 +114,7 @@ void add_constraining_parameters(std::vector<ParameterPtr>& parameters, const st
     }
 }
 
-Constraints::Constraints(const std::vector<ParameterPtr>& arguments, std::vector<Requirement> requirements)
+Constraints::Constraints(const std::vector<ParameterPtr>& arguments, std::vector<PipelineRequirement> requirements)
     : requirements_(std::move(requirements)) {
     std::vector<graph::Expr> expressions;
     int first_slot = graph::kFirstArgumentSlot;
@@ -133,7 +134,7 @@ Constraints::Constraints(const std::vector<ParameterPtr>& arguments, std::vector
         if (argument->host_alignment > 0) alignments_.push_back({argument.get(), first_slot, argument->host_alignment});
         first_slot += graph::slot_count(*argument);
     }
-    for (const Requirement& requirement : requirements_) append_expressions(requirement, expressions);
+    for (const PipelineRequirement& requirement : requirements_) append_expressions(requirement, expressions);
     word_count_ = expressions.size();
     if (word_count_ > 0) expressions_ = std::make_unique<driver::HostExpressions>(expressions, arguments);
 }
@@ -155,7 +156,7 @@ void Constraints::check(const int64_t* slots, SourceLocation where) const {
                   "' is constrained to be ", word[-1], ", but is ", slots[shape.slot],
                   ". Pass such a buffer, or lift the constraint with set_", field, "(Expr()).");
     }
-    for (const Requirement& requirement : requirements_) {
+    for (const PipelineRequirement& requirement : requirements_) {
         const bool holds = *word++ != 0;
         std::string text;
         for (const detail::MessagePart& part : requirement.message) {

@@ -15,19 +15,19 @@ void set_constraint(const graph::ParameterPtr& parameter, int place, const graph
 graph::Expr constraint_of(const graph::ParameterPtr& parameter, int place);
 
 /// A bool that depends on arguments alone, and what to say if it is false.
-struct Requirement {
+struct PipelineRequirement {
     Expr condition;
     std::vector<detail::MessagePart> message;
 };
 
 /// Appends the parameters that are used only by the requirements or by the constraints of those in the list.
 void add_constraining_parameters(std::vector<graph::ParameterPtr>& parameters,
-                                 const std::vector<Requirement>& requirements);
+                                 const std::vector<PipelineRequirement>& requirements);
 
 /// The constraints of a pipeline's arguments as they are now, prepared for checking.
 class Constraints {
 public:
-    Constraints(const std::vector<graph::ParameterPtr>& arguments, std::vector<Requirement> requirements);
+    Constraints(const std::vector<graph::ParameterPtr>& arguments, std::vector<PipelineRequirement> requirements);
 
     /// (slot, value) for those that are constants.
     const std::vector<std::pair<int, int64_t>>& fixed_slots() const { return fixed_slots_; }
@@ -50,7 +50,7 @@ private:
 
     std::vector<Shape> shapes_;
     std::vector<Alignment> alignments_;
-    std::vector<Requirement> requirements_;
+    std::vector<PipelineRequirement> requirements_;
     std::vector<std::pair<int, int64_t>> fixed_slots_;
     /// A word for each shape, and then for each requirement one and those of its message.
     std::unique_ptr<driver::HostExpressions> expressions_;
