@@ -68,7 +68,7 @@ void Requirement::fail(const int64_t* words) const {
     for (const MessagePart& part : message) {
         text += part.value.defined() ? word_to_string(part.value.type(), *words++) : part.text;
     }
-    throw_error(text, where);
+    mh::fail(where, text);
 }
 
 Trace::Trace() : outer_(current_trace) { current_trace = this; }

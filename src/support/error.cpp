@@ -1,5 +1,6 @@
 #include "support/error.hpp"
 
+#include <cstdarg>
 #include <cstdio>
 #include <cstring>
 
@@ -10,6 +11,24 @@ std::string located(const std::string& message, SourceLocation where) {
     if (!where.file) return message;
     const char* slash = std::strrchr(where.file, '/');
     return concat(slash ? slash + 1 : where.file, ":", where.line, ": ", message);
+}
+
+std::string joined(uint64_t kinds, va_list parts) {
+    std::string text;
+    for (; kinds != 0; kinds >>= wording::kKindBits) {
+        switch (kinds & ((1 << wording::kKindBits) - 1)) {
+            case wording::kText: text += va_arg(parts, const char*); break;
+            case wording::kString: text += *va_arg(parts, const std::string*); break;
+            case wording::kType: text += va_arg(parts, Type).name(); break;
+            case wording::kInteger: text += std::to_string(va_arg(parts, int64_t)); break;
+            default: {
+                char digits[32];
+                std::snprintf(digits, sizeof digits, "%.9g", va_arg(parts, double));
+                text += digits;
+            }
+        }
+    }
+    return text;
 }
 
 }  // namespace
@@ -26,16 +45,29 @@ std::string Type::name() const {
     return is_scalar() ? element : concat(element, "x", lanes());
 }
 
-void append(std::string& text, double part) {
-    char digits[32];
-    std::snprintf(digits, sizeof digits, "%.9g", part);
-    text += digits;
+std::string wording::join(uint64_t kinds, ...) {
+    va_list parts;
+    va_start(parts, kinds);
+    std::string text = joined(kinds, parts);
+    va_end(parts);
+    return text;
 }
 
-void append_integer(std::string& text, long long part) { text += std::to_string(part); }
+void wording::throw_compile_error(SourceLocation where, uint64_t kinds, ...) {
+    va_list parts;
+    va_start(parts, kinds);
+    const std::string text = joined(kinds, parts);
+    va_end(parts);
+    throw CompileError(text, where);
+}
 
-void throw_error(const std::string& message, SourceLocation where) { throw CompileError(message, where); }
-void throw_runtime_error(const std::string& message, SourceLocation where) { throw RuntimeError(message, where); }
+void wording::throw_runtime_error(SourceLocation where, uint64_t kinds, ...) {
+    va_list parts;
+    va_start(parts, kinds);
+    const std::string text = joined(kinds, parts);
+    va_end(parts);
+    throw RuntimeError(text, where);
+}
 
 void throw_internal_error(const char* condition, const char* file, int line) {
     throw InternalError(concat("internal error (", condition, "). This is a bug in minihalide; please report it."),
