@@ -171,7 +171,7 @@ public:
     /// The element at symbolic coordinates.
     template <typename... Rest>
     Expr operator()(const Operand& first, const Rest&... rest) const {
-        return BufferBase::operator()({first.expr, Operand(rest).expr...}, first.where);
+        return BufferBase::operator()({first.expr(), Operand(rest).expr()...}, first.where);
     }
     template <typename V, typename = std::enable_if_t<!std::is_same_v<V, Expr> && std::is_convertible_v<V, Expr>>>
     Expr operator()(const std::vector<V>& vars, SourceLocation where = SourceLocation::here()) const {

@@ -68,25 +68,83 @@ private:
     std::shared_ptr<const graph::Node> node_;
 };
 
-/// An argument that remembers the caller's line, and whether it was a bare C++ integer. It is never named by users.
-struct MH_API Operand {
+namespace detail {
+
+/// An argument that becomes a Result when asked. It holds a number, or else only refers to the argument, which lasts
+/// until the end of the caller's statement. So it has no destructor, and a formula takes a third less machine code.
+template <typename Result>
+class Deferred {
+protected:
+    template <typename T>
+    Deferred(const T& value) : convert_([](const Deferred& self) { return Result(self.template held<T>()); }) {
+        if constexpr (kIsHeld<T>) {
+            __builtin_memcpy(&word_, &value, sizeof(T));
+        } else {
+            address_ = std::addressof(value);
+        }
+    }
+
+    Result converted() const { return convert_(*this); }
+
+private:
+    template <typename T>
+    static constexpr bool kIsHeld = std::is_scalar_v<T> && sizeof(T) <= sizeof(int64_t);
+
+    template <typename T>
+    std::conditional_t<kIsHeld<T>, T, const T&> held() const {
+        if constexpr (kIsHeld<T>) {
+            T value;
+            __builtin_memcpy(&value, &word_, sizeof(T));
+            return value;
+        } else {
+            return *static_cast<const T*>(address_);
+        }
+    }
+
+    Result (*convert_)(const Deferred&);
+    union {
+        int64_t word_;
+        const void* address_;
+    };
+};
+
+/// The Expr of an Operand. A bare C++ integer is int32 where that holds it.
+struct MH_API OperandValue {
+    OperandValue(int64_t number);
+    OperandValue(uint64_t number);
+    OperandValue(float number) : expr(number) {}
+    template <typename T, typename = std::enable_if_t<std::is_class_v<T>>>
+    OperandValue(const T& value) : expr(implicitly(value)) {}
+
+    Expr expr;
+
+private:
+    static Expr implicitly(Expr value) { return value; }
+};
+
+}  // namespace detail
+
+/// An argument that remembers the caller's line, and whether it was a bare C++ integer. It is never named by users,
+/// and must not outlive what it is made from.
+struct Operand : private detail::Deferred<detail::OperandValue> {
     template <typename T,
               std::enable_if_t<std::is_integral_v<T> || (std::is_enum_v<T> && std::is_convertible_v<T, int>), int> = 0>
-    Operand(T value, SourceLocation where = SourceLocation::here())
-        : Operand(static_cast<int64_t>(value), std::is_unsigned_v<T>, where) {}
+    [[gnu::noinline]] Operand(T value, SourceLocation where = SourceLocation::here()) noexcept
+        : Deferred(static_cast<std::conditional_t<std::is_unsigned_v<T>, uint64_t, int64_t>>(value)),
+          where(where),
+          is_literal(true) {}
     template <typename T, std::enable_if_t<std::is_class_v<T> && std::is_convertible_v<const T&, Expr>, int> = 0>
-    Operand(const T& value, SourceLocation where = SourceLocation::here()) : expr(converted(value)), where(where) {}
-    Operand(float value, SourceLocation where = SourceLocation::here()) : expr(value), where(where) {}
+    [[gnu::noinline]] Operand(const T& value, SourceLocation where = SourceLocation::here()) noexcept
+        : Deferred(value), where(where) {}
+    [[gnu::noinline]] Operand(float value, SourceLocation where = SourceLocation::here()) noexcept
+        : Deferred(value), where(where) {}
     /// A double would silently make the whole formula float64: write 0.5f, or Expr(0.5) if that is meant.
     Operand(double value) = delete;
 
-    Expr expr;
+    Expr expr() const { return converted().expr; }
+
     SourceLocation where;
     bool is_literal = false;
-
-private:
-    Operand(int64_t word, bool is_unsigned, SourceLocation where);
-    static Expr converted(Expr value) { return value; }
 };
 
 /// The integers min, ..., min + extent - 1.

@@ -74,7 +74,7 @@ Expr call_extern(const std::string& name, Result (*function)(Parameters...), con
 MH_API Expr print(const std::vector<Expr>& values, SourceLocation where = SourceLocation::here());
 template <typename... Rest>
 Expr print(const Operand& first, const Rest&... rest) {
-    return print(std::vector<Expr>{first.expr, detail::printed(rest)...}, first.where);
+    return print(std::vector<Expr>{first.expr(), detail::printed(rest)...}, first.where);
 }
 
 /// The same, but it prints only where a bool is true.
@@ -82,7 +82,7 @@ MH_API Expr print_when(const Expr& condition, const std::vector<Expr>& values,
                        SourceLocation where = SourceLocation::here());
 template <typename... Rest>
 Expr print_when(const Expr& condition, const Operand& first, const Rest&... rest) {
-    return print_when(condition, std::vector<Expr>{first.expr, detail::printed(rest)...}, first.where);
+    return print_when(condition, std::vector<Expr>{first.expr(), detail::printed(rest)...}, first.where);
 }
 
 /// The first value. Where a bool is false the run throws, with the other values as its message.
@@ -90,7 +90,7 @@ MH_API Expr require(const Expr& condition, const std::vector<Expr>& values,
                     SourceLocation where = SourceLocation::here());
 template <typename... Rest>
 Expr require(const Expr& condition, const Operand& value, const Rest&... message) {
-    return require(condition, std::vector<Expr>{value.expr, detail::printed(message)...}, value.where);
+    return require(condition, std::vector<Expr>{value.expr(), detail::printed(message)...}, value.where);
 }
 
 }  // namespace mh

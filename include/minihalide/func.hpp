@@ -69,7 +69,7 @@ public:
     }
     template <typename... Rest>
     FuncRef operator()(const Operand& first, const Rest&... rest) const {
-        return {function(), {first.expr, Operand(rest).expr...}, first.where};
+        return {function(), {first.expr(), Operand(rest).expr()...}, first.where};
     }
 
     /// An update, counted from 0, for its loop directives.

@@ -108,7 +108,7 @@ public:
     }
     template <typename... Rest>
     Expr operator()(const Operand& first, const Rest&... rest) const {
-        return (*this)(std::vector<Expr>{first.expr, Operand(rest).expr...}, first.where);
+        return (*this)(std::vector<Expr>{first.expr(), Operand(rest).expr()...}, first.where);
     }
 
     /// A Func that reads it.

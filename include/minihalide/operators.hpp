@@ -163,9 +163,9 @@ MH_API Expr select(const Expr& condition, const FuncRef& if_true, const FuncRef&
 template <typename V0, typename C1, typename V1, typename V2, typename... Rest>
 auto select(const Operand& c0, const V0& v0, const C1& c1, const V1& v1, const V2& next, const Rest&... rest) {
     if constexpr (sizeof...(rest) == 0) {
-        return select(c0.expr, v0, select(Operand(c1).expr, v1, next, c0.where), c0.where);
+        return select(c0.expr(), v0, select(Operand(c1).expr(), v1, next, c0.where), c0.where);
     } else {
-        return select(c0.expr, v0, select(Operand(c1, c0.where), v1, next, rest...), c0.where);
+        return select(c0.expr(), v0, select(Operand(c1, c0.where), v1, next, rest...), c0.where);
     }
 }
 template <typename C, typename... Rest, typename = std::enable_if_t<std::is_same_v<C, Tuple>>>

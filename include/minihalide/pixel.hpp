@@ -42,6 +42,7 @@ class MH_API Pixel {
 protected:
     struct Left;
     struct Right;
+    struct Stored;
 
 public:
     /// An undefined Pixel.
@@ -61,7 +62,7 @@ public:
     Pixel& operator=(const Pixel&) & = default;
     Pixel& operator=(Pixel&&) & = default;
     /// Stores to `image(x, y)`, `image(x, y)[c]` or a LocalArray's element; see control.hpp. Throws for anything else.
-    void operator=(const Right& value) &&;
+    void operator=(const Stored& value) &&;
 
     /// Whether it holds a formula.
     bool defined() const { return value_.defined(); }
@@ -92,9 +93,9 @@ public:
 #define MH_PIXEL_OPERATOR(symbol, name)                                                                               \
     friend Pixel operator symbol(const Pixel& a, const Right& b) { return with_right(detail::Operator::name, a, b); } \
     friend Pixel operator symbol(const Left& a, const Pixel& b) { return with_left(detail::Operator::name, a, b); }
-#define MH_PIXEL_ARITHMETIC(symbol, name)                                            \
-    MH_PIXEL_OPERATOR(symbol, name)                                                  \
-    void operator symbol##=(const Right& b)&& { update(detail::Operator::name, b); } \
+#define MH_PIXEL_ARITHMETIC(symbol, name)                                             \
+    MH_PIXEL_OPERATOR(symbol, name)                                                   \
+    void operator symbol##=(const Stored& b)&& { update(detail::Operator::name, b); } \
     Pixel& operator symbol##=(const Right& b)& { return *this = with_right(detail::Operator::name, *this, b); }
 // A number would otherwise suit C++'s own && and || as well as these.
 #define MH_PIXEL_LOGIC(symbol, name)                                          \
@@ -151,7 +152,7 @@ private:
             return value;
         }
     }
-    void update(detail::Operator op, const Right& b);
+    void update(detail::Operator op, const Stored& b);
     static Pixel with_right(detail::Operator op, const Pixel& a, const Right& b);
     static Pixel with_left(detail::Operator op, const Left& a, const Pixel& b);
 
@@ -165,27 +166,31 @@ private:
 };
 
 // An operator cannot have a default argument, so one of its operands remembers the line.
-struct Pixel::Left {
+struct Pixel::Left : private detail::Deferred<Pixel> {
     template <typename T, std::enable_if_t<detail::is_one_value<T>, int> = 0>
-    Left(const T& value, SourceLocation place = SourceLocation::here()) : pixel(value), where(place) {}
+    [[gnu::noinline]] Left(const T& value, SourceLocation place = SourceLocation::here()) noexcept
+        : Deferred(value), where(place) {}
+    Pixel pixel() const { return converted(); }
 
-    Pixel pixel;
     SourceLocation where;
 };
 
-struct Pixel::Right {
+struct Pixel::Right : private detail::Deferred<Pixel> {
     template <typename T, std::enable_if_t<detail::is_one_value<T> || detail::is_pixel<T>, int> = 0>
-    Right(const T& value, SourceLocation place = SourceLocation::here()) : pixel(value), where(place) {}
+    [[gnu::noinline]] Right(const T& value, SourceLocation place = SourceLocation::here()) noexcept
+        : Deferred(value), where(place) {}
+    Pixel pixel() const { return converted(); }
+
+    SourceLocation where;
+};
+
+// It is read at once, since finding the place may change it, as in `image(n++, y) = n`.
+struct Pixel::Stored {
+    template <typename T, std::enable_if_t<detail::is_one_value<T> || detail::is_pixel<T>, int> = 0>
+    Stored(const T& value, SourceLocation place = SourceLocation::here()) : pixel(value), where(place) {}
 
     Pixel pixel;
     SourceLocation where;
 };
-
-inline Pixel Pixel::with_right(detail::Operator op, const Pixel& a, const Right& b) {
-    return detail::combine(op, a, b.pixel, b.where);
-}
-inline Pixel Pixel::with_left(detail::Operator op, const Left& a, const Pixel& b) {
-    return detail::combine(op, a.pixel, b, a.where);
-}
 
 }  // namespace mh

@@ -86,7 +86,7 @@ private:
     template <typename... Rest>
     void initialize(Region region, SourceLocation where, const Operand& min, const Operand& extent,
                     const Rest&... rest) {
-        region.emplace_back(min.expr, extent.expr);
+        region.emplace_back(min.expr(), extent.expr());
         initialize(region, where, rest...);
     }
 };

@@ -78,7 +78,7 @@ DynamicLocal& DynamicLocal::operator=(const Right& value) {
         fail(where, "this Local is assigned inside a per_pixel or a traced(), but was declared outside it. Declare it ",
              "inside, or accumulate over pixels with MH_FOR.");
     }
-    current_flow("a Local", where).assign(*variable_, converted(type(), value.pixel, "a Local", where));
+    current_flow("a Local", where).assign(*variable_, converted(type(), value.pixel(), "a Local", where));
     return *this;
 }
 
@@ -102,7 +102,7 @@ DynamicLocalArray::DynamicLocalArray(Type type, int size, SourceLocation where)
 DynamicLocalArray::~DynamicLocalArray() = default;
 
 Pixel DynamicLocalArray::operator[](const Operand& index) const {
-    const Expr at(integer(index.expr, "the index of a LocalArray", index.where));
+    const Expr at(integer(index.expr(), "the index of a LocalArray", index.where));
     const std::optional<int64_t> constant = graph::as_integer(at.node());
     if (constant && (*constant < 0 || *constant >= size())) {
         fail(index.where, "element ", *constant, " was asked of a LocalArray that has ", size(),

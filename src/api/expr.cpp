@@ -27,11 +27,11 @@ Expr::Expr(const char* text) {
 
 Type Expr::type(SourceLocation where) const { return api::node_of(*this, "type()", where)->type; }
 
-Operand::Operand(int64_t word, bool is_unsigned, SourceLocation where) : where(where), is_literal(true) {
-    const bool is_huge = is_unsigned && word < 0;
-    const bool is_small = word >= INT32_MIN && word <= INT32_MAX;
-    expr = Expr(graph::integer_constant(is_huge ? UInt(64) : is_small ? Int(32) : Int(64), word));
-}
+detail::OperandValue::OperandValue(int64_t number)
+    : expr(graph::integer_constant(number >= INT32_MIN && number <= INT32_MAX ? Int(32) : Int(64), number)) {}
+
+detail::OperandValue::OperandValue(uint64_t number)
+    : expr(number > INT64_MAX ? Expr(number) : OperandValue(static_cast<int64_t>(number)).expr) {}
 
 Tuple::Tuple(std::vector<Expr> values, SourceLocation where) : values_(std::move(values)) {
     if (values_.empty()) fail(where, "a Tuple needs at least one element, but the vector is empty.");

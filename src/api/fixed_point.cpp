@@ -47,21 +47,21 @@ Expr widened(const Operand& a, const char* operation) {
 }
 
 Expr widened_right(const Operand& a, const Operand& b, const char* operation) {
-    const Type type = api::node_of(a.expr, operation, a.where)->type;
-    if (b.is_literal || api::node_of(b.expr, operation, b.where)->type.widen().bits() == type.bits())
-        return cast(type, b.expr);
+    const Type type = api::node_of(a.expr(), operation, a.where)->type;
+    if (b.is_literal || api::node_of(b.expr(), operation, b.where)->type.widen().bits() == type.bits())
+        return cast(type, b.expr());
     fail(a.where, operation, " needs a right side of half the width of its left side, but ",
-         api::describe(a.expr.node()), " and ", api::describe(b.expr.node()), ". Cast one of them.");
+         api::describe(a.expr().node()), " and ", api::describe(b.expr().node()), ". Cast one of them.");
 }
 
 Expr by_byte(Expr (*divide)(const Operand&, const Operand&), const Operand& a, const Operand& b,
              const char* operation) {
     const Type type = widenable(integers(a, a, operation), operation, a.where).type;
-    const graph::Expr divisor = api::convert_exactly(UInt(8), api::node_of(b.expr, operation, b.where));
+    const graph::Expr divisor = api::convert_exactly(UInt(8), api::node_of(b.expr(), operation, b.where));
     if (!divisor)
-        fail(b.where, operation, " divides by a uint8, but ", api::describe(b.expr.node()), ". Cast it, or use /.");
+        fail(b.where, operation, " divides by a uint8, but ", api::describe(b.expr().node()), ". Cast it, or use /.");
     const Type common = type.with_bits(std::max(type.bits(), 16));
-    return cast(type, divide(cast(common, a.expr), cast(common, Expr(divisor) - 1) + 1));
+    return cast(type, divide(cast(common, a.expr()), cast(common, Expr(divisor) - 1) + 1));
 }
 
 }  // namespace
@@ -114,13 +114,13 @@ Expr rounding_halving_add(const Operand& a, const Operand& b) {
 Expr rounding_shift_right(const Operand& a, const Operand& count) {
     const Expr floored = a >> count;
     const Type type = floored.type();
-    const std::optional<int64_t> bits = graph::as_integer(count.expr.node());
+    const std::optional<int64_t> bits = graph::as_integer(count.expr().node());
     if (bits && *bits <= 0) return floored;
     if (bits && *bits < type.bits() && type.bits() < 64) {
-        return cast(type, (cast(type.with_bits(2 * type.bits()), a.expr) + (int64_t{1} << (*bits - 1))) >> *bits);
+        return cast(type, (cast(type.with_bits(2 * type.bits()), a.expr()) + (int64_t{1} << (*bits - 1))) >> *bits);
     }
-    const Expr last_lost_bit = (cast(type, a.expr) >> cast(UInt(type.bits()), count.expr - 1)) & 1;
-    return floored + select(count.expr > 0, last_lost_bit, 0);
+    const Expr last_lost_bit = (cast(type, a.expr()) >> cast(UInt(type.bits()), count.expr() - 1)) & 1;
+    return floored + select(count.expr() > 0, last_lost_bit, 0);
 }
 
 Expr mul_shift_right(const Operand& a, const Operand& b, const Operand& count) {
@@ -131,7 +131,7 @@ Expr mul_shift_right(const Operand& a, const Operand& b, const Operand& count) {
 Expr rounding_mul_shift_right(const Operand& a, const Operand& b, const Operand& count) {
     const Pair p = widenable(integers(a, b, "rounding_mul_shift_right"), "rounding_mul_shift_right", a.where);
     const Expr product = widening_mul(p.a, p.b);
-    const int64_t bits = graph::as_integer(api::node_of(count.expr, ">>", count.where)).value_or(0);
+    const int64_t bits = graph::as_integer(api::node_of(count.expr(), ">>", count.where)).value_or(0);
     // A product leaves this much room at the top of its type, so it need not widen again.
     const bool has_room = bits > 0 && bits <= p.type.bits();
     return saturating_cast(
@@ -148,9 +148,10 @@ Expr widen_right_sub(const Operand& a, const Operand& b) { return a - widened_ri
 Expr widen_right_mul(const Operand& a, const Operand& b) { return a * widened_right(a, b, "widen_right_mul"); }
 
 Expr rounding_shift_left(const Operand& a, const Operand& count) {
-    if (api::node_of(count.expr, "rounding_shift_left", count.where)->type.is_uint()) return a << count;
-    Operand negated = count;
-    negated.expr = -count;
+    if (api::node_of(count.expr(), "rounding_shift_left", count.where)->type.is_uint()) return a << count;
+    const Expr opposite = -count;
+    Operand negated(opposite, count.where);
+    negated.is_literal = count.is_literal;
     return rounding_shift_right(a, negated);
 }
 

@@ -40,14 +40,14 @@ Expr arithmetic(Op op, const Operand& a, const Operand& b) {
 
 Expr& assign(Op op, Expr& a, const Operand& b) {
     const graph::Expr& left = node_of(a, name_of(op), b.where);
-    a = binary(op, left, convert(left->type, node_of(b.expr, name_of(op), b.where)));
+    a = binary(op, left, convert(left->type, node_of(b.expr(), name_of(op), b.where)));
     return a;
 }
 
 Expr compare(Op op, const Operand& a, const Operand& b, const char* operation) {
-    if (op == Op::Eq && a.expr.defined() && b.expr.defined() && a.expr.type() == Handle() &&
-        b.expr.type() == Handle()) {
-        return reinterpret<uint64_t>(a.expr) == reinterpret<uint64_t>(b.expr);
+    const auto is_handle = [](const Expr& value) { return value.defined() && value.type() == Handle(); };
+    if (op == Op::Eq && is_handle(a.expr()) && is_handle(b.expr())) {
+        return reinterpret<uint64_t>(a.expr()) == reinterpret<uint64_t>(b.expr());
     }
     const auto [left, right] = api::match_types(a, b, operation);
     if (op == Op::Eq && left->type.is_bool()) return Expr(graph::make(op, Bool(), {left, right}));
@@ -75,17 +75,17 @@ Expr bitwise(Op op, const Operand& a, const Operand& b) {
 
 Expr shift(Op op, const Operand& a, const Operand& count) {
     const Op reverse = op == Op::Shl ? Op::Shr : Op::Shl;
-    const graph::Expr& value = node_of(a.expr, name_of(op), a.where);
-    const graph::Expr& amount = node_of(count.expr, name_of(op), count.where);
+    const graph::Expr value = node_of(a.expr(), name_of(op), a.where);
+    const graph::Expr amount = node_of(count.expr(), name_of(op), count.where);
     api::require_integer(value, name_of(op), a.where);
     api::require_integer(amount, name_of(op), count.where);
     const Type type = value->type.with_bits(std::max(value->type.bits(), count.is_literal ? 1 : amount->type.bits()));
     const auto shifted = [&](Op way, const Expr& by) {
         return binary(way, convert(type, value), convert(type, by.node()));
     };
-    if (amount->type.is_uint()) return shifted(op, count.expr);
-    if (amount->op == Op::Const) return amount->value < 0 ? shifted(reverse, -count) : shifted(op, count.expr);
-    return select(count.expr < 0, shifted(reverse, -count), shifted(op, count.expr));
+    if (amount->type.is_uint()) return shifted(op, count.expr());
+    if (amount->op == Op::Const) return amount->value < 0 ? shifted(reverse, -count) : shifted(op, count.expr());
+    return select(count.expr() < 0, shifted(reverse, -count), shifted(op, count.expr()));
 }
 
 Expr count_bits(Op op, const Expr& value, const char* operation, SourceLocation where) {
@@ -140,10 +140,10 @@ Expr operator%(const Operand& a, const Operand& b) {
 }
 
 Expr operator-(const Operand& a) {
-    const graph::Expr& value = node_of(a.expr, "-", a.where);
+    const graph::Expr value = node_of(a.expr(), "-", a.where);
     if (api::is_short_float(value->type)) return with_sign_bit(Op::Xor, value, 0x8000);
     if (value->type.is_float()) return Expr(graph::negated(value));
-    return value->op == Op::Const ? make_const(value->type, -static_cast<uint64_t>(value->value)) : 0 - a.expr;
+    return value->op == Op::Const ? make_const(value->type, -static_cast<uint64_t>(value->value)) : 0 - a.expr();
 }
 
 Expr& operator+=(Expr& a, const Operand& b) { return assign(Op::Add, a, b); }
@@ -167,9 +167,9 @@ Expr operator|(const Operand& a, const Operand& b) { return bitwise(Op::Or, a, b
 Expr operator^(const Operand& a, const Operand& b) { return bitwise(Op::Xor, a, b); }
 
 Expr operator~(const Operand& a) {
-    const graph::Expr& value = node_of(a.expr, "~", a.where);
+    const graph::Expr value = node_of(a.expr(), "~", a.where);
     api::require_integer(value, "~", a.where);
-    return a.expr ^ make_const(value->type, -1);
+    return a.expr() ^ make_const(value->type, -1);
 }
 
 Expr operator<<(const Operand& a, const Operand& count) { return shift(Op::Shl, a, count); }

@@ -222,7 +222,7 @@ void Pipeline::infer_input_bounds(ContextArg user, const RealizationArg& outputs
 
 void Pipeline::require(const Operand& condition, std::vector<detail::MessagePart> message) {
     const SourceLocation where = condition.where;
-    const graph::Expr& test = api::node_of(condition.expr, "add_requirement", where);
+    const graph::Expr test = api::node_of(condition.expr(), "add_requirement", where);
     api::require_bool(test, "add_requirement", where);
     const auto check = [&](const graph::Expr& value) {
         if (!value || graph::depends_on_arguments_alone(value)) return;
@@ -232,7 +232,7 @@ void Pipeline::require(const Operand& condition, std::vector<detail::MessagePart
     check(test);
     for (const detail::MessagePart& part : message) check(part.value.node());
     message.insert(message.begin(), concat("this call breaks the requirement ", graph::to_string(test), "."));
-    state(where).source.requirements.push_back({condition.expr, std::move(message)});
+    state(where).source.requirements.push_back({condition.expr(), std::move(message)});
     invalidate_cache();
 }
 

@@ -105,11 +105,12 @@ Expr combine_values(Operator op, const Expr& first, const Expr& second, SourceLo
         default: break;
     }
     const Type type = operand_type(op, first, second);
-    const Operand a(cast(type, first), where), b(cast(type, second), where);
+    const Expr left = cast(type, first), right = cast(type, second);
+    const Operand a(left, where), b(right, where);
     switch (op) {
-        case Operator::Add: return type.is_float() ? strict(Op::Add, a.expr, b.expr) : a + b;
-        case Operator::Subtract: return type.is_float() ? strict(Op::Sub, a.expr, b.expr) : a - b;
-        case Operator::Multiply: return type.is_float() ? strict(Op::Mul, a.expr, b.expr) : a * b;
+        case Operator::Add: return type.is_float() ? strict(Op::Add, left, right) : a + b;
+        case Operator::Subtract: return type.is_float() ? strict(Op::Sub, left, right) : a - b;
+        case Operator::Multiply: return type.is_float() ? strict(Op::Mul, left, right) : a * b;
         case Operator::Divide: return a / b;
         case Operator::Modulo: return a % b;
         case Operator::And: return a & b;
@@ -121,10 +122,10 @@ Expr combine_values(Operator op, const Expr& first, const Expr& second, SourceLo
         case Operator::LessEqual: return a <= b;
         case Operator::Greater: return a > b;
         case Operator::GreaterEqual: return a >= b;
-        case Operator::Min: return min(a.expr, b.expr, where);
-        case Operator::Max: return max(a.expr, b.expr, where);
-        case Operator::Absd: return absd(a.expr, b.expr, where);
-        case Operator::Atan2: return atan2(a.expr, b.expr, where);
+        case Operator::Min: return min(left, right, where);
+        case Operator::Max: return max(left, right, where);
+        case Operator::Absd: return absd(left, right, where);
+        case Operator::Atan2: return atan2(left, right, where);
         default: MH_UNREACHABLE();
     }
 }
@@ -204,9 +205,10 @@ Pixel::Pixel(const std::vector<Pixel>& parts, SourceLocation where) {
 
 Pixel Pixel::operator[](const Operand& index) const& {
     const Expr& formula = PixelAccess::formula(*this, index.where);
-    const Type type = index.expr.type(index.where);
+    const Expr which = index.expr();
+    const Type type = which.type(index.where);
     if (type.is_float()) fail(index.where, "a channel's index must be an integer, but is ", type, ".");
-    const auto constant = graph::as_integer(index.expr.node());
+    const auto constant = graph::as_integer(which.node());
     if (constant && (*constant < 0 || *constant >= channels_)) {
         fail(index.where, "channel ", *constant, " was asked of a Pixel that has ", channels_, ".");
     }
@@ -215,7 +217,7 @@ Pixel Pixel::operator[](const Operand& index) const& {
         only.place_ = nullptr;
         return only;
     }
-    const graph::Expr c = saturating_cast<int>(index.expr).node();
+    const graph::Expr c = saturating_cast<int>(which).node();
     if (constant) return at_channel(formula, graph::integer_constant(Int(32), *constant));
     return at_channel(formula, graph::wrap(c, {Expr(0).node(), Expr(channels_).node()}, Border::Clamp));
 }
@@ -225,12 +227,12 @@ Pixel Pixel::operator[](const Operand& index) && {
     if (!place_) return channel;
     if (channels_ == 1) return *this;
     return PixelAccess::assignable(
-        std::move(channel), [place = place_, c = index.expr](const Expr&, const Pixel& value, SourceLocation where) {
+        std::move(channel), [place = place_, c = index.expr()](const Expr&, const Pixel& value, SourceLocation where) {
             place->store(c, value, where);
         });
 }
 
-void Pixel::operator=(const Right& value) && {
+void Pixel::operator=(const Stored& value) && {
     if (!place_) {
         fail(value.where,
              "this assigns to a temporary Pixel, which would change nothing. Store with image(x, y)[c] = v, ",
@@ -239,9 +241,17 @@ void Pixel::operator=(const Right& value) && {
     place_->store({}, value.pixel, value.where);
 }
 
-void Pixel::update(Operator op, const Right& b) {
-    const Right result(with_right(op, *this, b), b.where);
+void Pixel::update(Operator op, const Stored& b) {
+    const Stored result(detail::combine(op, *this, b.pixel, b.where), b.where);
     std::move(*this) = result;
+}
+
+Pixel Pixel::with_right(Operator op, const Pixel& a, const Right& b) {
+    return detail::combine(op, a, b.pixel(), b.where);
+}
+
+Pixel Pixel::with_left(Operator op, const Left& a, const Pixel& b) {
+    return detail::combine(op, a.pixel(), b, a.where);
 }
 
 Pixel::operator Expr() const {

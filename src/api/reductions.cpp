@@ -53,7 +53,7 @@ Tuple step(Reduction kind, const Tuple& so_far, const Tuple& next, SourceLocatio
     const Operand a(so_far.as_vector().back(), where), b(next.as_vector().back(), where);
     switch (kind) {
         case Reduction::Sum: return Tuple(a + b);
-        case Reduction::SaturatingSum: return Tuple(a.expr.type().is_float() ? a + b : saturating_add(a, b));
+        case Reduction::SaturatingSum: return Tuple(a.expr().type().is_float() ? a + b : saturating_add(a, b));
         case Reduction::Product: return Tuple(a * b);
         case Reduction::Minimum: return Tuple(lesser(b, a));
         case Reduction::Maximum: return Tuple(greater(b, a));

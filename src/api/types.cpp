@@ -53,9 +53,9 @@ graph::Expr integer_to_float(Type type, Integer value) {
 }
 
 graph::Expr adopt(const Operand& literal, const graph::Expr& other, const char* operation) {
-    graph::Expr result = convert_constant_exactly(other->type, literal.expr.node());
+    graph::Expr result = convert_constant_exactly(other->type, literal.expr().node());
     if (result) return result;
-    fail(literal.where, "the number ", graph::to_string(literal.expr.node()),
+    fail(literal.where, "the number ", graph::to_string(literal.expr().node()),
          " must fit in the type of the other side of ", operation, ", but ", describe(other),
          ". Cast that side to a wider type first.");
 }
@@ -180,8 +180,8 @@ std::vector<graph::Expr> to_coordinates(const std::vector<Expr>& given, const st
 }
 
 Operands adopt_literals(const Operand& a, const Operand& b, const char* operation) {
-    const graph::Expr& left = node_of(a.expr, operation, a.where);
-    const graph::Expr& right = node_of(b.expr, operation, b.where);
+    const graph::Expr left = node_of(a.expr(), operation, a.where);
+    const graph::Expr right = node_of(b.expr(), operation, b.where);
     require_number(left, operation, a.where);
     require_number(right, operation, b.where);
     if (a.is_literal && !b.is_literal) return {adopt(a, right, operation), right};
