@@ -1,6 +1,7 @@
 // Generators: classes that declare a pipeline's parameters, inputs and outputs, and then define it.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <tuple>
 
