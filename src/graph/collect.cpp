@@ -1,10 +1,10 @@
 #include "graph/collect.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "graph/build.hpp"
 #include "graph/traverse.hpp"
+#include "support/bits.hpp"
 #include "support/error.hpp"
 
 namespace mh::graph {
@@ -84,10 +84,11 @@ bool serves(const Wrapper& wrapper, const Function& consumer) {
 
 std::vector<FunctionPtr> callees_of(const Function& function) {
     std::vector<FunctionPtr> callees;
-    std::unordered_set<const void*> seen;
+    IdSet seen;
     for (const Node* node : post_order(expressions_of(function))) {
+        if (node->op != Op::Call && node->op != Op::Read) continue;
         const FunctionPtr callee = callee_at(*node, function);
-        if (callee && seen.insert(callee.get()).second) callees.push_back(callee);
+        if (callee && seen.insert(bit_cast<uint64_t>(callee.get()))) callees.push_back(callee);
     }
     return callees;
 }
@@ -99,14 +100,15 @@ std::vector<FunctionPtr> functions_in_order(const std::vector<FunctionPtr>& root
         size_t next;
     };
     std::vector<FunctionPtr> order;
-    std::unordered_set<const void*> seen;
+    IdSet seen;
     std::vector<Frame> stack = {{nullptr, roots, 0}};
     while (!stack.empty()) {
         Frame& frame = stack.back();
         if (frame.next == frame.callees.size()) {
             if (frame.function) order.push_back(frame.function);
             stack.pop_back();
-        } else if (const FunctionPtr callee = frame.callees[frame.next++]; seen.insert(callee.get()).second) {
+        } else if (const FunctionPtr callee = frame.callees[frame.next++];
+                   seen.insert(bit_cast<uint64_t>(callee.get()))) {
             stack.push_back({callee, callees_of(*callee), 0});
         }
     }
@@ -122,11 +124,11 @@ std::vector<FunctionPtr> functions_in_order(const Pipeline& pipeline) {
 
 std::vector<ParameterPtr> parameters_of(const std::vector<FunctionPtr>& functions) {
     std::vector<ParameterPtr> parameters;
-    std::unordered_set<const void*> seen;
+    IdSet seen;
     for (const FunctionPtr& function : functions) {
         for (const Node* node : post_order(expressions_of(*function))) {
             if (!node->parameter) continue;
-            if (seen.insert(node->parameter.get()).second) {
+            if (seen.insert(bit_cast<uint64_t>(node->parameter.get()))) {
                 parameters.push_back(node->parameter);
             } else if (!node->parameter->wrappers.empty() && node->parameter.use_count() > 0) {
                 // The first use may have been a wrapper's, which does not own it.

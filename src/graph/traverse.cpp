@@ -1,26 +1,36 @@
 #include "graph/traverse.hpp"
 
 #include <set>
-#include <unordered_set>
 
 #include "graph/build.hpp"
+#include "support/bits.hpp"
 
 namespace mh::graph {
 namespace {
 
+uint64_t key_of(const Expr& expr) { return bit_cast<uint64_t>(expr.get()); }
+
 /// Finishes each node that `enter` accepts, after those of its operands.
 template <typename Enter, typename Finish>
 void walk(const Expr& root, const Enter& enter, const Finish& finish) {
-    if (!root || !enter(root.get())) return;
-    std::vector<std::pair<const Expr*, size_t>> stack = {{&root, 0}};
-    while (!stack.empty()) {
-        const Expr& expr = *stack.back().first;
-        const size_t next = stack.back().second++;
-        if (next == expr->args.size()) {
-            finish(expr);
-            stack.pop_back();
-        } else if (enter(expr->args[next].get())) {
-            stack.emplace_back(&expr->args[next], 0);
+    if (!root || !enter(root)) return;
+    struct Frame {
+        const Expr *expr, *next_operand;
+    };
+    // No path is longer than the root is deep, though that also counts the definitions of callees.
+    constexpr int kUsualDepth = 64;
+    Frame usual[kUsualDepth];
+    const std::unique_ptr<Frame[]> deep(root->depth > kUsualDepth ? new Frame[root->depth] : nullptr);
+    Frame* const stack = deep ? deep.get() : usual;
+    stack[0] = {&root, root->args.data()};
+    for (int top = 0; top >= 0;) {
+        Frame& frame = stack[top];
+        const std::vector<Expr>& operands = (*frame.expr)->args;
+        if (frame.next_operand == operands.data() + operands.size()) {
+            finish(*frame.expr);
+            --top;
+        } else if (const Expr& operand = *frame.next_operand++; enter(operand)) {
+            stack[++top] = {&operand, operand->args.data()};
         }
     }
 }
@@ -53,10 +63,12 @@ void append_all(std::vector<Expr>& expressions, const Stage& stage) {
 
 std::vector<const Node*> post_order(const std::vector<Expr>& roots) {
     std::vector<const Node*> order;
-    std::unordered_set<const Node*> seen;
+    order.reserve(32);
+    IdSet seen;
     for (const Expr& root : roots) {
+        // A node with one owner is reached only once.
         walk(
-            root, [&](const Node* node) { return seen.insert(node).second; },
+            root, [&](const Expr& expr) { return expr.use_count() == 1 || seen.insert(key_of(expr)); },
             [&](const Expr& expr) { order.push_back(expr.get()); });
     }
     return order;
@@ -72,15 +84,18 @@ const Node* find_node(const std::vector<Expr>& roots, const std::function<bool(c
 Expr Rewriter::operator()(const Expr& root) {
     if (!root) return nullptr;
     roots_.push_back(root);
+    const auto rewritten = [&](const Expr& expr) -> const Expr& { return *done_.find(key_of(expr)); };
     walk(
-        root, [&](const Node* node) { return done_.count(node) == 0; },
+        root, [&](const Expr& expr) { return !done_.find(key_of(expr)); },
         [&](const Expr& expr) {
-            std::vector<Expr> args;
-            args.reserve(expr->args.size());
-            for (const Expr& arg : expr->args) args.push_back(done_[arg.get()]);
-            done_[expr.get()] = rule_(args == expr->args ? expr : with_args(*expr, std::move(args)));
+            bool is_changed = false;
+            for (const Expr& arg : expr->args) is_changed |= rewritten(arg) != arg;
+            std::vector<Expr> args(is_changed ? expr->args.size() : 0);
+            for (size_t i = 0; i < args.size(); ++i) args[i] = rewritten(expr->args[i]);
+            Expr result = is_changed ? rule_(with_args(*expr, std::move(args))) : rule_(expr);
+            done_[key_of(expr)] = std::move(result);
         });
-    return done_[root.get()];
+    return rewritten(root);
 }
 
 Expr substitute(const Expr& expr, const std::unordered_map<std::string, Expr>& replacements) {
@@ -91,6 +106,9 @@ Expr substitute(const Expr& expr, const std::unordered_map<std::string, Expr>& r
 }
 
 bool equal(const Expr& a, const Expr& b) {
+    if (a == b) return true;
+    if (!a || !b || !same_apart_from_operands(*a, *b)) return false;
+    if (a->args.empty()) return true;
     using Pair = std::pair<const Node*, const Node*>;
     std::vector<Pair> pending = {{a.get(), b.get()}};
     std::set<Pair> seen;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "graph/function.hpp"
+#include "support/id_map.hpp"
 
 namespace mh::graph {
 
@@ -25,7 +26,8 @@ public:
 
 private:
     std::function<Expr(const Expr&)> rule_;
-    std::unordered_map<const Node*, Expr> done_;
+    /// By the address of the original.
+    IdMap<Expr> done_;
     /// Keeps the keys of `done_` alive, so that no new node takes the address of one.
     std::vector<Expr> roots_;
 };
