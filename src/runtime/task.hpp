@@ -35,6 +35,8 @@ void* allocate_scratch(Task* task, int64_t bytes);
 /// Null is ignored.
 void free_scratch(Task* task, void* block);
 
+constexpr int kMaxThreads = 1024;
+
 /// How many threads a call may use: MH_NUM_THREADS or set_thread_count, else what this process is allowed.
 /// Unlike the functions above, it throws: if MH_NUM_THREADS is not a count.
 int thread_count();

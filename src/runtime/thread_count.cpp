@@ -10,7 +10,7 @@
 namespace mh {
 namespace {
 
-constexpr int kMaxThreads = 1024;
+using runtime::kMaxThreads;
 
 /// Zero until it is chosen.
 std::atomic<int> chosen_count{0};

@@ -1,5 +1,6 @@
 // Parallel loops. A caller works on its own loop and waits only for iterations that are already running, so every
-// loop finishes however it is nested and however few workers could be started.
+// loop finishes however it is nested and however few workers could be started. Starting and ending a loop takes no lock
+// that workers share: each has a mailbox of its own.
 #include <pthread.h>
 
 #include <algorithm>
@@ -8,7 +9,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
-#include <deque>
+#include <memory>
 #include <mutex>
 #include <thread>
 
@@ -21,6 +22,7 @@ using Clock = std::chrono::steady_clock;
 // Waking a sleeping thread costs about this much, so spinning no longer at most doubles the cost of a wait.
 constexpr std::chrono::microseconds kSpinTime{50};
 constexpr int64_t kSharesPerThread = 32;
+constexpr size_t kCacheLine = 64;
 
 /// Whether `done` came true before the deadline.
 template <typename Condition>
@@ -51,150 +53,175 @@ struct Iterations {
     }
 };
 
-/// One parallel loop, on its caller's stack.
-struct Job {
-    Job(Iterations what, int64_t first, int64_t last, int threads)
-        : iterations(what),
-          end(last),
-          share(std::max<int64_t>(1, (last - first) / (threads * kSharesPerThread))),
-          worker_limit(threads - 1),
-          next(first) {
+/// One parallel loop, on its caller's stack. It is cut into a part for each thread, which starts with the same part at
+/// every call, so that it finds that data in its own cache. It then helps with the others.
+class Job {
+public:
+    Job(Iterations iterations, int64_t begin, int64_t end, int threads)
+        : iterations_(iterations),
+          share_(std::max<int64_t>(1, (end - begin) / (threads * kSharesPerThread))),
+          part_count_(static_cast<int>(std::min<int64_t>({threads, end - begin, kMostParts}))) {
+        for (int i = 0; i < part_count_; ++i) {
+            parts_[i].next.store(i == 0 ? begin : parts_[i - 1].end, std::memory_order_relaxed);
+            parts_[i].end = begin + (end - begin) * (i + 1) / part_count_;
+        }
         std::fegetenv(&float_mode);
     }
 
-    bool has_work() const { return next.load(std::memory_order_relaxed) < end; }
-
-    void work() {
-        while (has_work()) {
-            const int64_t begin = next.fetch_add(share, std::memory_order_relaxed);
-            if (const int result = iterations.run(begin, std::min(begin + share, end)); result != kOk) {
-                int earlier = kOk;
-                status.compare_exchange_strong(earlier, result);
-                next = end;
+    /// Runs iterations until none is left to start, and calls `between` after each share of them.
+    template <typename Between>
+    void work(int thread, const Between& between) {
+        for (int i = 0; i < part_count_; ++i) {
+            Part& part = parts_[(thread + i) % part_count_];
+            while (part.next.load(std::memory_order_relaxed) < part.end && status == kOk) {
+                const int64_t begin = part.next.fetch_add(share_, std::memory_order_relaxed);
+                if (const int result = iterations_.run(begin, std::min(begin + share_, part.end)); result != kOk) {
+                    int earlier = kOk;
+                    status.compare_exchange_strong(earlier, result);
+                }
+                between();
             }
         }
     }
 
-    const Iterations iterations;
-    const int64_t end, share;
-    /// Only the workers numbered below this may help, which bounds the threads of nested loops too.
-    const int worker_limit;
+    /// How many workers have come and gone. Adding itself is the last that one does with the job.
+    std::atomic<int> departures{0};
     /// The caller's rounding and denormal modes, which a result must not lose by being computed on another thread.
-    std::fenv_t float_mode{};
-    Job* older = nullptr;
-    alignas(64) std::atomic<int64_t> next;
-    std::atomic<int> helpers{0};
+    alignas(kCacheLine) std::fenv_t float_mode{};
     std::atomic<int> status{kOk};
+
+private:
+    static constexpr int kMostParts = 64;
+    struct alignas(kCacheLine) Part {
+        std::atomic<int64_t> next;
+        int64_t end;
+    };
+
+    const Iterations iterations_;
+    const int64_t share_;
+    const int part_count_;
+    Part parts_[kMostParts];
+};
+
+class alignas(kCacheLine) Worker {
+public:
+    /// False if it has other work.
+    bool offer(Job& job) {
+        void* idle = nullptr;
+        if (mailbox_.load(std::memory_order_relaxed) || !mailbox_.compare_exchange_strong(idle, &job)) return false;
+        if (is_asleep_) wake();
+        return true;
+    }
+
+    /// Takes back an offer, unless it has been accepted.
+    bool withdraw(Job& job) {
+        void* offered = &job;
+        return mailbox_.load(std::memory_order_relaxed) == offered &&
+               mailbox_.compare_exchange_strong(offered, nullptr);
+    }
+
+    /// For the worker's own thread: waits for an offer. It has work from then until `finish`.
+    Job& accept() {
+        for (;;) {
+            void* offered = nullptr;
+            const auto is_offered = [&] { return (offered = mailbox_.load(std::memory_order_relaxed)) != nullptr; };
+            if (!spin_until(Clock::now() + kSpinTime, is_offered)) {
+                sleep();
+            } else if (mailbox_.compare_exchange_strong(offered, this)) {
+                return *static_cast<Job*>(offered);
+            }
+        }
+    }
+    void finish() { mailbox_ = nullptr; }
+
+private:
+    void sleep() {
+        std::unique_lock lock(mutex_);
+        is_asleep_ = true;
+        // It gets up even if the offer is gone by then, since another call is likely to follow.
+        if (!mailbox_) woken_.wait(lock, [&] { return !is_asleep_; });
+        is_asleep_ = false;
+    }
+
+    void wake() {
+        {
+            const std::lock_guard lock(mutex_);
+            is_asleep_ = false;
+        }
+        woken_.notify_one();
+    }
+
+    /// Null while it is idle, a Job that is on offer, or itself while it works.
+    std::atomic<void*> mailbox_{nullptr};
+    std::atomic<bool> is_asleep_{false};
+    std::mutex mutex_;
+    std::condition_variable woken_;
 };
 
 /// Never destroyed: its detached workers end with the process, so no order of exit can hang or crash them.
 class Pool {
 public:
-    void run(Job& job, int64_t wanted_helpers) {
-        {
-            const auto lock = acquire();
-            job.older = newest_;
-            newest_ = &job;
-            ++published_;
-            recruit(job, wanted_helpers);
-        }
-        job.work();
-        {
-            const auto lock = acquire();
-            Job** link = &newest_;
-            while (*link != &job) link = &(*link)->older;
-            *link = job.older;
-        }
-        const auto finished = [&] { return job.helpers == 0; };
+    /// Only the workers numbered below `limit` may help, which bounds the threads of nested loops too.
+    void run(Job& job, int limit, int wanted) {
+        int offers = 0, reached = 0;
+        const auto recruit = [&](bool may_start) {
+            for (int number = 0; number < limit && offers < wanted; ++number) {
+                if (number >= started_ && !(may_start && start_worker(number))) return;
+                offers += workers_[number]->offer(job);
+                reached = std::max(reached, number + 1);
+            }
+        };
+        recruit(true);
+        // Workers that were busy with another loop may have come free.
+        job.work(0, [&] { recruit(false); });
+        for (int number = 0; number < reached; ++number) offers -= workers_[number]->withdraw(job);
+
+        const auto finished = [&] { return job.departures == offers; };
         if (finished() || spin_until(Clock::now() + kSpinTime, finished)) return;
-        auto lock = acquire();
-        helper_left_.wait(lock, finished);
+        std::unique_lock lock(mutex_);
+        ++sleeping_callers_;
+        worker_left_.wait(lock, finished);
+        --sleeping_callers_;
     }
 
 private:
-    struct Worker {
-        enum State : uint8_t { Looking, Busy, Asleep } state = Looking;
-        std::condition_variable wake;
-    };
-
-    /// The lock is held briefly, so sleeping for it would cost more than the wait.
-    std::unique_lock<std::mutex> acquire() {
-        std::unique_lock lock(mutex_, std::try_to_lock);
-        if (!lock && !spin_until(Clock::now() + kSpinTime, [&] { return lock.try_lock(); })) lock.lock();
-        return lock;
-    }
-
-    void recruit(const Job& job, int64_t wanted) {
-        for (int number = 0; number < job.worker_limit && wanted > 0; ++number) {
-            if (number == static_cast<int>(workers_.size()) && !start_worker(number)) return;
-            Worker& worker = workers_[number];
-            if (worker.state != Worker::Busy) --wanted;
-            if (worker.state == Worker::Asleep) {
-                worker.state = Worker::Looking;
-                worker.wake.notify_one();
-            }
-        }
-    }
-
-    bool start_worker(int number) {
+    [[gnu::cold]] bool start_worker(int number) {
+        const std::lock_guard lock(mutex_);
+        if (number < started_) return true;
         // A worker inherits this mask, which leaves the application's signals to the application's threads.
         sigset_t blocked, previous;
         sigfillset(&blocked);
         for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGPROF}) sigdelset(&blocked, fault);
         pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-        bool started = true;
         try {
-            workers_.emplace_back();
+            workers_[number] = std::make_unique<Worker>();
             std::thread([this, number] { serve(number); }).detach();
+            ++started_;
         } catch (const std::exception&) {
-            if (static_cast<int>(workers_.size()) > number) workers_.pop_back();
-            started = false;
+            workers_[number] = nullptr;
         }
         pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-        return started;
-    }
-
-    /// The oldest job that a worker can help: the outermost loop has the largest iterations.
-    Job* job_for(int number) const {
-        Job* oldest = nullptr;
-        for (Job* job = newest_; job; job = job->older) {
-            if (number < job->worker_limit && job->has_work()) oldest = job;
-        }
-        return oldest;
+        return number < started_;
     }
 
     [[noreturn]] void serve(int number) {
-        auto lock = acquire();
-        Worker& worker = workers_[number];
-        for (auto bedtime = Clock::now() + kSpinTime;;) {
-            if (Job* job = job_for(number)) {
-                worker.state = Worker::Busy;
-                ++job->helpers;
-                lock.unlock();
-                std::fesetenv(&job->float_mode);
-                job->work();
-                lock = acquire();
-                worker.state = Worker::Looking;
-                if (--job->helpers == 0) helper_left_.notify_all();
-                bedtime = Clock::now() + kSpinTime;
-            } else if (Clock::now() < bedtime) {
-                const unsigned seen = published_;
-                lock.unlock();
-                spin_until(bedtime, [&] { return published_.load(std::memory_order_relaxed) != seen; });
-                lock = acquire();
-            } else {
-                worker.state = Worker::Asleep;
-                worker.wake.wait(lock, [&] { return worker.state != Worker::Asleep; });
-                bedtime = Clock::now() + kSpinTime;
-            }
+        for (Worker& worker = *workers_[number];;) {
+            Job& job = worker.accept();
+            std::fesetenv(&job.float_mode);
+            job.work(number + 1, [] {});
+            worker.finish();
+            ++job.departures;
+            if (sleeping_callers_ == 0) continue;
+            const std::lock_guard lock(mutex_);
+            worker_left_.notify_all();
         }
     }
 
+    std::unique_ptr<Worker> workers_[kMaxThreads];
+    std::atomic<int> started_{0};
+    alignas(kCacheLine) std::atomic<int> sleeping_callers_{0};
     std::mutex mutex_;
-    std::condition_variable helper_left_;
-    std::deque<Worker> workers_;
-    Job* newest_ = nullptr;
-    std::atomic<unsigned> published_{0};
+    std::condition_variable worker_left_;
 };
 
 std::atomic<Pool*> current_pool{nullptr};
@@ -231,7 +258,7 @@ int parallel_for(Task* task, Body body, const int64_t* words, int64_t begin, int
     Pool* pool = threads > 1 ? shared_pool() : nullptr;
     if (!pool) return iterations.run(begin, end);
     Job job(iterations, begin, end, threads);
-    pool->run(job, end - begin - 1);
+    pool->run(job, threads - 1, static_cast<int>(std::min<int64_t>(threads, end - begin)) - 1);
     return job.status;
 }
 

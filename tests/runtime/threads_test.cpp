@@ -73,6 +73,26 @@ TEST_F(Threads, SleepingWorkersAreWoken) {
     }
 }
 
+TEST_F(Threads, EachThreadStartsOnTheSamePartAtEveryCall) {
+    std::thread::id first[4];
+    for (int round = 0; round < 10; ++round) {
+        std::atomic<int> arrived{0};
+        run_loop(0, 12, [&](int64_t i) {
+            if (i % 3 != 0) return kOk;
+            if (round == 0) first[i / 3] = std::this_thread::get_id();
+            EXPECT_EQ(std::this_thread::get_id(), first[i / 3]);
+            for (++arrived; arrived < 4;) std::this_thread::yield();
+            return kOk;
+        });
+    }
+    EXPECT_EQ(first[0], std::this_thread::get_id());
+}
+
+TEST_F(Threads, MoreThreadsThanPartsRunEveryIterationOnce) {
+    set_num_threads(70);
+    EXPECT_EQ(parallel_sum(1000), 499500);
+}
+
 TEST_F(Threads, ALowerCountHoldsInNestedLoops) {
     meet(4, [] {});
     set_num_threads(2);
