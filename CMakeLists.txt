@@ -22,8 +22,11 @@ target_include_directories(minihalide_core PRIVATE src)
 # loops of compiling, are optimised for speed.
 target_compile_options(minihalide_core PRIVATE $<$<CONFIG:Release>:-O2>)
 set(cold_sources ${core_sources})
-list(FILTER cold_sources EXCLUDE REGEX "/src/(runtime/|api/(buffer_traits|compiled_pipeline|dynamic_kernel|kernel_binding|slots)\\.)")
-list(FILTER cold_sources EXCLUDE REGEX "/src/(driver/(buffer_view|program|variant_[a-z]+)|interp/tape|(ir|vir)/builder|ir/index)\\.")
+foreach(hot IN ITEMS
+        "api/(buffer_traits|dynamic_kernel|kernel_binding|recent_calls|slots)" "driver/(buffer_view|checked_call|program|variant_[a-z]+)"
+        "runtime/(scratch|thread_[a-z]+)" "graph/traverse" "interp/tape" "(ir|vir)/builder" "ir/index")
+    list(FILTER cold_sources EXCLUDE REGEX "/src/${hot}\\.")
+endforeach()
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 target_link_libraries(minihalide_core PRIVATE asmjit::asmjit Threads::Threads)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

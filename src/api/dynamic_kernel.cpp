@@ -1,16 +1,24 @@
 // A kernel's traces, and finding the one for a call without a lock.
 #include <atomic>
 #include <mutex>
+#include <optional>
 
 #include "api/traced_kernel.hpp"
 #include "support/error.hpp"
 
 namespace mh {
 namespace api {
+namespace {
+
+std::atomic<uint64_t> kernel_count{0};
+
+}  // namespace
 
 class KernelState {
 public:
-    KernelState(std::unique_ptr<KernelBody> body, SourceLocation where)
+    const uint64_t identity = ++kernel_count;
+
+    [[gnu::cold]] KernelState(std::unique_ptr<KernelBody> body, SourceLocation where)
         : body_(std::move(body)), definition_(where), mutex_(std::make_shared<std::mutex>()) {
         if (!body_) fail(where, "a Kernel needs a body.");
         for (const Expr& parameter : body_->parameters()) {
@@ -22,14 +30,14 @@ public:
         }
     }
 
-    KernelState(const KernelState& other, std::shared_ptr<const KernelScheduler> scheduler)
+    [[gnu::cold]] KernelState(const KernelState& other, std::shared_ptr<const KernelScheduler> scheduler)
         : body_(other.body_),
           definition_(other.definition_),
           scalars_(other.scalars_),
           mutex_(other.mutex_),
           scheduler_(std::move(scheduler)) {}
 
-    ~KernelState() { delete newest_.load(); }
+    [[gnu::cold]] ~KernelState() { delete newest_.load(); }
     KernelState(const KernelState&) = delete;
     KernelState& operator=(const KernelState&) = delete;
 
@@ -37,6 +45,17 @@ public:
         check_arguments(arguments, count, where);
         const TracedKernel* found = find(arguments);
         return found ? *found : trace(arguments, where);
+    }
+
+    [[gnu::noinline]] void check_and_call(const runtime::Target& target, const Argument* const* arguments,
+                                          int argument_count, Destination* const* results, int result_count,
+                                          RecentCall* recent, SourceLocation where) {
+        const TracedKernel& kernel = traced_for(arguments, argument_count, where);
+        std::optional<RecentCall> unremembered;
+        RecentCall& record = recent ? *recent : unremembered.emplace();
+        record.checked.reset();
+        record.identity = identity;
+        kernel.call(target, arguments, results, result_count, record, where);
     }
 
     // Reading the environment would take longer than a small call, so it is read once.
@@ -94,7 +113,7 @@ private:
         return nullptr;
     }
 
-    [[gnu::noinline]] const TracedKernel& trace(const Argument* const* arguments, SourceLocation where) {
+    [[gnu::cold, gnu::noinline]] const TracedKernel& trace(const Argument* const* arguments, SourceLocation where) {
         const std::lock_guard lock(*mutex_);
         if (const TracedKernel* found = find(arguments)) return *found;
         auto* entry =
@@ -104,7 +123,7 @@ private:
         return entry->kernel;
     }
 
-    [[gnu::noinline]] void read_default_target(SourceLocation where) {
+    [[gnu::cold, gnu::noinline]] void read_default_target(SourceLocation where) {
         const std::lock_guard lock(*mutex_);
         if (has_default_target_) return;
         default_target_ = get_jit_target_from_environment(where).resolved();
@@ -147,7 +166,20 @@ DynamicKernel DynamicKernel::scheduled_by(std::shared_ptr<const KernelScheduler>
 void DynamicKernel::call(const Argument* const* arguments, int argument_count, Destination* const* results,
                          int result_count, SourceLocation where) const {
     const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);
-    state_->traced_for(arguments, argument_count, where).call(target, arguments, results, result_count, where);
+    // Calls of one kernel on a few sizes, such as the levels of a pyramid, are remembered side by side.
+    uint64_t hash = state_->identity;
+    if (argument_count > 0 && arguments[0]->kind == Argument::Kind::Image) {
+        const ImageShape& shape = arguments[0]->view.shape;
+        hash += (shape.width * 0x10003ULL + shape.height) << 20 ^ (shape.channels * 16ULL + shape.depth) << 10;
+    }
+    const api::RecentCallPlace place(hash);
+    api::RecentCall* recent = place.get();
+    if (recent && recent->identity == state_->identity && recent->checked.is_set() &&
+        recent->checked.key().target() == target &&
+        recent->kernel->repeat(*recent, arguments, argument_count, results, result_count, where)) {
+        return;
+    }
+    state_->check_and_call(target, arguments, argument_count, results, result_count, recent, where);
 }
 
 std::string DynamicKernel::explain(const Argument* const* arguments, int argument_count, SourceLocation where) const {

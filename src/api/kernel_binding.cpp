@@ -1,4 +1,5 @@
 // From a call's arguments to the slots of a traced kernel. This runs on every call.
+#include <algorithm>
 #include <cmath>
 
 #include "api/image_contents.hpp"
@@ -15,23 +16,15 @@ using graph::field_offset;
 
 constexpr int kImageSlotCount = field_offset(kY, Field::Stride) + 1;
 
-// On the stack, unless a kernel has very many arguments.
-class Words {
-public:
-    explicit Words(size_t count) : heap_(count > kStackCount ? new int64_t[count] : nullptr) {}
-    int64_t* data() { return heap_ ? heap_.get() : stack_; }
+// Short rows are joined up to this many pixels: enough to hide the cost of starting a row, and few enough to leave rows
+// for the threads and to keep those of an intermediate image in the first cache.
+constexpr int64_t kLongestJoinedRow = 4096;
 
-private:
-    static constexpr size_t kStackCount = 256;
-    std::unique_ptr<int64_t[]> heap_;
-    int64_t stack_[kStackCount];
-};
-
-std::string describe(const ImageShape& shape) {
+[[gnu::cold]] std::string describe(const ImageShape& shape) {
     return concat(shape.width, "x", shape.height, " ", depth_name(shape.depth), "C", shape.channels);
 }
 
-std::string describe(const ImageView& view) {
+[[gnu::cold]] std::string describe(const ImageView& view) {
     if (view.wrong_rank >= 0) return concat("an array of ", view.wrong_rank, " dimension(s)");
     return view.data ? describe(view.shape) : "empty";
 }
@@ -55,6 +48,16 @@ void write_image(const ImageView& view, int element_shift, bool with_parent, int
     write(kChannel, 0, view.shape.channels, 0, channel_step);
     write(kX, view.left, view.shape.width, view.right, view.pixel_step);
     write(kY, view.top, view.shape.height, view.bottom, view.row_step);
+}
+
+// Whether the pixels go on from the end of one row to the start of the next.
+bool is_continuous(const ImageView& view) { return view.row_step == view.pixel_step * view.shape.width; }
+
+// Whether they differ only in their addresses.
+bool is_alike(const ImageView& a, const ImageView& b, bool with_parent) {
+    return a.data && a.shape == b.shape && a.row_step == b.row_step && a.pixel_step == b.pixel_step &&
+           a.channel_step == b.channel_step && a.wrong_rank == b.wrong_rank &&
+           (!with_parent || (a.left == b.left && a.top == b.top && a.right == b.right && a.bottom == b.bottom));
 }
 
 double to_double(const Argument& argument) {
@@ -107,7 +110,7 @@ void TracedKernel::bind_inputs(const Argument* const* arguments, int64_t* slots,
     }
 }
 
-void TracedKernel::fail_requirement(const Requirement& requirement, const int64_t* slots) const {
+[[gnu::cold]] void TracedKernel::fail_requirement(const Requirement& requirement, const int64_t* slots) const {
     const std::vector<graph::Expr> values = requirement.values();
     std::vector<int64_t> words(values.size());
     driver::HostExpressions(values, program_->pipeline().arguments).evaluate(slots, words.data());
@@ -119,13 +122,46 @@ ImageShape TracedKernel::result_shape(size_t result, const int64_t* words) const
             outputs_[result].depth};
 }
 
+bool TracedKernel::reshape(const Argument* const* arguments, Destination* const* results, int64_t* slots) const {
+    const int64_t width = results[0]->view.shape.width, height = results[0]->view.shape.height;
+    bool have_one_size = true, are_continuous = true;
+    const auto for_each_image = [&](const auto& visit) {
+        for (const Input& input : inputs_) {
+            if (input.is_pointwise) visit(arguments[input.argument]->view, slots + input.first_slot, true);
+        }
+        for (size_t i = 0; i < outputs_.size(); ++i) visit(results[i]->view, slots + outputs_[i].first_slot, false);
+    };
+    for_each_image([&](const ImageView& view, int64_t*, bool) {
+        have_one_size &= view.shape.width == width && view.shape.height == height;
+        are_continuous &= is_continuous(view);
+    });
+    if (!have_one_size) return false;
+
+    int64_t joined = are_continuous && width * height <= kLongestJoinedRow ? height : 1;
+    while (are_continuous && (height & (2 * joined - 1)) == 0 && 2 * joined * width <= kLongestJoinedRow) {
+        joined *= 2;
+    }
+    const int64_t new_width = width * joined, new_height = joined == height ? 1 : height >> floor_log2(joined);
+    for_each_image([&](const ImageView& view, int64_t* own, bool is_input) {
+        own[0] = bit_cast<int64_t>(view.data);
+        own[field_offset(kX, Field::Min)] = own[field_offset(kY, Field::Min)] = 0;
+        own[field_offset(kX, Field::Extent)] = new_width;
+        own[field_offset(kY, Field::Extent)] = new_height;
+        own[field_offset(kY, Field::Stride)] *= joined;
+        if (!is_input) return;
+        own[kImageSlotCount] = new_width;
+        own[kImageSlotCount + 1] = new_height;
+    });
+    return true;
+}
+
 void TracedKernel::call(const runtime::Target& target, const Argument* const* arguments, Destination* const* results,
-                        int result_count, SourceLocation where) const {
+                        int result_count, RecentCall& record, SourceLocation where) const {
     if (result_count != static_cast<int>(outputs_.size())) {
         fail(where, "the kernel has ", outputs_.size(), " result(s), but was given ", result_count, " output(s).");
     }
-    Words memory(slot_count_ + 2 * outputs_.size() + requirements_.size());
-    int64_t *slots = memory.data(), *words = slots + slot_count_;
+    record.slots.resize(slot_count_ + 2 * outputs_.size() + requirements_.size());
+    int64_t *slots = record.slots.data(), *words = slots + slot_count_;
     bind_inputs(arguments, slots, words, where);
     for (size_t i = 0; i < outputs_.size(); ++i) {
         const ImageShape shape = result_shape(i, words);
@@ -136,12 +172,65 @@ void TracedKernel::call(const runtime::Target& target, const Argument* const* ar
         }
         write_image(result.view, outputs_[i].element_shift, false, slots + outputs_[i].first_slot, where);
     }
-    program_->run(target, slots, where);
+    record.kernel = this;
+    record.ignores_parents = is_pointwise_ && reshape(arguments, results, slots);
+    record.arrays.resize(inputs_.size() + outputs_.size());
+    record.is_checked.resize(scalars_.size());
+    RecentCall::Array* array = record.arrays.data();
+    const auto note = [&](const ImageView& view, const ImageSlots& image) {
+        *array++ = {view, slots[image.first_slot] - bit_cast<int64_t>(view.data)};
+    };
+    for (const Input& input : inputs_) note(arguments[input.argument]->view, input);
+    for (size_t i = 0; i < outputs_.size(); ++i) note(results[i]->view, outputs_[i]);
+
+    program_->run(target, slots, where, nullptr, &record.checked);
+    for (size_t i = 0; i < scalars_.size() && record.checked.is_set(); ++i) {
+        const int slot = scalars_[i].first_slot;
+        record.is_checked[i] = host_expressions_->reads(slot) || record.checked.executable().checks(slot);
+    }
 }
 
-std::shared_ptr<const driver::Executable> TracedKernel::executable(const runtime::Target& target,
-                                                                   const Argument* const* arguments,
-                                                                   SourceLocation where) const {
+bool TracedKernel::has_same_captures(const int64_t* slots, SourceLocation where) const {
+    int64_t now[field_offset(graph::kMaxDimensions, Field::Min)];
+    for (const Value& value : captured_) {
+        write_slots(*value.parameter, now, where);
+        if (!std::equal(now, now + graph::slot_count(*value.parameter), slots + value.first_slot)) return false;
+    }
+    return true;
+}
+
+bool TracedKernel::repeat(RecentCall& record, const Argument* const* arguments, int argument_count,
+                          Destination* const* results, int result_count, SourceLocation where) const {
+    if (argument_count != argument_count_ || result_count != static_cast<int>(outputs_.size())) return false;
+    int64_t* slots = record.slots.data();
+    const RecentCall::Array* array = record.arrays.data();
+    for (const Input& input : inputs_) {
+        const Argument& argument = *arguments[input.argument];
+        const bool with_parent = !(record.ignores_parents && input.is_pointwise);
+        if (argument.kind != Argument::Kind::Image || !is_alike(argument.view, array->view, with_parent)) return false;
+        slots[input.first_slot] = bit_cast<int64_t>(argument.view.data) + array++->address_offset;
+    }
+    const uint8_t* is_checked = record.is_checked.data();
+    for (const Value& scalar : scalars_) {
+        const Argument& argument = *arguments[scalar.argument];
+        if (argument.kind == Argument::Kind::Image) return false;
+        const int64_t word = scalar_word(argument, scalar.parameter->type, scalar.argument, where);
+        if (*is_checked++ && word != slots[scalar.first_slot]) return false;
+        slots[scalar.first_slot] = word;
+    }
+    if (!captured_.empty() && !has_same_captures(slots, where)) return false;
+    for (const ImageSlots& output : outputs_) {
+        Destination& result = **results++;
+        if (!(result.view.shape == array->view.shape) && !result.replace(array->view.shape, where)) return false;
+        if (!is_alike(result.view, array++->view, false)) return false;
+        slots[output.first_slot] = bit_cast<int64_t>(result.view.data);
+    }
+    return program_->repeat(record.checked, slots, where);
+}
+
+[[gnu::cold]] std::shared_ptr<const driver::Executable> TracedKernel::executable(const runtime::Target& target,
+                                                                                 const Argument* const* arguments,
+                                                                                 SourceLocation where) const {
     std::vector<int64_t> slots(slot_count_), words(2 * outputs_.size() + requirements_.size());
     bind_inputs(arguments, slots.data(), words.data(), where);
     for (size_t i = 0; i < outputs_.size(); ++i) {

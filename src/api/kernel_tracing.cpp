@@ -3,6 +3,7 @@
 
 #include "api/image_contents.hpp"
 #include "api/pixel_access.hpp"
+#include "api/pointwise.hpp"
 #include "api/procedure_flow.hpp"
 #include "api/traced_kernel.hpp"
 #include "graph/build.hpp"
@@ -32,6 +33,7 @@ public:
         const graph::ParameterPtr buffer = pipeline_.arguments.back();
         buffer->reads_are_inside = true;
         const Expr width = add_extent(name + ".width"), height = add_extent(name + ".height");
+        images_.push_back({buffer.get(), width.node()->parameter.get(), height.node()->parameter.get()});
         return argument_image(buffer, shape.channels, shape.depth, {width, height});
     }
 
@@ -66,9 +68,10 @@ public:
             host_expressions_.push_back(requirement.condition);
             for (const graph::Expr& value : requirement.values()) printed.push_back(value);
         }
-        for (const graph::ParameterPtr& parameter : graph::parameters_of(graph::functions_in_order(pipeline_))) {
-            capture(parameter);
-        }
+        const std::vector<graph::FunctionPtr> functions = graph::functions_in_order(pipeline_);
+        for (const graph::ParameterPtr& parameter : graph::parameters_of(functions)) capture(parameter);
+        // A schedule that is given may count on the shape.
+        if (pipeline_.auto_schedule) mark_pointwise(pointwise_arguments(pipeline_, functions, images_));
         printed.insert(printed.end(), host_expressions_.begin(), host_expressions_.end());
         for (const graph::Node* node : graph::post_order(printed)) {
             if (node->parameter) capture(node->parameter);
@@ -79,6 +82,11 @@ public:
     }
 
 private:
+    void mark_pointwise(const std::vector<uint8_t>& is_pointwise) {
+        kernel_.is_pointwise_ = !is_pointwise.empty();
+        for (size_t i = 0; i < is_pointwise.size(); ++i) kernel_.inputs_[i].is_pointwise = is_pointwise[i];
+    }
+
     int add_parameter(const graph::ParameterPtr& parameter) {
         pipeline_.arguments.push_back(parameter);
         return std::exchange(kernel_.slot_count_, kernel_.slot_count_ + graph::slot_count(*parameter));
@@ -128,13 +136,15 @@ private:
     TracedKernel& kernel_;
     SourceLocation definition_;
     graph::Pipeline pipeline_;
+    std::vector<ImageArgument> images_;
     std::vector<std::pair<int, int64_t>> fixed_slots_;
     std::vector<graph::Expr> host_expressions_;
 };
 
 TracedKernel::TracedKernel(KernelBody& body, const KernelScheduler* scheduler,
                            const std::vector<graph::ParameterPtr>& scalars, const Argument* const* arguments,
-                           SourceLocation definition, SourceLocation where) {
+                           SourceLocation definition, SourceLocation where)
+    : argument_count_(static_cast<int>(scalars.size())) {
     Trace trace;
     ProcedureFlow flow;
     const ScopedLocation location(definition);

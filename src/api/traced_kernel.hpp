@@ -1,13 +1,14 @@
 // A kernel's body, traced for one combination of depths and channel counts, and the binding of calls to it.
 #pragma once
 
+#include "api/recent_calls.hpp"
 #include "api/trace.hpp"
 #include "driver/program.hpp"
 #include "minihalide/dynamic_kernel.hpp"
 
 namespace mh::api {
 
-/// It never changes once made, so any number of threads may use it. A call that succeeds allocates nothing here.
+/// It never changes once made, so any number of threads may use it.
 class TracedKernel {
 public:
     /// `scalars` has an entry per argument, null for an image. The arguments are already known to be of those kinds.
@@ -24,8 +25,12 @@ public:
         return true;
     }
 
+    /// Checks and runs a call, and leaves in `record`, which must not be set, what `repeat` needs.
     void call(const runtime::Target& target, const Argument* const* arguments, Destination* const* results,
-              int result_count, SourceLocation where) const;
+              int result_count, RecentCall& record, SourceLocation where) const;
+    /// Runs a call of any arguments if it is enough like a recorded one. It allocates nothing but missing outputs.
+    bool repeat(RecentCall& record, const Argument* const* arguments, int argument_count, Destination* const* results,
+                int result_count, SourceLocation where) const;
     /// The variant for these arguments and dense results.
     std::shared_ptr<const driver::Executable> executable(const runtime::Target& target,
                                                          const Argument* const* arguments, SourceLocation where) const;
@@ -39,6 +44,8 @@ private:
     };
     struct Input : ImageSlots {
         int argument;
+        /// See pointwise_arguments.
+        bool is_pointwise = false;
     };
     /// A scalar argument, or else (with no argument) a Param or a Buffer that the body captured.
     struct Value {
@@ -50,6 +57,9 @@ private:
     /// Writes every slot but the outputs', and the host expressions' words. Throws if a requirement is broken.
     void bind_inputs(const Argument* const* arguments, int64_t* slots, int64_t* words, SourceLocation where) const;
     ImageShape result_shape(size_t result, const int64_t* words) const;
+    /// Gives the images of a pointwise kernel the shape that runs fastest, and tells whether they have one size.
+    bool reshape(const Argument* const* arguments, Destination* const* results, int64_t* slots) const;
+    bool has_same_captures(const int64_t* slots, SourceLocation where) const;
     [[noreturn]] void fail_requirement(const Requirement& requirement, const int64_t* slots) const;
 
     std::vector<Input> inputs_;
@@ -57,6 +67,8 @@ private:
     std::vector<ImageSlots> outputs_;
     std::vector<Requirement> requirements_;
     int slot_count_ = graph::kFirstArgumentSlot;
+    int argument_count_;
+    bool is_pointwise_ = false;
     /// Each output's width and height, then each requirement's condition.
     std::unique_ptr<driver::HostExpressions> host_expressions_;
     std::unique_ptr<driver::Program> program_;

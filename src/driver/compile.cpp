@@ -57,6 +57,8 @@ public:
         return regions;
     }
 
+    bool checks(int slot) const override { return fits_.reads(slot) || regions_.reads(slot); }
+
     bool can_run_in_place(int input, int output) const override {
         return std::count(in_place_pairs_.begin(), in_place_pairs_.end(), std::pair(input, output)) > 0;
     }
@@ -153,5 +155,7 @@ HostExpressions::HostExpressions(const std::vector<graph::Expr>& expressions,
 HostExpressions::~HostExpressions() = default;
 
 void HostExpressions::evaluate(const int64_t* slots, int64_t* words) const { state_->tape.evaluate(slots, words); }
+
+bool HostExpressions::reads(int slot) const { return state_->tape.reads(slot); }
 
 }  // namespace mh::driver

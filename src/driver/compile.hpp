@@ -36,6 +36,8 @@ public:
     /// from the scalars and the buffers' shapes. An output's may exceed its buffer, as when an update scatters.
     /// Throws if a coordinate overflows.
     virtual std::vector<std::vector<Span>> required_regions(const int64_t* slots) const = 0;
+    /// False if neither of those two depends on a slot.
+    virtual bool checks(int /*slot*/) const { return true; }
     /// Whether a variant with `in_place` is right when these two arguments have one address, shape and element size.
     virtual bool can_run_in_place(int input, int output) const = 0;
     /// Gives a runtime::Status. The slots must fit, no output may be empty, and no output may overlap another buffer.
@@ -56,6 +58,7 @@ public:
     ~HostExpressions();
     /// Writes one word per expression. It reads only the slots that the expressions use.
     void evaluate(const int64_t* slots, int64_t* words) const;
+    bool reads(int slot) const;
 
 private:
     struct State;

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <typeinfo>
 
+#include "driver/checked_call.hpp"
 #include "driver/oracle_executable.hpp"
 #include "driver/running_calls.hpp"
 #include "driver/variant_cache.hpp"
@@ -114,16 +115,23 @@ void snapshot(const BufferArgument& input, const Region& read, int64_t* slots, r
 }  // namespace
 
 struct Program::State {
-    State(graph::Pipeline, FixedSlots);
+    [[gnu::cold]] State(graph::Pipeline, FixedSlots);
 
     Survey survey(const runtime::Target& target, const int64_t* slots, SourceLocation where) const;
-    void execute(const Executable& executable, VariantKey& key, const int64_t* slots, SourceLocation where);
-    void run_nonempty_outputs(const runtime::Target& target, int64_t* slots, SourceLocation where);
-    void run_with_copies(VariantKey& key, const int64_t* caller_slots, SourceLocation where);
-    void require_separate_outputs(const int64_t* slots, SourceLocation where) const;
-    void make_fit(VariantKey& key, int64_t* slots, runtime::Task& memory, SourceLocation where);
-    bool protect_inputs(const Executable& executable, int64_t* slots, runtime::Task& memory,
-                        SourceLocation where) const;
+    void execute(const Executable& executable, const VariantKey& key, const int64_t* slots, SourceLocation where) {
+        const int status = run_variant(executable, slots);
+        if (status != runtime::kOk) recover(status, key, slots, where);
+    }
+    [[gnu::cold]] void recover(int status, const VariantKey& key, const int64_t* slots, SourceLocation where);
+    void remember(const VariantCache::Lease& executable, const VariantKey& key, const int64_t* slots,
+                  CheckedCall& checked) const;
+    [[gnu::cold]] void run_nonempty_outputs(const runtime::Target& target, int64_t* slots, SourceLocation where);
+    [[gnu::cold]] void run_with_copies(VariantKey& key, const int64_t* caller_slots, SourceLocation where,
+                                       CheckedCall* checked);
+    [[gnu::cold]] void require_separate_outputs(const int64_t* slots, SourceLocation where) const;
+    [[gnu::cold]] void make_fit(VariantKey& key, int64_t* slots, runtime::Task& memory, SourceLocation where);
+    [[gnu::cold]] bool protect_inputs(const Executable& executable, int64_t* slots, runtime::Task& memory,
+                                      SourceLocation where) const;
 
     graph::Pipeline pipeline;
     FixedSlots fixed_slots;
@@ -198,15 +206,22 @@ Survey Program::State::survey(const runtime::Target& target, const int64_t* slot
     return result;
 }
 
-void Program::State::execute(const Executable& executable, VariantKey& key, const int64_t* slots,
-                             SourceLocation where) {
-    int status = run_variant(executable, slots);
+void Program::State::recover(int status, const VariantKey& key, const int64_t* slots, SourceLocation where) {
     if (status == runtime::kNeedsWideOffsets && !key.wide_offsets()) {
-        key.set_wide_offsets();
-        status = run_variant(*cache.get(key), slots);
+        VariantKey wide = key;
+        wide.set_wide_offsets();
+        status = run_variant(*cache.get(wide), slots);
     }
     if (status == runtime::kOutOfMemory) fail_out_of_memory(where);
     MH_ASSERT(status == runtime::kOk);
+}
+
+void Program::State::remember(const VariantCache::Lease& executable, const VariantKey& key, const int64_t* slots,
+                              CheckedCall& checked) const {
+    if (!executable.keep()) return;
+    checked.start(key);
+    for (const BufferArgument& buffer : buffers) checked.add(buffer.view(slots), buffer.first_slot, buffer.is_output);
+    checked.finish(*executable);
 }
 
 void Program::State::run_nonempty_outputs(const runtime::Target& target, int64_t* slots, SourceLocation where) {
@@ -308,7 +323,8 @@ bool Program::State::protect_inputs(const Executable& executable, int64_t* slots
     return in_place;
 }
 
-void Program::State::run_with_copies(VariantKey& key, const int64_t* caller_slots, SourceLocation where) {
+void Program::State::run_with_copies(VariantKey& key, const int64_t* caller_slots, SourceLocation where,
+                                     CheckedCall* checked) {
     require_separate_outputs(caller_slots, where);
     std::vector<int64_t> own_slots(caller_slots, caller_slots + slot_count);
     int64_t* slots = own_slots.data();
@@ -319,7 +335,9 @@ void Program::State::run_with_copies(VariantKey& key, const int64_t* caller_slot
         // There can be no second attempt with wide offsets once the input is partly overwritten.
         key.set_wide_offsets();
     }
-    execute(*cache.get(key), key, slots, where);
+    const VariantCache::Lease executable = cache.get(key);
+    execute(*executable, key, slots, where);
+    if (checked && std::equal(slots, slots + slot_count, caller_slots)) remember(executable, key, slots, *checked);
 
     for (const BufferArgument& buffer : buffers) {
         const BufferView computed = buffer.view(slots), wanted = buffer.view(caller_slots);
@@ -360,7 +378,8 @@ std::shared_ptr<const Executable> Program::variant_for(const runtime::Target& ta
     return state_->cache.get(state_->survey(target, slots, {}).key).share();
 }
 
-void Program::run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context) const {
+void Program::run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context,
+                  CheckedCall* checked) const {
     runtime::Call call(context);
     const RunningCalls::Entry entry(state_->running, call, where);
     slots[graph::kCallSlot] = bit_cast<int64_t>(&call);
@@ -372,9 +391,22 @@ void Program::run(const runtime::Target& target, int64_t* slots, SourceLocation 
     }
     if (!found.may_alias) {
         const VariantCache::Lease executable = state_->cache.get(found.key);
-        if (executable->fits(slots)) return state_->execute(*executable, found.key, slots, where);
+        if (executable->fits(slots)) {
+            state_->execute(*executable, found.key, slots, where);
+            if (checked) state_->remember(executable, found.key, slots, *checked);
+            return;
+        }
     }
-    state_->run_with_copies(found.key, slots, where);
+    state_->run_with_copies(found.key, slots, where, checked);
+}
+
+bool Program::repeat(const CheckedCall& checked, int64_t* slots, SourceLocation where) const {
+    if (slots[graph::kThreadsSlot] != runtime::thread_count() || !checked.has_same_overlaps(slots)) return false;
+    runtime::Call call(nullptr);
+    const RunningCalls::Entry entry(state_->running, call, where);
+    slots[graph::kCallSlot] = bit_cast<int64_t>(&call);
+    state_->execute(checked.executable(), checked.key(), slots, where);
+    return true;
 }
 
 }  // namespace mh::driver

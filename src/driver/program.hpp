@@ -7,6 +7,8 @@
 
 namespace mh::driver {
 
+class CheckedCall;
+
 /// Every method may be called from many threads at once.
 class Program {
 public:
@@ -23,7 +25,12 @@ public:
     /// Compiles if it must, checks, and runs. The result is right however the buffers overlap, and when more of an
     /// output must be computed than its buffer holds. It fills in the thread count, and may change the other slots.
     /// Callbacks are given `context`, and what one throws comes out of here.
-    void run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context = nullptr) const;
+    /// If the call succeeds and can be repeated, `checked` is set.
+    void run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context = nullptr,
+             CheckedCall* checked = nullptr) const;
+    /// Runs a call with the slots that `run` left, but for what `checked` lets differ. No address may be null. False,
+    /// with nothing done, if the buffers overlap in another way or the number of threads has changed.
+    bool repeat(const CheckedCall& checked, int64_t* slots, SourceLocation where) const;
     /// The variant that `run` would use, compiled if it must be. Addresses are not looked at.
     std::shared_ptr<const Executable> variant_for(const runtime::Target& target, const int64_t* slots) const;
     /// Makes the calls that are running now end with a RuntimeError, if the pipeline has loops or procedures.

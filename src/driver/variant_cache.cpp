@@ -36,9 +36,12 @@ struct VariantCache::Entry {
     std::shared_ptr<const Executable> executable;
     /// Made while every place was in use, so it belongs to its one lease.
     bool is_loose;
+    /// One of its users never leaves.
+    std::atomic<bool> is_kept{false};
 };
 
-VariantCache::Lease::Lease(Entry* entry) : entry_(entry), executable_(entry->executable.get()) {}
+VariantCache::Lease::Lease(VariantCache& cache, Entry* entry)
+    : cache_(cache), entry_(entry), executable_(entry->executable.get()) {}
 
 VariantCache::Lease::~Lease() {
     if (entry_->is_loose) {
@@ -50,6 +53,16 @@ VariantCache::Lease::~Lease() {
 
 std::shared_ptr<const Executable> VariantCache::Lease::share() const { return entry_->executable; }
 
+bool VariantCache::Lease::keep() const {
+    if (entry_->is_kept.load(std::memory_order_relaxed)) return true;
+    if (entry_->is_loose || cache_.kept_count_ >= kCapacity / 2) return false;
+    if (!entry_->is_kept.exchange(true)) {
+        ++entry_->users;
+        ++cache_.kept_count_;
+    }
+    return true;
+}
+
 VariantCache::VariantCache(Compiler compiler) : compiler_(std::move(compiler)) {}
 
 VariantCache::~VariantCache() {
@@ -59,7 +72,7 @@ VariantCache::~VariantCache() {
 VariantCache::Lease VariantCache::get(const VariantKey& key) {
     const uint64_t hash = key.hash();
     Entry* entry = find(key, hash);
-    return Lease(entry ? entry : insert(key, hash));
+    return Lease(*this, entry ? entry : insert(key, hash));
 }
 
 VariantCache::Entry* VariantCache::find(const VariantKey& key, uint64_t hash) {

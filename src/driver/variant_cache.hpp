@@ -28,10 +28,13 @@ public:
         const Executable* operator->() const { return executable_; }
         /// A reference that may outlive the cache.
         std::shared_ptr<const Executable> share() const;
+        /// Keeps the variant for as long as the cache lives, unless half of the cache is kept already.
+        bool keep() const;
 
     private:
         friend class VariantCache;
-        explicit Lease(Entry* entry);
+        Lease(VariantCache& cache, Entry* entry);
+        VariantCache& cache_;
         Entry* entry_;
         const Executable* executable_;
     };
@@ -52,7 +55,7 @@ private:
     std::atomic<Entry*> entries_[kCapacity] = {};
     /// The process in which a thread is compiling, or 0.
     std::atomic<int> writer_{0};
-    std::atomic<int> compile_count_{0};
+    std::atomic<int> compile_count_{0}, kept_count_{0};
     int next_victim_ = 0;
 };
 

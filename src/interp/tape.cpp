@@ -1,5 +1,7 @@
 #include "interp/tape.hpp"
 
+#include <algorithm>
+
 #include "ir/evaluate.hpp"
 #include "support/error.hpp"
 #include "support/id_map.hpp"
@@ -47,7 +49,12 @@ private:
 Tape::Tape(const std::vector<Expr>& roots) {
     Recorder record(steps_);
     for (Expr root : roots) results_.push_back(record(root));
+    for (const Step& step : steps_) {
+        if (step.op == Op::Slot) slots_.insert(std::lower_bound(slots_.begin(), slots_.end(), step.value), step.value);
+    }
 }
+
+bool Tape::reads(int slot) const { return std::binary_search(slots_.begin(), slots_.end(), slot); }
 
 void Tape::evaluate(const int64_t* slots, int64_t* words) const {
     constexpr size_t kUsual = 512;

@@ -12,6 +12,7 @@ public:
     explicit Tape(const std::vector<ir::Expr>& roots);
 
     size_t size() const { return results_.size(); }
+    bool reads(int slot) const;
     void evaluate(const int64_t* slots, int64_t* words) const;
 
 private:
@@ -25,6 +26,8 @@ private:
 
     std::vector<Step> steps_;
     std::vector<uint32_t> results_;
+    /// Those that it reads, in order.
+    std::vector<int64_t> slots_;
 };
 
 }  // namespace mh::interp
