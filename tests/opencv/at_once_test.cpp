@@ -119,9 +119,10 @@ TEST_F(AtOnce, OnlyWhatShapesTheCodeTracesAgainAndTheCacheIsBounded) {
     EXPECT_EQ(traces, 1);
     const int capacity = at_once::Cache::kCapacity;
     for (int fixed = 1; fixed <= capacity; ++fixed) shift({4, 4}, fixed, 1);
-    shift({4, 4}, 1, 2);
+    const int first_to_leave = at_once::Cache::kLasting;
+    for (const int fixed : {0, first_to_leave - 1, first_to_leave + 1, capacity}) shift({4, 4}, fixed, 2);
     EXPECT_EQ(traces, capacity + 1);
-    shift({4, 4}, 0, 2);
+    shift({4, 4}, first_to_leave, 2);
     EXPECT_EQ(traces, capacity + 2);
 }
 

@@ -8,11 +8,10 @@
 #include <cmath>
 #include <cstring>
 #include <functional>
-#include <memory_resource>
-#include <mutex>
 
 #include "minihalide/image_operators.hpp"
 #include "minihalide/imgproc/filter_kernel.hpp"
+#include "minihalide/opencv/kernel_cache.hpp"
 #include "minihalide/opencv/mat.hpp"
 
 namespace mh {
@@ -58,8 +57,18 @@ struct Side {
     int channels;
 };
 
+/// As `array.kind() == kind`, which is a call into OpenCV's library.
+inline bool is_kind(cv::InputArray array, int kind) { return (array.getFlags() & cv::_InputArray::KIND_MASK) == kind; }
+
+/// The array itself if it is a cv::Mat, or else null.
+inline const cv::Mat* as_mat(cv::InputArray array) {
+    return is_kind(array, cv::_InputArray::MAT) ? static_cast<const cv::Mat*>(array.getObj()) : nullptr;
+}
+
 /// Whether it is a double, a cv::Scalar or a short cv::Vec.
-inline bool is_scalar(cv::InputArray array) { return array.isMatx() && array.channels() == 1 && array.total() <= 4; }
+inline bool is_scalar(cv::InputArray array) {
+    return is_kind(array, cv::_InputArray::MATX) && CV_MAT_CN(array.getFlags()) == 1 && array.getSz().area() <= 4;
+}
 
 /// The arrays of a list. A lone cv::Mat is a list of one.
 inline std::vector<cv::Mat> listed(cv::InputArrayOfArrays arrays) {
@@ -70,91 +79,57 @@ inline std::vector<cv::Mat> listed(cv::InputArrayOfArrays arrays) {
 }
 
 /// `array`, as the operand beside `other`.
-inline Side beside(cv::InputArray array, cv::InputArray other) { return {array, other.channels()}; }
+inline Side beside(cv::InputArray array, cv::InputArray other) {
+    return {array, is_scalar(array) ? other.channels() : 0};
+}
 
 /// Where the calls of this thread describe their kernels, if anywhere.
 inline thread_local std::string* explanation = nullptr;
 
-using Key = std::pmr::vector<double>;
 using Outputs = std::initializer_list<const cv::_OutputArray*>;
-
-/// The kernels of one function that were used last.
-class Cache {
-public:
-    static constexpr size_t kCapacity = 64;
-
-    std::shared_ptr<const DynamicKernel> find(const Key& key) {
-        const std::lock_guard<std::mutex> lock(mutex_);
-        for (Entry& entry : entries_) {
-            // By bits, so that NaN equals itself.
-            if (entry.key.size() != key.size() || std::memcmp(entry.key.data(), key.data(), key.size() * 8) != 0)
-                continue;
-            entry.last_use = ++uses_;
-            return entry.kernel;
-        }
-        return nullptr;
-    }
-
-    void add(const Key& key, std::shared_ptr<const DynamicKernel> kernel) {
-        const std::lock_guard<std::mutex> lock(mutex_);
-        if (entries_.size() < kCapacity) entries_.emplace_back();
-        Entry* oldest = entries_.data();
-        for (Entry& entry : entries_) {
-            if (entry.last_use < oldest->last_use) oldest = &entry;
-        }
-        *oldest = {key, std::move(kernel), ++uses_};
-    }
-
-private:
-    struct Entry {
-        Key key;
-        std::shared_ptr<const DynamicKernel> kernel;
-        uint64_t last_use = 0;
-    };
-
-    std::mutex mutex_;
-    std::vector<Entry> entries_;
-    uint64_t uses_ = 0;
-};
 
 /// An OutputArray as a Destination. One that is not needed gets memory that nobody sees.
 class ArrayOutput final : public Destination {
 public:
-    explicit ArrayOutput(const cv::_OutputArray& array) : array_(array), mat_(array.getMat()) {
-        view = ArrayTraits<cv::Mat>::view(mat_);
+    /// What must outlive the call is added to `kept`.
+    ArrayOutput(const cv::_OutputArray& array, std::vector<cv::Mat>& kept) : array_(array), kept_(kept) {
+        const cv::Mat* mat = as_mat(array);
+        view = ArrayTraits<cv::Mat>::view(mat ? *mat : kept.emplace_back(array.getMat()));
     }
 
     bool replace(const ImageShape& shape, SourceLocation where) override {
         const int type = ArrayTraits<cv::Mat>::type(shape, where);
         if (array_.fixedSize() || (array_.fixedType() && array_.type() != type)) return false;
+        // The old memory may be an input's.
+        if (const cv::Mat* old = as_mat(array_); old && old->data) kept_.push_back(*old);
         if (array_.needed()) array_.create(shape.height, shape.width, type);
-        mat_ = array_.needed() ? array_.getMat() : cv::Mat(shape.height, shape.width, type);
+        cv::Mat mat = array_.needed() ? array_.getMat() : cv::Mat(shape.height, shape.width, type);
         // A std::vector is a row, whichever way it was asked for.
-        if (mat_.rows != shape.height) mat_ = mat_.reshape(0, shape.height);
-        view = ArrayTraits<cv::Mat>::view(mat_);
+        if (mat.rows != shape.height) mat = mat.reshape(0, shape.height);
+        view = ArrayTraits<cv::Mat>::view(mat);
+        if (!as_mat(array_)) kept_.push_back(std::move(mat));
         return true;
     }
 
 private:
     const cv::_OutputArray& array_;
-    cv::Mat mat_;
+    std::vector<cv::Mat>& kept_;
 };
 
 /// One call. `add` takes each argument; if no kernel is cached, `read` then gives each one's symbolic form, in order.
 class Call {
 public:
-    explicit Call(SourceLocation where) : where_(where) {
-        key_.reserve(32);
-        arguments_.reserve(8);
-        arrays_.reserve(4);
-    }
+    explicit Call(SourceLocation where) : where_(where) {}
 
-    void add(double fixed) { key_.push_back(fixed); }
+    void add(double fixed) { std::memcpy(&key_.add(), &fixed, sizeof fixed); }
     static double read(double fixed) { return fixed; }
     static int read(int fixed) { return fixed; }
     static bool read(bool fixed) { return fixed; }
 
-    void add(const cv::Size& fixed) { key_.insert(key_.end(), {1.0 * fixed.width, 1.0 * fixed.height}); }
+    void add(const cv::Size& fixed) {
+        add(fixed.width);
+        add(fixed.height);
+    }
     static cv::Size read(const cv::Size& fixed) { return fixed; }
 
     void add(const cv::Point& fixed) { add(cv::Size(fixed)); }
@@ -163,7 +138,7 @@ public:
     template <typename T>
     void add(const std::vector<T>& fixed) {
         add(static_cast<double>(fixed.size()));
-        key_.insert(key_.end(), fixed.begin(), fixed.end());
+        for (const T& value : fixed) add(value);
     }
     template <typename T>
     static const std::vector<T>& read(const std::vector<T>& fixed) {
@@ -180,7 +155,7 @@ public:
     void add(Rows rows) {
         const FilterKernel matrix = read(Weights{rows.array});
         add(cv::Size(matrix.cols(), matrix.rows()));
-        arguments_.insert(arguments_.end(), matrix.values().begin(), matrix.values().end());
+        for (const double value : matrix.values()) arguments_.add(value);
     }
     std::vector<Pixel> read(Rows rows) {
         std::vector<Pixel> matrix(rows.array.rows()), row(rows.array.cols());
@@ -191,18 +166,21 @@ public:
         return matrix;
     }
 
-    void add(cv::InputArray array) { pass(array.getMat()); }
+    void add(cv::InputArray array) {
+        const cv::Mat* mat = as_mat(array);
+        pass(mat ? *mat : kept_.emplace_back(array.getMat()));
+    }
     Image read(cv::InputArray) { return (*images_)[next_++]; }
 
     void add(Optional optional) {
-        if (note(!optional.array.empty())) add(optional.array);
+        if (note(!is_kind(optional.array, cv::_InputArray::NONE) && !optional.array.empty())) add(optional.array);
     }
     Image read(Optional optional) { return optional.array.empty() ? Image() : read(optional.array); }
 
     void add(Several several) {
         const std::vector<cv::Mat> mats = listed(several.arrays);
         add(static_cast<double>(mats.size()));
-        for (const cv::Mat& mat : mats) pass(mat);
+        for (const cv::Mat& mat : mats) pass(kept_.emplace_back(mat));
     }
     std::vector<Image> read(Several several) {
         std::vector<Image> images(listed(several.arrays).size());
@@ -210,17 +188,18 @@ public:
         return images;
     }
 
-    void add(Whole whole) { arguments_.emplace_back(whole.value); }
+    void add(Whole whole) { arguments_.add(whole.value); }
     Expr read(Whole) { return next_number(); }
 
     void add(Number number) {
-        if (note(number.value != number.usual)) arguments_.emplace_back(number.value);
+        if (note(number.value != number.usual)) arguments_.add(number.value);
     }
     Scalar read(Number number) { return number.value != number.usual ? Scalar(next_number()) : Scalar(number.usual); }
 
     void add(Extent extent) {
-        if (note(extent.size != cv::Size()))
-            arguments_.insert(arguments_.end(), {extent.size.width, extent.size.height});
+        if (!note(extent.size != cv::Size())) return;
+        arguments_.add(extent.size.width);
+        arguments_.add(extent.size.height);
     }
     Size read(Extent extent) { return extent.size != cv::Size() ? Size{next_number(), next_number()} : Size{0, 0}; }
 
@@ -228,12 +207,12 @@ public:
         const int count = passed_count(scalar);
         bool is_whole = true;
         for (const double value : scalar.values.val)
-            is_whole &= std::abs(value) <= INT32_MAX && value == std::trunc(value);
+            is_whole &= std::abs(value) <= INT32_MAX && value == static_cast<int>(value);
         add(count);
         note(is_whole);
         for (int c = 0; c < count; ++c) {
             const double value = c < 4 ? scalar.values[c] : 0;
-            arguments_.push_back(is_whole ? Argument(static_cast<int>(value)) : Argument(value));
+            is_whole ? arguments_.add(static_cast<int>(value)) : arguments_.add(value);
         }
     }
     Scalar read(const PerChannel& scalar) {
@@ -251,23 +230,25 @@ public:
     void run(Cache& cache, const cv::_OutputArray* const* outputs, size_t output_count,
              const std::function<std::vector<Image>()>& trace) {
         add(static_cast<double>(output_count));
-        std::pmr::vector<const Argument*> arguments(&memory_);
-        arguments.reserve(arguments_.size());
-        for (const Argument& argument : arguments_) arguments.push_back(&argument);
-        std::pmr::vector<ArrayOutput> arrays(&memory_);
-        std::pmr::vector<Destination*> results(&memory_);
-        arrays.reserve(output_count);
-        for (size_t i = 0; i < output_count; ++i) results.push_back(&arrays.emplace_back(*outputs[i]));
+        ShortList<const Argument*, 16> arguments;
+        for (const Argument& argument : arguments_) arguments.add(&argument);
+        ShortList<ArrayOutput, 4> arrays;
+        for (size_t i = 0; i < output_count; ++i) arrays.add(*outputs[i], kept_);
+        ShortList<Destination*, 4> results;
+        for (ArrayOutput& array : arrays) results.add(&array);
 
-        std::shared_ptr<const DynamicKernel> kernel = cache.find(key_);
+        std::shared_ptr<const DynamicKernel> holder;
+        const DynamicKernel* kernel = cache.find(key_, holder);
         const bool is_new = !kernel;
         // A kernel serves calls from many lines, so it knows none, and its errors get theirs here.
         try {
-            if (is_new)
-                kernel = std::make_shared<DynamicKernel>(std::make_unique<Body>(*this, trace), SourceLocation());
+            if (is_new) {
+                holder = std::make_shared<DynamicKernel>(std::make_unique<Body>(*this, trace), SourceLocation());
+                kernel = holder.get();
+            }
             const int count = static_cast<int>(arguments.size());
-            if (explanation) *explanation += kernel->explain(arguments.data(), count, {});
-            kernel->call(arguments.data(), count, results.data(), static_cast<int>(output_count), {});
+            if (explanation) *explanation += kernel->explain(arguments.begin(), count, {});
+            kernel->call(arguments.begin(), count, results.begin(), static_cast<int>(output_count), {});
         } catch (const CompileError& error) {
             throw CompileError(error.what(), where_);
         } catch (const RuntimeError& error) {
@@ -277,7 +258,7 @@ public:
         } catch (const Error& error) {
             throw Error(error.what(), where_);
         }
-        if (is_new) cache.add(key_, std::move(kernel));
+        if (is_new) cache.add(key_, std::move(holder));
     }
 
 private:
@@ -308,10 +289,9 @@ private:
         return choice;
     }
 
-    void pass(cv::Mat mat) {
+    void pass(const cv::Mat& mat) {
         add(mat.type());
-        arguments_.emplace_back(ArrayTraits<cv::Mat>::view(mat));
-        arrays_.push_back(std::move(mat));
+        arguments_.add(mat);
     }
 
     Expr next_number() { return numbers_[next_++]; }
@@ -325,20 +305,23 @@ private:
     }
 
     static PerChannel scalar_of(Side side) {
-        cv::Mat given = side.array.getMat();
-        if (given.depth() != CV_64F) given.convertTo(given, CV_64F);
-        PerChannel scalar{{}, given.total() == 1 ? 1 : side.channels};
-        std::copy_n(given.ptr<double>(), given.total(), scalar.values.val);
+        const cv::Size size = side.array.getSz();
+        PerChannel scalar{{}, size.area() == 1 ? 1 : side.channels};
+        if (CV_MAT_DEPTH(side.array.getFlags()) == CV_64F) {
+            const auto* given = static_cast<const double*>(side.array.getObj());
+            for (int c = 0; c < 4; ++c) scalar.values[c] = c < size.area() ? given[c] : 0;
+        } else {
+            cv::Mat values(size, CV_64F, scalar.values.val);
+            side.array.getMat().convertTo(values, CV_64F);
+        }
         return scalar;
     }
 
     SourceLocation where_;
-    char stack_[2048];
-    std::pmr::monotonic_buffer_resource memory_{stack_, sizeof(stack_)};
-    Key key_{&memory_};
-    std::pmr::vector<Argument> arguments_{&memory_};
-    /// These keep an input alive when it is also an output that gets new memory.
-    std::pmr::vector<cv::Mat> arrays_{&memory_};
+    Key key_;
+    ShortList<Argument, 16> arguments_;
+    /// The headers of arrays that are not a cv::Mat, and the memory of outputs that have been replaced.
+    std::vector<cv::Mat> kept_;
     /// While tracing: what stands for each of `arguments_`, and which is read next.
     std::vector<Expr> numbers_;
     const std::vector<Image>* images_ = nullptr;
