@@ -32,21 +32,29 @@ std::vector<Pixel> sorted(std::vector<Pixel> values) {
 // Neighbours share their sorted columns. Once the rows are sorted too, most places have more than half the window on
 // one side of them; as many are too low as too high, so the median is that of the others.
 Image median_by_network(const Image& bordered, int size, SourceLocation where) {
+    const auto column = [&](const Expr& x, const Expr& y) {
+        std::vector<Pixel> values;
+        for (int i = 0; i < size; ++i) values.push_back(bordered(x, y + (i - size / 2)));
+        return sorted(values);
+    };
+    // One channel leaves room for all the ranks in one image, so that each column is sorted only once.
+    const bool is_joined = bordered.channels() == 1;
     std::vector<Image> ranks;
-    for (int rank = 0; rank < size; ++rank) {
+    for (int rank = 0; rank < (is_joined ? 1 : size); ++rank) {
         const auto of_column = [&](const Expr& x, const Expr& y) {
-            std::vector<Pixel> column;
-            for (int i = 0; i < size; ++i) column.push_back(bordered(x, y + (i - size / 2)));
-            return sorted(column)[rank];
+            return is_joined ? Pixel(column(x, y)) : column(x, y)[rank];
         };
         ranks.push_back(per_pixel(bordered.size(), of_column, where).border(BORDER_REPLICATE));
     }
+    const auto ranked = [&](int rank, const Expr& x, const Expr& y) {
+        return is_joined ? ranks[0](x, y)[rank] : ranks[rank](x, y);
+    };
     const auto formula = [&](const Expr& x, const Expr& y) {
         const int most = size * size / 2 + 1;
         std::vector<Pixel> candidates;
         for (int rank = 0; rank < size; ++rank) {
             std::vector<Pixel> row;
-            for (int i = 0; i < size; ++i) row.push_back(ranks[rank](x + (i - size / 2), y));
+            for (int i = 0; i < size; ++i) row.push_back(ranked(rank, x + (i - size / 2), y));
             row = sorted(row);
             for (int i = 0; i < size; ++i) {
                 if ((rank + 1) * (i + 1) <= most && (size - rank) * (size - i) <= most) candidates.push_back(row[i]);
