@@ -632,22 +632,22 @@ template <typename = void>
 void minMaxLoc(cv::InputArray src, double* minVal, double* maxVal = nullptr, cv::Point* minLoc = nullptr,
                cv::Point* maxLoc = nullptr, cv::InputArray mask = cv::noArray(), MH_WHERE) {
     using namespace at_once;
+    if ((minLoc || maxLoc) && src.channels() != 1)
+        throw Error("minMaxLoc: src has several channels, so minLoc and maxLoc must be null.", where);
+    // A place costs a search, so one that is not wanted is replaced by the least value.
+    const auto formula = [](const Image& image, const Image& chosen, bool finds_least, bool finds_greatest) {
+        const auto [least, greatest, least_at, greatest_at] = minMaxLoc(image, chosen, {});
+        return std::vector<Image>{least, greatest, finds_least ? least_at : least,
+                                  finds_greatest ? greatest_at : least};
+    };
     double unwanted[4];
     const auto into = [&](void* place, int i) {
-        return cv::Mat(1, 1, i < 2 ? CV_64F : CV_32SC2, place ? place : unwanted + i);
+        return cv::Mat(1, 1, place && i >= 2 ? CV_32SC2 : CV_64F, place ? place : unwanted + i);
     };
     const cv::Mat places[] = {into(minVal, 0), into(maxVal, 1), into(minLoc, 2), into(maxLoc, 3)};
     const cv::_OutputArray out[] = {places[0], places[1], places[2], places[3]};
-    if (!minLoc && !maxLoc) {
-        const auto values = [](const Image& image, const Image& chosen) {
-            const auto all = minMaxLoc(image, chosen, {});
-            return std::vector<Image>{std::get<0>(all), std::get<1>(all)};
-        };
-        return run(where, Outputs{out, out + 1}, values, src, Optional{mask});
-    }
-    if (src.channels() != 1)
-        throw Error("minMaxLoc: src has several channels, so minLoc and maxLoc must be null.", where);
-    run(where, Outputs{out, out + 1, out + 2, out + 3}, MH_FORMULA(minMaxLoc), src, Optional{mask});
+    run(where, Outputs{out, out + 1, out + 2, out + 3}, formula, src, Optional{mask}, minLoc != nullptr,
+        maxLoc != nullptr);
 }
 
 template <typename = void>
