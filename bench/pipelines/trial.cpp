@@ -27,6 +27,14 @@ std::vector<Base*> addresses(std::vector<T>& items) {
 
 }  // namespace
 
+void call_kernel(const mh::DynamicKernel& kernel, const Mats& inputs, const std::vector<mh::Argument>& numbers,
+                 const Mats& outputs) {
+    std::vector<mh::Argument> arguments = arguments_of(inputs, numbers);
+    std::vector<Preallocated> results(outputs.begin(), outputs.end());
+    kernel.call(addresses<const mh::Argument>(arguments).data(), static_cast<int>(arguments.size()),
+                addresses<mh::Destination>(results).data(), static_cast<int>(results.size()));
+}
+
 Trial::Trial(Workload workload, const cv::Mat& photo)
     : workload_(std::move(workload)),
       inputs_(workload_.inputs(photo)),
@@ -42,13 +50,6 @@ Trial Trial::next_frame() const {
         for (cv::Mat& mat : *list) mat = mat.clone();
     }
     return copy;
-}
-
-void Trial::run_ours(const mh::DynamicKernel& kernel) {
-    std::vector<mh::Argument> arguments = arguments_of(inputs_, workload_.numbers);
-    std::vector<Preallocated> results(ours_.begin(), ours_.end());
-    kernel.call(addresses<const mh::Argument>(arguments).data(), static_cast<int>(arguments.size()),
-                addresses<mh::Destination>(results).data(), workload_.output_count);
 }
 
 void Trial::check(const mh::DynamicKernel& kernel) {

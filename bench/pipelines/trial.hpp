@@ -5,6 +5,10 @@
 
 namespace bench {
 
+/// Calls a kernel with images and then numbers, into outputs that already have their shapes.
+void call_kernel(const mh::DynamicKernel& kernel, const Mats& inputs, const std::vector<mh::Argument>& numbers,
+                 const Mats& outputs);
+
 class Trial {
 public:
     /// Runs OpenCV's calls once, which gives the outputs their shapes.
@@ -12,7 +16,7 @@ public:
 
     /// A copy with inputs and outputs of its own. It shares OpenCV's temporaries, as the frames of a video would.
     Trial next_frame() const;
-    void run_ours(const mh::DynamicKernel& kernel);
+    void run_ours(const mh::DynamicKernel& kernel) { call_kernel(kernel, inputs_, workload_.numbers, ours_); }
     void run_theirs() { workload_.theirs(inputs_, theirs_, temporaries_); }
     /// Runs the kernel, and throws if a result is further from OpenCV's than the workload allows.
     void check(const mh::DynamicKernel& kernel);

@@ -1,0 +1,228 @@
+// Halide as two contenders: with its best autoscheduler, and with a schedule by hand. Both were found by `tune`, and
+// are listed in halide_schedules.txt. Compiling takes seconds, so each pipeline is kept as a shared library in a cache.
+#include <HalideBuffer.h>
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <set>
+
+#include "bench/headline/halide_knobs.hpp"
+#include "bench/headline/side.hpp"
+#include "bench/timing.hpp"
+
+namespace headline {
+namespace {
+
+using Buffer = Halide::Runtime::Buffer<>;
+
+// The library that halide_pipelines makes from these words, which is compiled unless it is in the cache.
+void* library(const std::string& words) {
+    const char* cache = std::getenv("HALIDE_PIPELINES_CACHE");
+    if (!cache) throw std::runtime_error("HALIDE_PIPELINES_CACHE must name a folder for Halide's code.");
+    std::string stem = words.empty() ? "runtime" : words;
+    std::replace(stem.begin(), stem.end(), ' ', '-');
+    stem = std::string(cache) + "/" + stem;
+    if (!std::filesystem::exists(stem + ".so")) {
+        std::filesystem::create_directories(cache);
+        const std::string command = "s='" + stem + "'; (timeout 300 '" HALIDE_PIPELINES "' " + words +
+                                    R"( "$s.o" && cc -shared "$s.o" -o "$s.new") >"$s.log" 2>&1)" +
+                                    R"( && mv "$s.new" "$s.so" && rm "$s.o" "$s.log")";
+        if (std::system(command.c_str()) != 0) throw std::runtime_error("Halide failed: see " + stem + ".log");
+    }
+    // All the pipelines share the runtime, and so its threads.
+    void* handle = dlopen((stem + ".so").c_str(), RTLD_NOW | (words.empty() ? RTLD_GLOBAL : RTLD_LOCAL));
+    if (!handle) throw std::runtime_error(dlerror());
+    return handle;
+}
+
+void set_up_runtime(int threads) {
+    void* runtime = library("");
+    reinterpret_cast<decltype(&halide_set_num_threads)>(dlsym(runtime, "halide_set_num_threads"))(threads);
+    // The default handler aborts.
+    reinterpret_cast<decltype(&halide_set_error_handler)>(dlsym(runtime, "halide_set_error_handler"))(
+        [](void*, const char* message) { std::fprintf(stderr, "%s\n", message); });
+}
+
+Buffer view(const Picture& picture, size_t offset, const std::vector<int>& extents) {
+    const halide_type_t type = picture.is_float ? halide_type_of<float>() : halide_type_of<uint8_t>();
+    return Buffer(type, picture.data + offset, extents);
+}
+
+Buffer flat(const Picture& picture) { return view(picture, 0, {picture.width * picture.channels, picture.height}); }
+
+std::vector<Buffer> buffers_of(const std::string& name, const Frame& frame) {
+    std::vector<Buffer> buffers(frame.inputs.size());
+    std::transform(frame.inputs.begin(), frame.inputs.end(), buffers.begin(), flat);
+    const Picture& out = frame.output;
+    const int third = out.height / 3;
+    if (name == "alpha_blend") {
+        buffers.push_back(view(out, 0, {3, out.width, out.height}));
+    } else if (name == "preprocess") {
+        for (size_t i = 0; i < 3; ++i) buffers.push_back(view(out, i * out.bytes() / 3, {out.width, third}));
+    } else if (name == "i420") {
+        buffers.push_back(view(out, 0, {out.width, 2, third}));
+        for (size_t i = 4; i < 6; ++i) buffers.push_back(view(out, i * out.bytes() / 6, {out.width / 2, third}));
+    } else {
+        buffers.push_back(flat(out));
+    }
+    return buffers;
+}
+
+Run compiled(const Problem& problem, const std::string& target, const std::string& scheduler, Knobs knobs,
+             int threads) {
+    set_up_runtime(threads);
+    // Every thread gets at least two strips, even of an output whose rows go in pairs.
+    const int strip = threads == 1 ? knobs[kStrip] : std::min(knobs[kStrip], (problem.height / 8 / threads + 1) * 2);
+    knobs[kStrip] = 0;
+    std::ostringstream words;
+    words << problem.name << ' ' << target << ' ' << text_of(knobs) << ' ' << scheduler << ' ';
+    if (scheduler == "hand") {
+        words << "0 0 0";
+    } else {
+        words << problem.width << ' ' << problem.height << ' ' << threads;
+    }
+    const auto function = reinterpret_cast<int (*)(void**)>(dlsym(library(words.str()), "pipeline_argv"));
+    return [function, strip, name = problem.name](const Frame& frame) {
+        int rows = strip;
+        std::vector<Buffer> buffers = buffers_of(name, frame);
+        std::vector<void*> arguments{&rows};
+        for (Buffer& buffer : buffers) arguments.push_back(buffer.raw_buffer());
+        if (function(arguments.data()) != 0) throw std::runtime_error("Halide's " + name + " refused to run.");
+    };
+}
+
+struct Listed {
+    std::string autoscheduler;
+    Knobs automatic, by_hand;
+};
+
+Listed listed(const std::string& name, const std::string& target) {
+    std::ifstream file(HALIDE_SCHEDULES);
+    for (std::string line; std::getline(file, line);) {
+        std::string pipeline, machine, autoscheduler, formula, knobs;
+        std::istringstream(line) >> pipeline >> machine >> autoscheduler >> formula >> knobs;
+        if (pipeline == name && machine == target) return {autoscheduler, {std::stoi(formula)}, parse_knobs(knobs)};
+    }
+    throw std::runtime_error(HALIDE_SCHEDULES " has no line for " + name + " on " + target + ".");
+}
+
+// The best of the schedules that it is offered, on one thread.
+class Search {
+public:
+    std::string scheduler;
+    Knobs knobs{};
+
+    Search(const Problem& problem, std::string target) : problem_(problem), target_(std::move(target)) {}
+
+    void offer(const std::string& new_scheduler, const Knobs& new_knobs) {
+        if (!seen_.emplace(new_scheduler, new_knobs).second) return;
+        std::fprintf(stderr, "%s %s %s %s: ", problem_.name.c_str(), target_.c_str(), new_scheduler.c_str(),
+                     text_of(new_knobs).c_str());
+        try {
+            const Run run = compiled(problem_, target_, new_scheduler, new_knobs, 1);
+            if (!solves(run, problem_)) throw std::runtime_error("its result is not OpenCV's.");
+            if (!beats_best(run)) return;
+            best_ = run;
+        } catch (const std::runtime_error& error) {
+            std::fprintf(stderr, "%s\n", error.what());
+            return;
+        }
+        scheduler = new_scheduler;
+        knobs = new_knobs;
+    }
+
+private:
+    // The median ratio of processor times, taken in turns, is hardly moved by what else the machine is doing.
+    bool beats_best(const Run& run) const {
+        std::vector<uint8_t> result(problem_.solved.output.bytes());
+        Frame frame = problem_.solved;
+        frame.output.data = result.data();
+        const auto time = [&](const Run& timed) {
+            const std::clock_t start = std::clock();
+            timed(frame);
+            return 1e3 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+        };
+        const double first = time(run);
+        std::vector<double> ratios;
+        while (ratios.size() < 5 || (ratios.size() < 41 && bench::median(ratios) < 1.2 && first < 5)) {
+            ratios.push_back(time(run) / time(best_ ? best_ : run));
+        }
+        std::fprintf(stderr, "%.2f ms, %.2f of the best\n", time(run), bench::median(ratios));
+        return !best_ || bench::median(ratios) < 0.98;
+    }
+
+    const Problem& problem_;
+    std::string target_;
+    Run best_;
+    std::set<std::pair<std::string, Knobs>> seen_;
+};
+
+// Changes one knob at a time, starting from the listed schedule, until no change helps.
+std::string tune(const Problem& problem, const std::string& target) {
+    struct Space {
+        int formulas, optional_stages;
+    };
+    const std::map<std::string, Space> spaces{{"edges", {4, 3}},       {"unsharp", {2, 1}}, {"conv3x3", {4, 0}},
+                                              {"preprocess", {3, 1}},  {"harris", {4, 4}},  {"color_mask", {4, 3}},
+                                              {"alpha_blend", {2, 0}}, {"i420", {2, 0}},    {"motion", {4, 1}}};
+    const Space space = spaces.at(problem.name);
+    Search hand(problem, target), automatic(problem, target);
+    hand.offer("hand", listed(problem.name, target).by_hand);
+    if (hand.scheduler.empty()) throw std::runtime_error("the listed schedule of " + problem.name + " does not work.");
+    for (Knobs before{}; before != hand.knobs;) {
+        before = hand.knobs;
+        const auto turn = [&](Knob knob, int value) {
+            Knobs knobs = hand.knobs;
+            knobs[knob] = value;
+            hand.offer("hand", knobs);
+        };
+        for (int formula = 0; formula < space.formulas; ++formula) turn(kFormula, formula);
+        for (const int lanes : {before[kLanes] / 2, before[kLanes] * 2}) turn(kLanes, std::clamp(lanes, 8, 128));
+        for (int stage = 0; stage < space.optional_stages; ++stage) turn(kStored, hand.knobs[kStored] ^ 1 << stage);
+        turn(kSlides, 1 - hand.knobs[kSlides]);
+        turn(kRows, hand.knobs[kRows] == 1 ? 2 : 1);
+        for (const int strip : {32, 64, 128, 256}) turn(kStrip, strip);
+    }
+    for (const char* scheduler : {"Mullapudi2016", "Li2018", "Adams2019"}) {
+        automatic.offer(scheduler, {hand.knobs[kFormula]});
+    }
+    if (automatic.scheduler.empty()) throw std::runtime_error("no autoscheduler works on " + problem.name + ".");
+    for (int formula = 0; formula < space.formulas; ++formula) automatic.offer(automatic.scheduler, {formula});
+    return problem.name + " " + target + " " + automatic.scheduler + " " + std::to_string(automatic.knobs[kFormula]) +
+           " " + text_of(hand.knobs);
+}
+
+Side make_side() {
+    const auto automatic = [](const Problem& problem, const std::string& target, int threads) {
+        const Listed line = listed(problem.name, target);
+        try {
+            Run run = compiled(problem, target, line.autoscheduler, line.automatic, threads);
+            if (solves(run, problem)) return run;
+            throw std::runtime_error(line.autoscheduler + " gives a wrong " + problem.name);
+        } catch (const std::runtime_error& error) {
+            // At some sizes Adams2019 makes a schedule that Halide refuses.
+            std::fprintf(stderr, "\n%s. Using Mullapudi2016 there.\n", error.what());
+            return compiled(problem, target, "Mullapudi2016", line.automatic, threads);
+        }
+    };
+    const auto by_hand = [](const Problem& problem, const std::string& target, int threads) {
+        return compiled(problem, target, "hand", listed(problem.name, target).by_hand, threads);
+    };
+    Side side{{{"Halide, autoscheduled", automatic}, {"Halide, tuned by hand", by_hand}},
+              "Halide " + std::to_string(HALIDE_VERSION_MAJOR) + " compiles for the same instruction set as we do."};
+    side.tune = tune;
+    return side;
+}
+
+}  // namespace
+}  // namespace headline
+
+const headline::Side* headline_side() {
+    static const headline::Side side = headline::make_side();
+    return &side;
+}
