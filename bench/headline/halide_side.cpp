@@ -203,10 +203,10 @@ Side make_side() {
         try {
             Run run = compiled(problem, target, line.autoscheduler, line.automatic, threads);
             if (solves(run, problem)) return run;
-            throw std::runtime_error(line.autoscheduler + " gives a wrong " + problem.name);
+            throw std::runtime_error(line.autoscheduler + " gives a wrong " + problem.name + ".");
         } catch (const std::runtime_error& error) {
             // At some sizes Adams2019 makes a schedule that Halide refuses.
-            std::fprintf(stderr, "\n%s. Using Mullapudi2016 there.\n", error.what());
+            std::fprintf(stderr, "\nUsing Mullapudi2016 here. %s\n", error.what());
             return compiled(problem, target, "Mullapudi2016", line.automatic, threads);
         }
     };
