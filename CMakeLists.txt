@@ -15,19 +15,29 @@ include(cmake/Targets.cmake)
 include(cmake/Asmjit.cmake)
 find_package(Threads REQUIRED)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
-minihalide_add_library(core ${core_sources})
-target_include_directories(minihalide_core PRIVATE src)
 # The time goes into generated code, so size counts for more here. Only what every call passes through, and the inner
-# loops of compiling, are optimised for speed.
-target_compile_options(minihalide_core PRIVATE $<$<CONFIG:Release>:-O2>)
+# loops of compiling, are optimised for speed. They come last, so that the linker keeps the small copy of a template.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 set(cold_sources ${core_sources})
 foreach(hot IN ITEMS
-        "api/(buffer_traits|dynamic_kernel|kernel_binding|recent_calls|slots)" "driver/(buffer_view|checked_call|program|variant_[a-z]+)"
+        "api/(buffer_traits|dynamic_kernel|kernel_binding|recent_calls|slots)"
+        "driver/(buffer_view|checked_call|program|variant_[a-z]+)"
         "runtime/(scratch|thread_[a-z]+)" "graph/traverse" "interp/tape" "(ir|vir)/builder" "ir/index")
     list(FILTER cold_sources EXCLUDE REGEX "/src/${hot}\\.")
 endforeach()
+set(hot_sources ${core_sources})
+list(REMOVE_ITEM hot_sources ${cold_sources})
+minihalide_add_library(core ${cold_sources} ${hot_sources})
+target_include_directories(minihalide_core PRIVATE src)
+target_compile_options(minihalide_core PRIVATE $<$<CONFIG:Release>:-O2>)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+if(BUILD_SHARED_LIBS)
+    # Type information is needed only for the errors, and for the classes that users derive from.
+    set(sources_without_types ${core_sources})
+    list(FILTER sources_without_types EXCLUDE REGEX "/src/(support/error|driver/program|api/(dynamic_kernel|schedule_view))\\.")
+    set_property(SOURCE ${sources_without_types} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-fno-rtti>)
+    minihalide_leave_out_of_asmjit(minihalide_core)
+endif()
 target_link_libraries(minihalide_core PRIVATE asmjit::asmjit Threads::Threads)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     # Debian's asmjit is not position-independent: it links into a shared library only while its symbols stay hidden.

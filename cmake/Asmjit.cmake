@@ -13,3 +13,20 @@ if(NOT TARGET asmjit::asmjit)
     FetchContent_MakeAvailable(asmjit)
     set_target_properties(asmjit PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()
+
+# The system's archive links as whole members, and refers to some that no x86 assembler calls: those for Arm, and for
+# asmjit's own calling conventions. This gives their functions an address, so that they stay out of a shared library.
+function(minihalide_leave_out_of_asmjit target)
+    get_target_property(is_imported asmjit::asmjit IMPORTED)
+    get_target_property(type asmjit::asmjit TYPE)
+    if(NOT is_imported OR NOT type STREQUAL "STATIC_LIBRARY" OR NOT CMAKE_SYSTEM MATCHES "^Linux"
+            OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+        return()
+    endif()
+    get_target_property(archive asmjit::asmjit LOCATION)
+    execute_process(COMMAND ${CMAKE_NM} -gA --defined-only ${archive} OUTPUT_VARIABLE listing ERROR_QUIET)
+    set(members "a64formatter|a64instapi|armformatter|emithelper|funcargscontext")
+    string(REGEX MATCHALL ":(${members})\\.cpp\\.o:[0-9a-f]+ T [A-Za-z0-9_]+" functions "${listing}")
+    list(TRANSFORM functions REPLACE "^.+ T (.+)" "LINKER:--defsym=\\1=0")
+    target_link_options(${target} PRIVATE ${functions})
+endfunction()
