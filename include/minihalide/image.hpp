@@ -45,6 +45,9 @@ public:
     Image(const Func& func, const Size& size, int channels = 1, SourceLocation where = SourceLocation::here());
     /// All zero, to store to.
     static Image zeros(const Size& size, int depth, int channels = 1, SourceLocation where = SourceLocation::here());
+    /// The same, but a pixel that nothing stores to may hold anything, as in a new cv::Mat. That saves a pass.
+    static Image uninitialized(const Size& size, int depth, int channels = 1,
+                               SourceLocation where = SourceLocation::here());
     /// A copy does not see later stores to the original, unless it is made inside an MH_ block of the Kernel's body.
     Image(const Image& other);
     Image(Image&&) = default;

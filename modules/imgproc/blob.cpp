@@ -1,6 +1,7 @@
 #include "minihalide/imgproc/blob.hpp"
 
 #include "checks.hpp"
+#include "elementwise.hpp"
 #include "minihalide/imgproc/geometry.hpp"
 #include "minihalide/imgproc/layout.hpp"
 
@@ -36,24 +37,19 @@ Image blobFromImage(const Image& image, const Scalar& scalefactor, const Size& s
         call.fail("a ddepth of CV_8U needs a CV_8U image, a scalefactor of 1 and a mean of 0.");
     }
     const int channels = image.channels();
-    const Image source = fitted(call, image, size, crop).border(BORDER_REPLICATE | BORDER_ISOLATED);
-    const auto for_plane = [&](const Scalar& scalar, int plane) {
-        const Pixel values = cast<float>(scalar.for_channels(channels, where));
-        return values[values.channels() == 1 ? 0 : plane];
-    };
-    const auto formula = [&](const Expr& x, const Expr& y) {
-        Pixel result;
-        for (int plane = 0; plane < channels; ++plane) {
-            const Expr top = plane * source.rows();
-            Pixel value = source(x, y - top)[swapRB && channels > 1 && plane < 3 ? 2 - plane : plane];
-            if (!mean.is(0)) value -= for_plane(mean, plane);
-            if (!scalefactor.is(1)) value *= for_plane(scalefactor, plane);
-            value = saturate_cast(ddepth, value);
-            result = plane == 0 ? value : select(y < top, result, value);
-        }
-        return result;
-    };
-    return per_pixel({source.cols(), channels * source.rows()}, formula, where);
+    const Image source = fitted(call, image, size, crop);
+    const Image planes = map_pixels(source, where, [&](Pixel value) {
+        if (swapRB && channels > 1)
+            value = channels == 3 ? Pixel{value[2], value[1], value[0]} : Pixel{value[2], value[1], value[0], value[3]};
+        if (!mean.is(0)) value -= cast<float>(mean.for_channels(channels, where));
+        if (!scalefactor.is(1)) value *= cast<float>(scalefactor.for_channels(channels, where));
+        return saturate_cast(ddepth, value);
+    });
+    if (channels == 1) return planes;
+    const Expr rows = planes.rows();
+    return per_pixel(
+        {planes.cols(), channels * rows}, [&](const Expr& x, const Expr& y) { return planes(x, y % rows)[y / rows]; },
+        where);
 }
 
 }  // namespace mh

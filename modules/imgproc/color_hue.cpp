@@ -15,7 +15,9 @@ Pixel by_brightest(const Pixel& bgr, const Pixel& red, const Pixel& green, const
 }
 
 // The signed distance from the brightest primary, where the spread of the channels is a sixth of a turn.
-Pixel hue_offset(const Pixel& bgr) { return by_brightest(bgr, bgr[1] - bgr[0], bgr[0] - bgr[2], bgr[2] - bgr[1]); }
+Pixel hue_offset(const Pixel& bgr) {
+    return by_brightest(bgr, bgr[1], bgr[0], bgr[2]) - by_brightest(bgr, bgr[0], bgr[2], bgr[1]);
+}
 
 Pixel hue_in_degrees(const Pixel& bgr, const Pixel& spread) {
     const Pixel hue = fma(hue_offset(bgr), 60.F / spread, by_brightest(bgr, 0.F, 120.F, 240.F));
@@ -31,7 +33,7 @@ Pixel byte_hsv(const Pixel& bgr, int turn) {
     const Pixel value = highest(bgr), spread = cast<uint8_t>(value - lowest(bgr));
     // A zero divisor meets a zero factor.
     const Pixel saturation = rounding_shift(spread * reciprocal(255 << 12, max(value, 1)), 12);
-    const Pixel sixths = hue_offset(bgr) + by_brightest(bgr, 0, 2 * spread, 4 * spread);
+    const Pixel sixths = hue_offset(bgr) + by_brightest(bgr, 0, 2, 4) * spread;
     const Pixel scale =
         turn % 6 == 0 ? reciprocal(turn / 6 << 12, max(spread, 1)) : reciprocal(turn << 12, 6 * max(spread, 1));
     const Pixel hue = cast<int16_t>(rounding_shift(sixths * scale, 12));

@@ -41,7 +41,7 @@ struct PlaneRow {
 
     PlaneRow(const Size& picture, int plane, const Expr& row) {
         const Expr index = row + picture.height / 2 * plane;
-        x = index % 2 * (picture.width / 2);
+        x = select(index % 2 == 0, 0, picture.width / 2);
         y = picture.height + index / 2;
     }
 };
@@ -71,25 +71,18 @@ Image to_planes(const Conversion& conversion, Video format) {
         const Pixel uv{dot(bgr, 460324, -305135, -155188), dot(bgr, -74448, -385875, 460324)};
         return in_stored_order(cast<uint8_t>(rounding_shift(uv, 20) + 128), format);
     };
-    // As in hconcat, each part of a row has its own loop. In terms of these halves, every store is plainly inside.
+    // Each pair of rows gives all its planes while it is in the cache.
     const Expr columns = picture.width / 2, rows = picture.height / 2;
-    Image dst = Image::zeros({2 * columns, 3 * rows}, DEPTH_8U, 1, conversion.where);
-    MH_PARALLEL_FOR (y, 0, 3 * rows) {
-        MH_IF (y < 2 * rows) {
-            MH_PARALLEL_FOR (x, 0, 2 * columns) {
+    Image dst = Image::uninitialized({2 * columns, 3 * rows}, DEPTH_8U, 1, conversion.where);
+    MH_PARALLEL_FOR (pair, 0, rows) {
+        MH_FOR (y, 2 * pair, 2 * pair + 2)
+            MH_FOR (x, 0, 2 * columns) {
                 dst(x, y) = luma_at(x, y);
             }
-        }
-        MH_ELSE {
-            for (int half = 0; half < 2; ++half) {
-                const Expr index = 2 * (y - 2 * rows) + half;
-                for (int plane = 0; plane < 2; ++plane) {
-                    MH_IF (plane == 0 ? index < rows : index >= rows) {
-                        MH_PARALLEL_FOR (x, 0, columns) {
-                            dst(half * columns + x, y) = chroma_at(x, index - plane * rows)[plane];
-                        }
-                    }
-                }
+        for (int plane = 0; plane < 2; ++plane) {
+            const PlaneRow row(picture, plane, pair);
+            MH_FOR (x, 0, columns) {
+                dst(row.x + x, row.y) = chroma_at(x, pair)[plane];
             }
         }
     }

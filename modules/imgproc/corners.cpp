@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "checks.hpp"
+#include "elementwise.hpp"
 #include "minihalide/imgproc/box.hpp"
 #include "minihalide/imgproc/derivatives.hpp"
 #include "minihalide/imgproc/features.hpp"
@@ -29,9 +30,9 @@ Image block_sums(const Image& src, int size, int border, SourceLocation where) {
     return pass(pass(src, 0, 1), 1, 0);
 }
 
-// The matrix (xx, xy; xy, yy) times `scale` is OpenCV's.
+// The channels are xx, xy and yy. The matrix (xx, xy; xy, yy) times `scale` is OpenCV's.
 struct Moments {
-    Image xx, xy, yy;
+    Image sums;
     double scale;
 };
 
@@ -48,12 +49,18 @@ Moments moments_of(const Call& call, const Image& src, int block, int ksize, int
         return Sobel(src, is_whole ? DEPTH_16S : DEPTH_32F, dx, 1 - dx, ksize, is_whole ? 1 : scale, 0, border,
                      call.where);
     };
-    const auto sums = [&](const Image& a, const Image& b) {
-        const auto product = [&](const Expr& x, const Expr& y) { return a(x, y) * b(x, y); };
-        return block_sums(per_pixel(src.size(), product, call.where), block, border, call.where);
-    };
+    // As channels of one image, values that have their inputs in common are computed in one loop.
     const Image dx = derivative(1), dy = derivative(0);
-    return {sums(dx, dx), sums(dx, dy), sums(dy, dy), is_whole ? scale * scale : 1};
+    const Image gradient = per_pixel(
+        src.size(),
+        [&](const Expr& x, const Expr& y) {
+            return Pixel{dx(x, y), dy(x, y)};
+        },
+        call.where);
+    const Image products = map_pixels(gradient, call.where, [](const Pixel& g) {
+        return Pixel{g[0] * g[0], g[0] * g[1], g[1] * g[1]};
+    });
+    return {block_sums(products, block, border, call.where), is_whole ? scale * scale : 1};
 }
 
 }  // namespace
@@ -62,7 +69,7 @@ Image cornerHarris(const Image& src, int blockSize, int ksize, const Scalar& k, 
     const Moments m = moments_of({"cornerHarris", where}, src, blockSize, ksize, borderType);
     const Pixel weight = -cast<float>(k.for_channels(1, where));
     const auto response = [&](const Expr& x, const Expr& y) {
-        const Pixel a = cast<float>(m.xx(x, y)), b = cast<float>(m.xy(x, y)), c = cast<float>(m.yy(x, y));
+        const Pixel sums = cast<float>(m.sums(x, y)), a = sums[0], b = sums[1], c = sums[2];
         return fma(weight, (a + c) * (a + c), a * c - b * b) * static_cast<float>(m.scale * m.scale);
     };
     return per_pixel(src.size(), response, where);
@@ -71,7 +78,7 @@ Image cornerHarris(const Image& src, int blockSize, int ksize, const Scalar& k, 
 Image cornerMinEigenVal(const Image& src, int blockSize, int ksize, int borderType, SourceLocation where) {
     const Moments m = moments_of({"cornerMinEigenVal", where}, src, blockSize, ksize, borderType);
     const auto eigenvalue = [&](const Expr& x, const Expr& y) {
-        const Pixel a = cast<float>(m.xx(x, y)), b = cast<float>(m.xy(x, y)) * 2, c = cast<float>(m.yy(x, y));
+        const Pixel sums = cast<float>(m.sums(x, y)), a = sums[0], b = sums[1] * 2, c = sums[2];
         return (a + c - sqrt(fma(a - c, a - c, b * b))) * static_cast<float>(m.scale / 2);
     };
     return per_pixel(src.size(), eigenvalue, where);

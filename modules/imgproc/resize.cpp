@@ -13,6 +13,7 @@ using namespace imgproc;
 
 // OpenCV's weights for bytes are fixed point with so many bits.
 constexpr int kWeightBits = 11;
+constexpr int kFar = 1 << 30;
 
 struct Axis {
     Expr source, result;
@@ -47,9 +48,9 @@ public:
         const Pixel halves = across_.has_step(2) && down_.has_step(2);
         Pixel interpolates = !halves;
         if (interpolation_ == INTER_AREA) interpolates = across_.step < 1 || down_.step < 1;
-        Image general = is_exact ? columns_first(interpolates) : linear(interpolates);
+        Image general = is_exact ? columns_first(interpolates) : linear();
         if (interpolation_ == INTER_AREA) general = either(interpolates, general, area(!interpolates && !halves));
-        return either(halves, halved(halves), general);
+        return either(halves, halved(), general);
     }
 
 private:
@@ -71,10 +72,11 @@ private:
     }
 
     Taps column_taps(const Expr& x) const {
-        Taps taps{table([&](const Expr& i) { return taps_of(across_, i).first; })(x, 0), {}};
-        for (int k = 0; k < (interpolation_ == INTER_CUBIC ? 4 : 2); ++k) {
-            taps.weights.push_back(table([&](const Expr& i) { return taps_of(across_, i).weights[k]; })(x, 0));
-        }
+        // The clamp only tells the compiler that the taps cannot overflow.
+        const Image firsts = table([&](const Expr& i) { return clamp(taps_of(across_, i).first, -kFar, kFar); });
+        const Pixel weights = table([&](const Expr& i) { return Pixel(taps_of(across_, i).weights); })(x, 0);
+        Taps taps{firsts(x, 0), {}};
+        for (int k = 0; k < weights.channels(); ++k) taps.weights.push_back(weights[k]);
         return taps;
     }
 
@@ -91,8 +93,10 @@ private:
         if (interpolation_ != INTER_CUBIC) {
             // Past its first and last rows OpenCV blends a row with itself, which rounds differently.
             if (&axis == &across_) {
-                fraction = select(first < 0 || first >= axis.source - 1, 0, fraction);
-                first = max(first, 0);
+                // Integers may as well take their last column as the second tap, which keeps both taps inside.
+                const int back = src_.element_type().is_float() ? 0 : 1;
+                fraction = select(first < 0, 0, select(first < axis.source - 1, fraction, back));
+                first = max(min(first, axis.source - 1 - back), 0);
             }
             taps = {first, {1 - fraction, fraction}};
         }
@@ -139,33 +143,22 @@ private:
     }
 
     // OpenCV rounds after its pass along the rows, so that one must come first.
-    Image linear(const Pixel& is_needed) const {
-        // A dense pass packs each 2x2 block of bytes in a word: a gather for each channel, not for each tap.
-        Image blocks;
-        if (src_.depth() == DEPTH_8U && src_.channels() <= 3) {
-            blocks = pass(is_needed, across_.source, [&](const Expr& x, const Expr& y) {
-                const Pixel top = taps_of(down_, y).first;
-                const auto pair = [&](const Expr& i) { return src_(i, top) | src_(i, top + 1) << 8; };
-                return pair(x) | pair(x + 1) << 16;
-            });
-        }
+    Image linear() const {
         return output([&](const Expr& x, const Expr& y) {
             const Taps columns = column_taps(x), rows = taps_of(down_, y);
             const auto row = [&](const Expr& j) {
-                return weighted_sum(columns.weights, [&](const Expr& i) {
-                    if (blocks.defined()) return (blocks(columns.first, y) >> (16 * i + 8 * j)) & 255;
-                    return src_(columns.first + i, rows.first + j);
-                });
+                return weighted_sum(columns.weights,
+                                    [&](const Expr& i) { return src_(columns.first + i, rows.first + j); });
             };
             if (src_.depth() != DEPTH_8U) return saturate_cast(src_.depth(), weighted_sum(rows.weights, row));
             // The casts lose nothing, since each pair of weights sums to one.
             const auto share = [&](int j) { return cast<int16_t>(row(j) >> 4) * rows.weights[j] >> 16; };
-            return saturate_cast<uint8_t>(rounding_shift(share(0) + share(1), 2));
+            return cast<uint8_t>(rounding_shift(cast<int16_t>(share(0) + share(1)), 2));
         });
     }
 
     // Halves round up in OpenCV's vector code, which takes whole blocks of 1, 3 or 4 channels, and to even elsewhere.
-    Image halved(const Pixel& is_needed) const {
+    Image halved() const {
         const Type type = src_.element_type();
         const auto block = [&](const Expr& x, const Expr& y) {
             const auto at = [&](int i, int j) {
@@ -174,19 +167,12 @@ private:
             const Pixel sum = (at(0, 0) + at(1, 0)) + (at(0, 1) + at(1, 1));
             return type.bits() == 8 ? cast<int16_t>(sum) : sum;
         };
-        // Were these inlined, the other cases would be scalar wherever 2 * x is past the source. The two reads below
-        // are of one place, but are spelled differently, which has them stored.
-        const Image sums = pass(is_needed, across_.result, block);
         return output([&](const Expr& x, const Expr& y) {
-            const auto mean = [&](const Pixel& sum, const Pixel& rounds_up) {
-                if (sum.type().is_float()) return saturate_cast(type, sum * 0.25F);
-                const Pixel even = (sum + 1 + (sum >> 2 & 1)) >> 2;
-                if (src_.channels() == 2 || src_.channels() > 4) return cast(type, even);
-                return cast(type, select(rounds_up, rounding_shift(sum, 2), even));
-            };
-            const Pixel all_whole = 2 * across_.result <= across_.source && 2 * down_.result <= down_.source;
-            return select(all_whole, mean(sums(x, y), true),
-                          mean(sums(x, min(y, sums.rows() - 1)), x < across_.source / 2 && y < down_.source / 2));
+            const Pixel sum = block(x, y);
+            if (sum.type().is_float()) return saturate_cast(type, sum * 0.25F);
+            const Pixel even = (sum + 1 + (sum >> 2 & 1)) >> 2;
+            if (src_.channels() == 2 || src_.channels() > 4) return cast(type, even);
+            return cast(type, select(x < across_.source / 2 && y < down_.source / 2, rounding_shift(sum, 2), even));
         });
     }
 

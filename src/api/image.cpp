@@ -171,6 +171,12 @@ Image Image::zeros(const Size& size, int depth, int channels, SourceLocation whe
         size, [&](const Expr&, const Expr&) { return PixelAccess::loaded(zero, depth); }, where);
 }
 
+Image Image::uninitialized(const Size& size, int depth, int channels, SourceLocation where) {
+    Image image = zeros(size, depth, channels, where);
+    ImageContents::of(image, where).functions[0]->stages[0].is_undefined = true;
+    return image;
+}
+
 Size Image::size() const { return ImageContents::of(*this, api::ScopedLocation::current()).size; }
 int Image::channels() const { return ImageContents::of(*this, api::ScopedLocation::current()).channels; }
 int Image::depth() const { return ImageContents::of(*this, api::ScopedLocation::current()).depth; }

@@ -165,6 +165,9 @@ void ProcedureFlow::store(const ImageRead& place, const graph::Expr& channel, co
             return ImageRead{place.cell, BORDER_DEFAULT, {}, x, y}.from(contents);
         };
         targets_.push_back({place.cell, contents_like(contents, copy, where)});
+        if (!contents.buffer)
+            targets_.back().contents.functions[0]->stages[0].is_undefined =
+                contents.functions[0]->stages[0].is_undefined;
     }
     ImageContents& target = target_of(*place.cell)->contents;
     Statements stores;

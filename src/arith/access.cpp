@@ -29,6 +29,7 @@ Expr Narrower::load(Expr e) {
     if (const Expr parked = parked_when_done(e[1]); parked != e[1])
         return gather(builder_.remake(e, {e[0], parked, e[2]}), split_offset(parked));
     const Offset offset = split_offset(e[1]);
+    if (options_.roomy && options_.roomy->find(e->id) && !is_const(offset.varying)) return gather_with_room(e);
     if (Expr tested = is_const(offset.varying) || !options_.optional_rules ? Expr() : dense_if_inside(e)) return tested;
     if (Expr found = is_const(offset.varying) || !options_.optional_rules ? Expr() : look_up(e, offset)) return found;
     if (!is_const(offset.varying) || !is_close(tabulate(offset.tabular))) return gather(e, offset);
@@ -122,9 +123,22 @@ Expr Narrower::gather(Expr e, const Offset& offset) {
     if (skipped)
         value = lanes_.binary(Op::Shr, UInt(width), value, lanes_.shift(Op::Shl, UInt(width), bits(skipped, width), 3));
     value = lanes_.shift(Op::Shr, UInt(width), value, static_cast<int>(8 * size * (own - first)));
-    if (e->type.is_float() || e->range.lo < 0 || e->type.is_bool())
-        return lanes_.resize(value, 8 * size, ir::range_of(Int(64)));
-    return lanes_.binary(Op::And, value, lanes_.constant(static_cast<int64_t>(ir::range_of(UInt(8 * size)).hi), width));
+    return lanes_.resize(value, 8 * size, ir::range_of(Int(64)));
+}
+
+// Loads at fixed distances from each other have the same indices, and a small element is simply part of a word.
+Expr Narrower::gather_with_room(Expr e) {
+    const int size = e->type.bytes(), width = std::max(32, 8 * size);
+    auto leader = std::find_if(leaders_.begin(), leaders_.end(),
+                               [&](Expr known) { return known->value == e->value && !varies_(e[1] - known[1]); });
+    if (leader == leaders_.end()) leader = leaders_.insert(leader, e);
+    const Expr offset = (*leader)[1], indices = bits(cast(Int(32), offset), width);
+    const int64_t skipped = size < 4 ? constant_part(e[1]) - neighbours_of(e).first : 0;
+    const Expr base = e[0] + (e[1] - offset - skipped) * size;
+    const Expr word = lanes_.node(Op::Gather, UInt(width), {base, indices, e[2], *options_.roomy->find(e->id) * size},
+                                  size | kHasRoom);
+    return lanes_.resize(lanes_.shift(Op::Shr, UInt(width), word, static_cast<int>(8 * size * skipped)), 8 * size,
+                         ir::range_of(Int(64)));
 }
 
 LaneWrite Narrower::narrow(const ir::Write& write) {

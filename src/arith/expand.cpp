@@ -68,23 +68,14 @@ Expr expand_wrap(Expr e) {
     const Expr x = cast(kIndex, e[0]), first = cast(kIndex, e[1]), extent = max(cast(kIndex, e[2]), 1),
                last = first + extent - 1;
     if (border == Border::Clamp) return cast(e->type, clamp(x, first, last));
-    Expr before, after, far, reach = extent;
-    if (border == Border::Repeat) {
-        before = x + extent;
-        after = x - extent;
-        far = first + (x - first) % extent;
-    } else {
-        const int gap = border == Border::Reflect ? 1 : 0;
-        reach = extent - (1 - gap);
-        before = first * 2 - gap - x;
-        after = last * 2 + gap - x;
-        const Expr phase = (x - first) % (reach * 2);
-        far = first + min(phase, reach * 2 - gap - phase);
-    }
-    // Only a coordinate more than one image away needs the division.
+    const int gap = border == Border::Reflect ? 1 : 0;
+    const bool repeats = border == Border::Repeat;
+    const Expr before = repeats ? x + extent : first * 2 - gap - x, after = repeats ? x - extent : last * 2 + gap - x;
+    const Expr reach = repeats ? extent : extent - (1 - gap);
+    // Only a coordinate more than one image away needs the general rule.
     const Expr near = select(less(x, first), before, select(less(last, x), after, x));
     const Expr is_far = less(x, first - reach) | less(last + reach, x);
-    return cast(e->type, select(is_far, guarded(is_far, far), near));
+    return cast(e->type, select(is_far, guarded(is_far, cast(kIndex, wrap_by_division(e))), near));
 }
 
 Expr expand_cast(Expr e) {
@@ -110,6 +101,17 @@ Expr count_bits(Expr x) {
 }
 
 }  // namespace
+
+Expr wrap_by_division(Expr e) {
+    const Expr first = cast(kIndex, e[1]), extent = max(cast(kIndex, e[2]), 1), offset = cast(kIndex, e[0]) - first;
+    if (static_cast<Border>(e->value) == Border::Repeat) return cast(e->type, first + offset % extent);
+    const int gap = static_cast<Border>(e->value) == Border::Reflect ? 1 : 0;
+    const Expr period = max((extent - (1 - gap)) * 2, 1);
+    // Mirroring first leaves a division with no signs. The 0 only states the range.
+    const Expr mirrored = max(max(offset, -gap - offset), 0), is_far = at_most(period, mirrored);
+    const Expr phase = select(is_far, guarded(is_far, mirrored % period), mirrored);
+    return cast(e->type, first + min(phase, period - gap - phase));
+}
 
 Expr expand(Expr e) {
     switch (e->op) {

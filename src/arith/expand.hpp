@@ -8,6 +8,9 @@ namespace mh::arith {
 /// For scalar code. Null if the op is basic, as division is when neither operand is negative and the divisor is not 0.
 ir::Expr expand(ir::Expr e);
 
+/// An Op::Wrap other than a clamp, however far outside its coordinate is.
+ir::Expr wrap_by_division(ir::Expr wrap);
+
 /// For vector code, where less is basic.
 ir::Expr expand_for_lanes(ir::Expr e);
 

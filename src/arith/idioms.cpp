@@ -23,6 +23,7 @@ Expr Narrower::lift(Expr e, int wanted) {
 
 Expr Narrower::lift_shift(Expr x, int count) {
     if (count > 30 || is_shared(x)) return {};
+    if (Expr dot = is_exact(x, Op::Add) ? three_bytes(x, count) : Expr()) return dot;
     const bool rounds = is_exact(x, Op::Add) && is_const(x[1], int64_t{1} << (count - 1));
     const Expr body = rounds ? bare(x[0]) : x;
 

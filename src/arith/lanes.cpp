@@ -84,8 +84,10 @@ Expr LaneBuilder::resize(Expr value, int width, const ir::Range& range) {
         if (value->op == Op::Zip || value->op == Op::Extend) {
             value = value[0];
         } else {
-            value = fits(range, type) && has(Op::Pack, type) ? node(Op::Pack, type, {value})
-                                                             : node(Op::Truncate, UInt(to), {value});
+            const int fitting = !fits(range, type) || !has(Op::Pack, type) ? 0
+                                : type.is_int()                            ? kFitsSigned
+                                                                           : kFitsUnsigned;
+            value = node(Op::Truncate, UInt(to), {value}, fitting);
         }
     }
     return value;

@@ -9,6 +9,7 @@
 //              is the table's entry for the last lane that is active.
 //   Gather     (base, indices, token, safe base, safe indices) Lane i is at base + indices[i] * `value` bytes. The safe
 //              pair reads the same for the active lanes, and something harmless for the others.
+//              With kHasRoom, it is (base, indices, token, the distance in bytes to prefetch at).
 //              Of bytes, it is (base, indices, token) and looks them up in a table of `value` entries.
 //   Fma        `value` says which of its terms are negated.
 //   Shl, Shr   With one operand, by the constant `value`. Counts of the width or more shift everything out.
@@ -16,14 +17,15 @@
 //   RoundToInt To the nearest int32, ties to even.
 //   Zip        (low, high) Lanes of twice the width.
 //   Extend     To twice the width, by sign.
-//   Truncate   To half the width.
+//   Truncate   To half the width. `value` says if the result is known to hold all of it.
 //   Pack       A signed value to half the width, saturating.
 //   AddSat, SubSat, Average (rounding up), MulHigh
 //   MulRound   (a * b + 2^14) >> 15, of int16.
 //   MulWide    The 64-bit product of the low halves.
 //   Dot        The sum of the products of the low halves and of the high halves. The halves are signed, but for the
-//              first operand's when they are bytes; the sum must then fit.
-//   DotAdd     (sum, a, b) sum + Dot(a, b).
+//              first operand's when they are bytes; the sum must then fit. With kOfBytes, it does that to each half.
+//   DotAdd     (sum, a, b) sum + Dot(a, b); with kOfBytes, the products are of all four bytes, and a target
+//              has that as DotAdd of uint8.
 //   AndNot     ~a & b. For this, And, Or and Xor, `value` is 1 if both are masks.
 //   Var        (scalar variable) What a Loop carries; `value` is 1 for a mask.
 //   Loop       A value that is the same in all lanes is carried as a scalar. Its condition is a scalar, or
@@ -38,7 +40,11 @@ namespace mh::arith {
 
 using ir::Expr;
 
-constexpr int kNegatesProduct = 1, kNegatesAddend = 2;
+constexpr int kNegatesProduct = 1, kNegatesAddend = 2, kOfBytes = 2;
+/// Added to the `value` of a Gather that fills its registers and needs no safe pair,
+/// if kGatherReach bytes may be read after each element.
+constexpr int kHasRoom = 16, kGatherReach = 160;
+constexpr int kFitsSigned = 1, kFitsUnsigned = 2;
 
 class Support {
 public:
@@ -48,6 +54,8 @@ public:
 };
 
 inline int width_of(Expr lanes) { return ir::width_of(lanes->type); }
+
+inline bool is_zero(Expr lanes) { return lanes->op == Op::Broadcast && is_const(lanes[0], 0); }
 
 /// Makes lane ops, from simpler ones where the target lacks them.
 class LaneBuilder {

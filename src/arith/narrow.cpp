@@ -13,6 +13,8 @@ bool is_integer_cast(Expr e) {
     return e->op == Op::Cast && !e->type.is_float() && !e[0]->type.is_float() && !e[0]->type.is_bool();
 }
 
+bool is_free_cast(Expr e) { return is_integer_cast(e) && !e->wraps; }
+
 // The low bits of the result depend only on the low bits of the operands.
 bool is_modular(Op op) {
     return op == Op::Add || op == Op::Sub || op == Op::Mul || op == Op::Sum || op == Op::And || op == Op::Or ||
@@ -25,25 +27,26 @@ Narrower::Narrower(const std::vector<ir::Write>& writes, const LaneOptions& opti
     : options_(options), builder_(*options.lane->builder), lanes_(builder_, support), varies_(options.lane) {
     IdSet seen;
     std::vector<Expr> loops;
-    for (const ir::Write& write : writes) {
-        for (Expr root : {write.offset, write.value}) {
-            count_uses(root);
-            visit(root, seen, [&](Expr e) {
-                if (e->op == Op::Loop) loops.push_back(e);
-                if (e->op == Op::Load && e->type.bytes() < 4)
-                    neighbours_[(e[1] - constant_part(e[1]))->id].emplace_back(e[0], constant_part(e[1]));
-                for (Expr arg : is_integer_cast(e) ? ir::Exprs() : e->args) count_uses(arg);
-                return true;
-            });
-        }
+    std::vector<Expr> roots;
+    for (const ir::Write& write : writes) roots.insert(roots.end(), {write.offset, write.value});
+    if (options.test) roots.push_back(options.test);
+    for (Expr root : roots) {
+        count_uses(root);
+        visit(root, seen, [&](Expr e) {
+            if (e->op == Op::Loop) loops.push_back(e);
+            if (e->op == Op::Load && e->type.bytes() < 4)
+                neighbours_[(e[1] - constant_part(e[1]))->id].emplace_back(e[0], constant_part(e[1]));
+            for (Expr arg : is_free_cast(e) ? ir::Exprs() : e->args) count_uses(arg);
+            return true;
+        });
     }
     // Outer loops come first, so it is known by now whether what they carry varies.
     for (Expr e : loops) classify({e});
 }
 
-// Casts between integers cost nothing by themselves, so a use of one is a use of what it casts.
+// A cast that keeps the value costs nothing by itself, so a use of one is a use of what it casts.
 void Narrower::count_uses(Expr e) {
-    while (is_integer_cast(e)) e = e[0];
+    while (is_free_cast(e)) e = e[0];
     ++uses_[e->id];
 }
 
@@ -144,7 +147,8 @@ Expr Narrower::bits(Expr e, int width) {
     if (e->op == Op::Cast && e[0]->type.is_bool()) {
         result = lanes_.binary(Op::And, mask(e[0], width), lanes_.constant(1, width));
     } else if (is_integer_cast(e)) {
-        result = lanes_.resize(bits(e[0], e->wraps ? std::min(width, ir::width_of(e->type)) : width), width, e->range);
+        const int own = ir::width_of(e->type), asked = !e->wraps ? width : is_shared(e) ? own : std::min(width, own);
+        result = lanes_.resize(bits(e[0], asked), width, e->range);
     } else {
         const Expr* known = done_.find(key(e, 0));
         const Expr value = known ? *known : integer(e, width);

@@ -24,6 +24,10 @@ struct LaneOptions {
     int lanes;
     bool wide_offsets;
     bool optional_rules;
+    /// A condition whose mask is wanted too, and the loads after which kGatherReach bytes may be read. Both may be
+    /// null.
+    Expr test = {};
+    const IdMap<Expr>* roomy = nullptr;
 };
 
 class Narrower {
@@ -31,6 +35,7 @@ public:
     Narrower(const std::vector<ir::Write>& writes, const LaneOptions& options, const Support& support);
 
     LaneWrite narrow(const ir::Write& write);
+    Expr test() { return exact(options_.test); }
 
 private:
     /// weight * atom, times `factor` if there is one.
@@ -88,7 +93,9 @@ private:
     // In sums.cpp.
     void flatten(Expr e, int64_t weight, int width, bool is_top, Terms& terms);
     void merge_equal_weights(std::vector<Term>& terms, int width);
+    Expr add_dot(Expr total, Expr a, Expr b);
     Expr add_pairs(Expr total, Terms& terms, int width);
+    Expr three_bytes(Expr x, int count);
     Expr product(const Term& term, int width);
     Expr add_weighted(Expr total, std::vector<Term>& terms, int width);
     Expr sum(Expr e, int width);
@@ -107,6 +114,7 @@ private:
     Expr look_up(Expr e, const Offset& offset);
     std::pair<int64_t, int64_t> neighbours_of(Expr load) const;
     Expr gather(Expr e, const Offset& offset);
+    Expr gather_with_room(Expr e);
 
     const LaneOptions options_;
     ir::Builder& builder_;
@@ -121,6 +129,8 @@ private:
     IdMap<Expr> counters_;
     /// Loops whose lanes start at different counts, each with whether a lane has steps left.
     std::vector<std::pair<Expr, Expr>> ragged_loops_;
+    /// The loads whose offsets serve as the indices of gathers with room.
+    std::vector<Expr> leaders_;
     /// The loads that dense_if_inside has been tried on.
     IdSet tried_;
     /// The constant parts of the loads' offsets, by the rest of the offset.

@@ -1,4 +1,5 @@
 // Sums of products. They are kept n-ary until here, so that terms can be paired for dot-product instructions.
+#include "arith/factors.hpp"
 #include "arith/narrow.hpp"
 #include "ir/range_rules.hpp"
 #include "support/bits.hpp"
@@ -22,7 +23,8 @@ void Narrower::flatten(Expr e, int64_t weight, int width, bool is_top, Terms& te
         return;
     }
     const bool same_bits = (!e->wraps || ir::width_of(e->type) >= width) && !is_tabular(e);
-    if (e->op == Op::Cast && same_bits && !e[0]->type.is_float() && !e[0]->type.is_bool())
+    if (e->op == Op::Cast && same_bits && !(e->wraps && is_shared(e)) && !e[0]->type.is_float() &&
+        !e[0]->type.is_bool())
         return flatten(e[0], weight, width, false, terms);
     if (is_top || (same_bits && !is_shared(e))) {
         // A part that fits narrower lanes is added up there.
@@ -58,6 +60,14 @@ void Narrower::merge_equal_weights(std::vector<Term>& terms, int width) {
     }
 }
 
+// `total` may be null.
+Expr Narrower::add_dot(Expr total, Expr a, Expr b) {
+    const Type type = Int(width_of(a));
+    if (total && lanes_.has(Op::DotAdd, type)) return lanes_.node(Op::DotAdd, type, {total, a, b});
+    const Expr dot = lanes_.node(Op::Dot, type, {a, b});
+    return total ? lanes_.binary(Op::Add, total, dot) : dot;
+}
+
 // Takes out the terms that can go two at a time through a dot product.
 Expr Narrower::add_pairs(Expr total, Terms& terms, int width) {
     if (!options_.optional_rules || !lanes_.has(Op::Dot, Int(width))) return total;
@@ -81,12 +91,7 @@ Expr Narrower::add_pairs(Expr total, Terms& terms, int width) {
     const auto factor = [&](const Term& term) {
         return term.factor ? term.factor : builder_.constant(Int(32), term.weight);
     };
-    const auto add = [&](Expr a, Expr b) {
-        const bool fused = total && lanes_.has(Op::DotAdd, Int(width));
-        const Expr dot =
-            fused ? lanes_.node(Op::DotAdd, Int(width), {total, a, b}) : lanes_.node(Op::Dot, Int(width), {a, b});
-        total = total && !fused ? lanes_.binary(Op::Add, total, dot) : dot;
-    };
+    const auto add = [&](Expr a, Expr b) { total = add_dot(total, a, b); };
     if (!pairable.empty() && !total && !is_const(terms.uniform, 0) && lanes_.has(Op::DotAdd, Int(width))) {
         total = lanes_.broadcast(std::exchange(terms.uniform, like(terms.uniform, 0)), width);
     }
@@ -114,6 +119,51 @@ Expr Narrower::add_pairs(Expr total, Terms& terms, int width) {
     }
     terms.varying = std::move(rest);
     return total;
+}
+
+// (a sum of three bytes with large weights) >> count, or null. Two dot products in a row need just one shuffle.
+Expr Narrower::three_bytes(Expr x, int count) {
+    if (!fits(x, Int(32)) || fit(x) != 32 || !lanes_.has(Op::Dot, Int(16)) || !lanes_.has(Op::Dot, Int(32))) return {};
+    Terms terms{{}, builder_.constant(UInt(64), 0)};
+    flatten(x, 1, 32, true, terms);
+    const std::vector<Term>& bytes = terms.varying;
+    if (bytes.size() != 3 || !is_const(terms.uniform) || std::any_of(bytes.begin(), bytes.end(), [&](const Term& term) {
+            return term.factor || is_tabular(term.atom) || !fits(term.atom, UInt(8));
+        }))
+        return {};
+    // Scaled up to shift by whole bytes, the shift may become part of a shuffle. Scaled down, more weights factor.
+    const int down = std::min(count, __builtin_ctzll(bytes[0].weight | bytes[1].weight | bytes[2].weight));
+    const bool is_large =
+        std::any_of(bytes.begin(), bytes.end(), [](const Term& term) { return magnitude(term.weight) > INT16_MAX; });
+    for (int attempt = 0; attempt < (is_large ? 3 : 2); ++attempt) {
+        const int up = attempt == 0 ? down + (-count & 7) : 0;
+        const auto scaled = [&](int64_t n) { return times(n >> down, int64_t{1} << up); };
+        const auto found = (attempt < 2 ? factor_exactly : factor_with_rest)(
+            {scaled(bytes[0].weight), scaled(bytes[1].weight), scaled(bytes[2].weight)});
+        if (!found || !fits(ir::scaled(x->range, int64_t{1} << std::max(up - down, 0)), Int(32))) continue;
+        const auto pair = [&](int i) {
+            return lanes_.zip(bits(bytes[found->terms[i]].atom, 8), bits(bytes[found->terms[i + 1]].atom, 8));
+        };
+        const Expr all = lanes_.zip(pair(0), pair(2));
+        const auto packed = [&](const auto& weights) {
+            const int width = 32 / static_cast<int>(weights.size());
+            int64_t word = 0;
+            for (size_t i = 0; i < weights.size(); ++i) word |= extend(weights[i], width, false) << width * i;
+            return lanes_.constant(word, 32);
+        };
+        const auto halves = [&](const auto& weights) {
+            return lanes_.node(Op::Dot, Int(32), {all, packed(weights)}, kOfBytes);
+        };
+        Expr total = add_dot(lanes_.constant(scaled(extend(terms.uniform->value, 32, true)), 32), halves(found->small),
+                             packed(found->large));
+        if (attempt == 2) {
+            total = lanes_.has(Op::DotAdd, UInt(8))
+                        ? lanes_.node(Op::DotAdd, Int(32), {total, all, packed(found->rest)}, kOfBytes)
+                        : add_dot(total, halves(found->rest), lanes_.constant(0x10001, 32));
+        }
+        return lanes_.shift(Op::Shr, x->range.lo < 0 ? Int(32) : UInt(32), total, count - down + up);
+    }
+    return {};
 }
 
 Expr Narrower::product(const Term& term, int width) {

@@ -6,6 +6,7 @@ namespace {
 constexpr int kMostChannels = 4;
 // A guess at the length of a reduction whose extent is not known.
 constexpr int kTypicalSteps = 16;
+constexpr int kGatherCost = 64;
 
 }  // namespace
 
@@ -31,31 +32,41 @@ Axes axes_of(const ir::Pipeline& pipeline, const ir::Function& function, const i
     return axes;
 }
 
+int bytes_of(ir::Expr e) { return e->type.is_float() ? e->type.bytes() : ir::narrowest_type(e->range).bytes(); }
+
 int cost_of(ir::Expr e) {
     if (e->type == ir::kIndex || e->args.size() == 0) return 0;
+    const int bytes = bytes_of(e), operand = bytes_of(e[0]);
     switch (e->op) {
+        case Op::Load:
         case Op::Call:
-            return std::any_of(e->args.begin(), e->args.end(), [](ir::Expr arg) { return arg->reads_memory; }) ? 12 : 1;
-        case Op::Cast: return e->type.is_float() != e[0]->type.is_float() ? 2 : 0;
+            return std::any_of(e->args.begin(), e->args.end(), [](ir::Expr arg) { return arg->reads_memory; })
+                       ? kGatherCost
+                       : kLoadCost * bytes;
+        case Op::Cast: return e->type.is_float() != e[0]->type.is_float() ? 2 * std::max(bytes, operand) : 0;
         case Op::Reinterpret: return 0;
         case Op::Div:
-        case Op::Mod: return is_const(e[1]) && !e->type.is_float() ? 3 : 8;
-        case Op::Sqrt: return 8;
-        case Op::Result: return kTypicalSteps;
-        default: return 1;
+        case Op::Mod: return is_const(e[1]) && !e->type.is_float() ? 3 * operand : 8 * std::max(operand, 4);
+        case Op::Sqrt: return 8 * bytes;
+        case Op::Result: return kTypicalSteps * bytes;
+        default: return std::max(bytes, operand);
     }
 }
 
-int cost_of(const ir::Function& function) {
+int cost_of(const ir::Function& function, const Axes& axes) {
     int64_t total = 0;
+    ir::Dependence by_channel, by_place;
+    for (int d = 0; d < static_cast<int>(function.variables.size()); ++d)
+        (d == axes.channel ? by_channel : by_place).add(function.variables[d]);
     for (const ir::Stage& stage : function.stages) {
         const int steps = stage.reduction_variables.empty() ? 1 : kTypicalSteps;
         visit(stage.values, [&](ir::Expr e) {
-            if (e->variables != 0) total += int64_t{steps} * cost_of(e);
+            const bool picks = e->op == Op::Select && by_channel(e[0]) && !by_place(e[0]);
+            if (e->variables != 0 && !picks) total += int64_t{steps} * cost_of(e) * (by_channel(e) ? axes.channels : 1);
             return e->variables != 0;
         });
     }
-    return static_cast<int>(std::min<int64_t>(total, 1 << 20));
+    return static_cast<int>(std::min<int64_t>(total / axes.channels, 1 << 20));
 }
 
 }  // namespace mh::autoschedule

@@ -13,10 +13,16 @@ struct Axes {
 
 Axes axes_of(const ir::Pipeline& pipeline, const ir::Function& function, const ir::Arguments& arguments);
 
-/// Roughly the vector instructions that one node takes, loads included. Coordinates are free.
+/// Costs count the bytes that pass through a simple instruction. These are for each byte loaded and stored.
+constexpr int kLoadCost = 2, kStoreCost = 5;
+
+/// The width of a value in lanes and in scratch memory.
+int bytes_of(ir::Expr e);
+
+/// Of one node. Coordinates are free.
 int cost_of(ir::Expr e);
 
-/// Of one point: all that depends on some variable.
-int cost_of(const ir::Function& function);
+/// Of one channel of one point: all that depends on some variable.
+int cost_of(const ir::Function& function, const Axes& axes);
 
 }  // namespace mh::autoschedule

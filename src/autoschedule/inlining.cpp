@@ -12,8 +12,8 @@ namespace {
 using graph::Level;
 using ir::Expr;
 
-// What a stored function costs beyond its formula and one load per use: its store, and its share of a row's upkeep.
-constexpr int kStoringCost = 4;
+// A stored function's share of a row's upkeep.
+constexpr int kUpkeepCost = 3;
 constexpr size_t kMostEvaluations = 64;
 // Scalar work at the ends of a row, in taps, above which a copy of the row with an apron is cheaper.
 constexpr int64_t kMostBorderWork = 60;
@@ -73,6 +73,7 @@ void add_uses(Uses& uses, const Uses& caller_uses, const ir::Function& caller, c
             const Expr bare = call[d]->op == Op::Wrap ? call[d][0] : call[d];
             if (d >= caller.variables.size() || bare != caller.variables[d]) shift += hash_combine(d + 1, bare->id);
             uses.is_looked_up |= bare->reads_memory;
+            uses.is_reused |= d == first + 1 && bare->op == Op::Div;
         }
         const int repeats = has_pure_x && reduces(call) ? 9 : 1;
         for (const uint64_t position : caller_uses.positions) {
@@ -87,23 +88,65 @@ void add_uses(Uses& uses, const Uses& caller_uses, const ir::Function& caller, c
     for (size_t i = 0; has_channel && access.dimensions.size() > 1 && i < access.dimensions[1].size(); ++i) {
         const bounds::Reach& reach = access.dimensions[1][i];
         if (reach.wrap && stage.body.empty())
-            uses.border_work += (reach.high - reach.low) * static_cast<int64_t>(uses.positions.size());
+            uses.border_work += (reach.high - reach.low) * static_cast<int64_t>(uses.positions.size()) * axes.channels;
     }
     uses.border_work += caller_uses.border_work;
 }
 
-bool is_worth_storing(const ir::Function& function, const Uses& uses) {
+int stored_bytes(const ir::Function& function) {
+    int bytes = 0;
+    for (Expr value : function.stages[0].values) bytes += bytes_of(value);
+    return bytes;
+}
+
+// Each function's cost, with that of the producers that it alone reads, point by point, if those take at least as
+// much room as it does. It is then better stored than they are.
+std::vector<int> inclusive_costs(const ir::Pipeline& pipeline, const std::vector<Axes>& axes,
+                                 const std::vector<std::vector<bounds::Footprint>>& footprints) {
+    std::vector<int> readers(axes.size()), costs(axes.size());
+    for (size_t f = 0; f < axes.size(); ++f) {
+        for (const bounds::Footprint& footprint : footprints[f]) {
+            for (const bounds::Access& access : footprint.accesses) {
+                if (pipeline.owners[access.buffer] >= 0) ++readers[pipeline.owners[access.buffer]];
+            }
+        }
+    }
+    for (size_t f = 0; f < axes.size(); ++f) {
+        const ir::Function& function = pipeline.functions[f];
+        int64_t extra = 0, room = 0;
+        for (const bounds::Access& access : footprints[f][0].accesses) {
+            const int callee = pipeline.owners[access.buffer];
+            const auto is_own_point = [&](Expr call) {
+                return call->args.size() == function.variables.size() && !function.variables.empty() &&
+                       std::equal(call->args.begin() + 1, call->args.end(), function.variables.begin() + 1);
+            };
+            if (callee < 0 || readers[callee] > 1 || !ir::can_inline(pipeline.functions[callee]) ||
+                access.calls.empty() || !std::all_of(access.calls.begin(), access.calls.end(), is_own_point))
+                continue;
+            const int bytes = stored_bytes(pipeline.functions[callee]);
+            extra += int64_t{std::max(costs[callee] - kLoadCost * bytes, 0)} * axes[callee].channels;
+            room += int64_t{bytes} * axes[callee].channels;
+        }
+        const bool includes = room >= int64_t{stored_bytes(function)} * axes[f].channels;
+        costs[f] = cost_of(function, axes[f]) +
+                   static_cast<int>(includes ? std::min<int64_t>(extra / axes[f].channels, 1 << 20) : 0);
+    }
+    return costs;
+}
+
+bool is_worth_storing(const ir::Function& function, int cost, const Uses& uses) {
     // Where every use has folded away, inlining would only expand it in vain.
     if (!ir::can_inline(function) || uses.positions.empty()) return true;
     const auto evaluations = static_cast<int>(uses.positions.size());
-    const int cost = cost_of(function);
+    const int bytes = stored_bytes(function);
+    const bool is_copy = cost <= (kLoadCost + 1) * bytes;
     // A small table is worth a copy even so, as that is what lets it be read with no border.
     const bool is_small = function.domain.size() > 2 &&
                           function.domain[1].extent()->range.hi * function.domain[2].extent()->range.hi <= 256;
-    if (uses.is_looked_up) return is_small || cost > 12 || (cost > 2 && !function.domain.empty());
-    if (uses.is_reused) return cost > 2;
-    return (evaluations - 1) * cost > evaluations + kStoringCost || uses.positions.size() > kMostEvaluations ||
-           uses.border_work > kMostBorderWork;
+    if (uses.is_looked_up) return is_small || cost > 12 * bytes || (!is_copy && !function.domain.empty());
+    if (uses.is_reused) return !is_copy;
+    return (evaluations - 1) * cost > (evaluations * kLoadCost + kStoreCost) * bytes + kUpkeepCost ||
+           uses.positions.size() > kMostEvaluations || uses.border_work > kMostBorderWork;
 }
 
 // Storing a function needs bounds on where it is read.
@@ -128,28 +171,33 @@ std::vector<Freedom> choose_stored(ir::Pipeline& pipeline, const ir::KnownSlots&
     const ir::Arguments arguments(builder, pipeline.source.arguments, known);
     import_definitions(pipeline, arguments, false);
     std::vector<std::vector<bounds::Footprint>> footprints;
+    std::vector<Axes> axes;
     for (const ir::Function& function : pipeline.functions) {
+        axes.push_back(axes_of(pipeline, function, arguments));
         footprints.emplace_back();
         for (const ir::Stage& stage : function.stages)
             footprints.back().push_back(bounds::footprint_of(pipeline, stage));
     }
     std::vector<Freedom> freedoms = find_freedoms(pipeline, footprints);
 
+    const std::vector<int> costs = inclusive_costs(pipeline, axes, footprints);
     std::vector<Uses> uses(pipeline.functions.size());
     std::vector<bool> unbounded(uses.size());
     for (int f = static_cast<int>(uses.size()) - 1; f >= 0; --f) {
         ir::Function& function = pipeline.functions[f];
         Level& compute = function.source.schedule.compute;
-        if (freedoms[f].place && (function.output >= 0 || (!unbounded[f] && is_worth_storing(function, uses[f]))))
+
+        if (freedoms[f].place &&
+            (function.output >= 0 || (!unbounded[f] && is_worth_storing(function, costs[f], uses[f]))))
             compute.kind = Level::Root;
         const bool stored = function.output >= 0 || compute.kind == Level::Root || compute.kind == Level::At;
         if (stored) uses[f] = {{hash_combine(1, f + 1)}};
-        const Axes axes = axes_of(pipeline, function, arguments);
+
         for (size_t s = 0; s < function.stages.size(); ++s) {
             for (const bounds::Access& access : footprints[f][s].accesses) {
                 const int callee = pipeline.owners[access.buffer];
                 if (callee < 0 || callee == f) continue;
-                add_uses(uses[callee], uses[f], function, axes, function.stages[s], access,
+                add_uses(uses[callee], uses[f], function, axes[f], function.stages[s], access,
                          !pipeline.functions[callee].domain.empty());
                 const bool clamped =
                     std::all_of(access.dimensions.begin(), access.dimensions.end(),

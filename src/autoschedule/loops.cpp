@@ -4,6 +4,7 @@
 #include "graph/build.hpp"
 #include "ir/index.hpp"
 #include "schedule/directives.hpp"
+#include "support/bits.hpp"
 
 namespace mh::autoschedule {
 namespace {
@@ -16,15 +17,20 @@ using ir::Expr;
 constexpr int64_t kTallestHalo = 96;
 constexpr int kDeepestNest = 48;
 // Points times cost in a task that is worth waking a thread for.
-constexpr int64_t kLeastWork = 3000000;
-constexpr int kMemoryCost = 8, kShuffleCost = 2;
+constexpr int64_t kLeastWork = 6000000;
+constexpr int kRowsAtOnce = 4;
+// With more bytes than this in a column of a window, its rows do not stay in the nearest cache.
+constexpr int64_t kNearCacheColumn = 24;
+// Unrolling a formula that costs more than this would take too long to compile.
+constexpr int64_t kLargestUnrolledCost = 400;
+constexpr int kMemoryCost = 16, kShuffleCost = 2;
 
 struct Decision {
     Axes axes;
     std::vector<bounds::Footprint> footprints;
     // The function in whose row loop it is computed, or -1; and the outermost of those.
     int host = -1, root = -1, depth = 0;
-    bool is_used = false, can_fuse = true, is_flat = false;
+    bool is_used = false, can_fuse = true, is_flat = false, is_leader = false;
     // Rows beyond those of the root, and for a root, the most of any member and the cost of them all.
     int64_t halo = 0, tallest_halo = 0, cost = 0;
     std::string strips;
@@ -46,6 +52,7 @@ public:
         for (int f = 0; f < count; ++f) {
             const Decision& decision = decisions_[f];
             if (decision.host < 0) continue;
+
             const ir::Function& host = pipeline_.functions[decision.host];
             graph::FunctionSchedule& schedule = pipeline_.functions[f].source.schedule;
             const Level row{Level::At, host.original, host.source.args[decisions_[decision.host].axes.y], {}};
@@ -102,7 +109,7 @@ private:
                                });
         const bool follows = function.leader >= 0 && freedoms_[f].loops && freedoms_[function.leader].loops &&
                              pure_in_y && decisions_[function.leader].axes.y == decision.axes.y;
-        if (follows) decision.host = function.leader;
+        if (follows) decisions_[decision.host = function.leader].is_leader = true;
         const bool fuses = follows || (freedoms_[f].place && function.output < 0 && decision.can_fuse && pure_in_y &&
                                        decision.host >= 0 && decision.halo <= kTallestHalo &&
                                        decisions_[decision.host].depth < kDeepestNest);
@@ -111,7 +118,7 @@ private:
         decision.depth = fuses ? decisions_[decision.host].depth + 1 : 0;
         Decision& root = decisions_[decision.root];
         root.tallest_halo = std::max(root.tallest_halo, decision.halo);
-        root.cost += cost_of(function);
+        root.cost += cost_of(function, decision.axes);
 
         for (const ir::Stage& stage : function.stages) {
             const bounds::Footprint& footprint =
@@ -138,6 +145,7 @@ private:
                    : axes.channels == 1                                                                  ? 1
                                                                                                          : 0;
         }
+        if (owner >= 0 && pipeline_.functions[owner].is_stacked) return 0;
         const int argument =
             owner < 0 ? buffer
                       : arguments_.index_of(*pipeline_.source.outputs[pipeline_.functions[owner].output].buffers[0]);
@@ -159,7 +167,7 @@ private:
         const Expr c = function.variables[0], x = function.variables[1];
         ir::Dependence by_channel(c), by_x(x);
         const int64_t channels = axes.channels;
-        int64_t flat = 0, planar = is_output ? kShuffleCost * channels : 0;
+        int64_t flat = 0, planar = is_output ? kShuffleCost * channels * function.stored_types[0].bytes() : 0;
         bool possible = true;
         visit(function.stages[0].values, [&](Expr e) {
             if (!by_x(e)) return e->op != Op::Call || !by_channel(e) || (possible = false);
@@ -180,11 +188,46 @@ private:
             possible &= lines_up || (dense && packed > 0 && channels <= 4 && (is_const(e[0]) || e[0] == c)) ||
                         (by_channel(e) && e->args.size() > 0 && e[e->args.size() > 1 ? 1 : 0]->reads_memory &&
                          !by_channel(e[0]));
-            flat += lines_up ? 0 : channels * kShuffleCost;
-            planar += packed > 1 ? copies * kShuffleCost : 0;
+            flat += lines_up ? 0 : channels * kShuffleCost * e->type.bytes();
+            planar += packed > 1 ? copies * kShuffleCost * e->type.bytes() : 0;
             return true;
         });
         return possible && flat <= planar;
+    }
+
+    // Rows that are computed together do once the work that they have in common, such as converting a stencil's taps.
+    int rows_at_once(int f) const {
+        const ir::Function& function = pipeline_.functions[f];
+        const Axes& axes = decisions_[f].axes;
+        if (axes.y < 0 || function.stages.size() > 1 || decisions_[f].is_leader) return 1;
+        const std::vector<Expr>& values = function.stages[0].values;
+        const Expr y = function.variables[axes.y];
+        ir::Dependence downwards(y), sideways(function.variables[axes.x]);
+        int64_t total = 0, shared = 0, reloaded = 0;
+        bool is_stencil = false;
+        IdSet here;
+        for (Expr value : values) {
+            visit(value, here, [&](Expr e) {
+                total += e->op == Op::Loop ? kLargestUnrolledCost : sideways(e) ? cost_of(e) : 0;
+                is_stencil |= e->op == Op::Sum && e->value != 0 && downwards(e);
+                return true;
+            });
+        }
+        if (!is_stencil || total >= kLargestUnrolledCost) return 1;
+        ir::Rewriter below;
+        below.replace(y, y + 1);
+        IdSet there, rows;
+        for (Expr value : values) {
+            visit(below(value), there, [&](Expr e) {
+                if (!here.find(e->id) || !sideways(e) || !downwards(e)) return true;
+                if (e->op != Op::Call) shared += cost_of(e);
+                if (e->op == Op::Call && rows.insert(hash_combine(e->value + 1, e[e->args.size() - 1]->id) | 1))
+                    reloaded += e->type.bytes();
+                return true;
+            });
+        }
+
+        return 4 * shared > total ? kRowsAtOnce : reloaded * axes.channels > kNearCacheColumn ? 2 : 1;
     }
 
     void shape(int f) {
@@ -210,6 +253,11 @@ private:
             const int shared = y >= 0 ? y : x;
             if (decision.root == f && is_pure(shared) && !(decision.is_flat && shared == x))
                 share_among_threads(stage, decision, names[shared]);
+            if (const int rows = decision.root == f && is_pure(x) ? rows_at_once(f) : 1; rows > 1) {
+                const std::string inner = schedule::unused_name(stage, names[y] + "_inner");
+                schedule::split(stage, names[y], names[y], inner, graph::integer_constant(Int(32), rows));
+                schedule::set_kind(stage, inner, LoopKind::Unrolled);
+            }
             if (decision.is_flat) schedule::fuse(stage, names[channel], names[x], names[x]);
             if (!decision.is_flat && is_pure(channel) && channels <= 16)
                 schedule::set_kind(stage, names[channel], LoopKind::Unrolled);

@@ -4,9 +4,25 @@
 
 namespace mh::bounds {
 
+namespace {
+
+// Arithmetic on coordinates alone, which means the same as an index. The depth keeps the search short.
+bool never_wraps(Expr e, int depth = 6) {
+    if (e->type == ir::kIndex || is_const(e)) return true;
+    return depth > 0 && !e->wraps && !e->reads_memory &&
+           std::all_of(e->args.begin(), e->args.end(), [&](Expr arg) { return never_wraps(arg, depth - 1); });
+}
+
+}  // namespace
+
 void Facts::know(Expr variable, Expr first, Expr limit) {
     replace(variable, variable);
     facts_.insert(facts_.end(), {variable - first, limit - 1 - variable});
+}
+
+void Facts::know(Expr non_negative) {
+    replace(non_negative, non_negative);
+    facts_.push_back(non_negative);
 }
 
 void Facts::assume_interior(Expr variable, const std::vector<Expr>& indices, const std::vector<Expr>& roots) {
@@ -69,9 +85,12 @@ bool Facts::is_implied(Expr slack) const {
 
 Expr Facts::rebuild(Expr old, ir::Exprs args) {
     const Expr e = Rewriter::rebuild(old, args);
-    if (e->op != old->op || e->args.size() < 2 || e[0]->type != ir::kIndex) return e;
-    if (e->op == Op::Lt || e->op == Op::Le) {
-        const Expr slack = e[1] - e[0] - (e->op == Op::Lt ? 1 : 0);
+    if (e->op != old->op || e->args.size() < 2) return e;
+    const bool compares = e->op == Op::Lt || e->op == Op::Le;
+    if (e[0]->type != ir::kIndex && !(compares && e[0]->type == Int(32) && never_wraps(e))) return e;
+    if (compares) {
+        const auto side = [&](int i) { return e[i]->type == ir::kIndex ? e[i] : index_(e[i]); };
+        const Expr slack = side(1) - side(0) - (e->op == Op::Lt ? 1 : 0);
         return is_implied(slack) ? e->builder->boolean(true) : is_implied(-1 - slack) ? e->builder->boolean(false) : e;
     }
     const bool may_assume = in_address_.find(old->id) != nullptr;

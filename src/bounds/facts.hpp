@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bounds/interval.hpp"
+#include "ir/coordinates.hpp"
 
 namespace mh::bounds {
 
@@ -10,6 +11,9 @@ class Facts : public ir::Rewriter {
 public:
     /// The variable lies in [begin, end).
     void know(Expr variable, Expr begin, Expr end);
+
+    /// This index is not negative.
+    void know(Expr non_negative);
 
     /// From now on, takes the clamps and borders within these indices to have no effect along `variable`, and notes
     /// for which of its values that is so. `roots` hold all the loops that the indices may be in.
@@ -35,6 +39,7 @@ private:
     ir::Dependence moves_, inner_;
     Intervals counters_;
     IdSet in_address_;
+    ir::Coordinates index_;
 };
 
 }  // namespace mh::bounds

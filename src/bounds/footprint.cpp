@@ -9,22 +9,6 @@ namespace {
 
 bool same_border(Expr a, Expr b) { return a && b ? a->value == b->value && a[1] == b[1] && a[2] == b[2] : !a && !b; }
 
-// The taps of a stencil differ in a constant, so they make one Reach and their bounds are worked out once.
-void add_index(std::vector<Reach>& reaches, Expr index) {
-    const Expr wrap = index->op == Op::Wrap ? index : Expr();
-    const Expr inner = wrap ? index[0] : index;
-    const int64_t offset = constant_part(inner);
-    const Expr base = inner - offset;
-    for (Reach& reach : reaches) {
-        if (reach.base == base && same_border(reach.wrap, wrap)) {
-            reach.low = std::min(reach.low, offset);
-            reach.high = std::max(reach.high, offset);
-            return;
-        }
-    }
-    reaches.push_back({base, offset, offset, wrap});
-}
-
 void add_call(Footprint& footprint, IdMap<size_t>& places, int buffer, Expr call) {
     if (!places.find(buffer + 1)) {
         places[buffer + 1] = footprint.accesses.size();
@@ -50,6 +34,21 @@ void bind_variables(Intervals& intervals, const ir::Block& block) {
 }
 
 }  // namespace
+
+void add_index(std::vector<Reach>& reaches, Expr index) {
+    const Expr wrap = index->op == Op::Wrap ? index : Expr();
+    const Expr inner = wrap ? index[0] : index;
+    const int64_t offset = constant_part(inner);
+    const Expr base = inner - offset;
+    for (Reach& reach : reaches) {
+        if (reach.base == base && same_border(reach.wrap, wrap)) {
+            reach.low = std::min(reach.low, offset);
+            reach.high = std::max(reach.high, offset);
+            return;
+        }
+    }
+    reaches.push_back({base, offset, offset, wrap});
+}
 
 Footprint footprint_of(const ir::Pipeline& pipeline, const ir::Stage& stage) {
     Footprint footprint;

@@ -12,6 +12,9 @@ struct Reach {
     Expr wrap;
 };
 
+/// The taps of a stencil differ in a constant, so they make one Reach and their bounds are worked out once.
+void add_index(std::vector<Reach>& reaches, Expr index);
+
 /// All of a stage's reads of one function or buffer argument.
 struct Access {
     /// The argument, or the function's first buffer.

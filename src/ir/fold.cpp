@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ir/evaluate.hpp"
+#include "ir/fixed_point.hpp"
 #include "ir/index.hpp"
 
 namespace mh::ir {
@@ -37,6 +38,7 @@ Expr fold_cast(Type type, Expr a) {
     if (type != Int(32) && (fits(a, Int(32)) || type.bits() < 32)) return cast(type, cast(Int(32), a));
     if (type == UInt(32) || type == kIndex) return a->builder->unfolded(Op::Cast, type, {cast(Int(64), a)});
     if (a->op == Op::Trunc) return cast(type, a[0]);
+    if (Expr whole = type == Int(32) ? in_fixed_point(a) : Expr()) return whole;
     // A clamp of a finite float to an integer is better done after rounding, where packing does it for free.
     const Expr inner = a->op == Op::Round ? a[0] : a;
     if (type == Int(32) && (inner->op == Op::Min || inner->op == Op::Max)) {

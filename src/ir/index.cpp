@@ -197,6 +197,7 @@ Expr fold_index(Op op, Exprs args, int64_t /*value*/) {
         case Op::Lt:
         case Op::Le: return fold_comparison(op, a, b);
         case Op::Wrap: return fold_wrap(a, b, args[2]);
+        case Op::And: return is_const(b, 0) ? b : Expr();
         default: return {};
     }
 }

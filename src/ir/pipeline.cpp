@@ -116,6 +116,7 @@ Pipeline::Pipeline(const graph::Pipeline& source) : source(source), owners(sourc
     for (size_t i = 0; i < source.outputs.size(); ++i)
         functions[index_of(source.outputs[i].function.get())].output = static_cast<int>(i);
     for (int f = 0; f < static_cast<int>(functions.size()); ++f) adopt_targets(f);
+    for (int f = 0; leaders.empty() && f < static_cast<int>(functions.size()); ++f) adopt_planes(f);
     for (const auto& [follower, leader] : leaders) functions[index_of(follower)].leader = index_of(leader.get());
 }
 
@@ -153,6 +154,40 @@ void Pipeline::adopt_targets(int f) {
                  (is_single || is_same(value.args[d], stage.args[d]));
     }
     if (copies) std::swap(function.output, target.output);
+}
+
+// An output that only stacks the channels of an Image, one below the other, is where that Image is stored.
+void Pipeline::adopt_planes(int f) {
+    Function& function = functions[f];
+    const graph::Stage& stage = function.source.stages[0];
+    const std::vector<graph::Range>& domain = function.source.domain;
+    if (function.output < 0 || domain.size() != 3 || function.source.stages.size() > 1 || stage.schedule.has_directives)
+        return;
+    const graph::Node& value = *stage.values[0];
+    if (value.op != Op::Call || value.function->domain.size() != 3 || graph::as_integer(domain[0].extent) != 1) return;
+    Function& image = functions[index_of(value.function.get())];
+    const std::vector<graph::Range>& whole = image.source.domain;
+    const graph::Expr &channels = whole[0].extent, &rows = whole[2].extent;
+    const auto is_row = [&](const graph::Expr& index, Op op) {
+        const graph::Node& bare = *(index->op == Op::Wrap ? index->args[0] : index);
+        return bare.op == op && graph::equal(bare.args[0], stage.args[2]) && graph::equal(bare.args[1], rows);
+    };
+    const bool is_plain = image.output < 0 && image.procedure < 0 && !image.is_exposed &&
+                          image.source.schedule.compute.kind == graph::Level::Default;
+    if (!is_plain || !is_row(value.args[0], Op::Div) || !graph::equal(value.args[1], stage.args[1]) ||
+        !is_row(value.args[2], Op::Mod))
+        return;
+    const auto starts_at_zero = [](const graph::Range& range) { return graph::as_integer(range.min) == 0; };
+    const auto count = graph::as_integer(channels), height = graph::as_integer(rows);
+    const bool is_as_tall = count && height
+                                ? graph::as_integer(domain[2].extent) == *count * *height
+                                : graph::equal(domain[2].extent, graph::make(Op::Mul, Int(32), {channels, rows}));
+    if (!is_as_tall || !graph::equal(domain[1].extent, whole[1].extent) ||
+        !std::all_of(whole.begin(), whole.end(), starts_at_zero) ||
+        !std::all_of(domain.begin(), domain.end(), starts_at_zero))
+        return;
+    std::swap(function.output, image.output);
+    image.is_stacked = true;
 }
 
 int Pipeline::index_of(const graph::Function* original) const {

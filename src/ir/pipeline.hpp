@@ -42,6 +42,8 @@ struct Function {
     int leader = -1;
     /// Outside code reads or writes its storage, which therefore has the declared types and plain strides.
     bool is_exposed = false;
+    /// An output whose buffer has one channel, and holds the planes of its channels one below the other.
+    bool is_stacked = false;
     /// The procedure that changes it before any other function reads it, or -1.
     int procedure = -1;
 
@@ -79,6 +81,7 @@ struct Pipeline {
 
 private:
     void adopt_targets(int f);
+    void adopt_planes(int f);
 
     IdMap<int> indices_;
 };

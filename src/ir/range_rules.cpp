@@ -48,6 +48,28 @@ Range sum_range(const Node& node) {
     return total;
 }
 
+Expr without_casts(Expr e) {
+    while (e->op == Op::Cast && !e->wraps && !e->type.is_float() && !e[0]->type.is_float()) e = e[0];
+    return e;
+}
+
+// In a * w + b * (k - w), the two products cannot both be at their largest.
+Range sum_of(Expr left, Expr right) {
+    const Range plain{left->range.lo + right->range.lo, left->range.hi + right->range.hi};
+    Expr products[2] = {without_casts(left), without_casts(right)};
+    if (left->type.is_float() || products[0]->op != Op::Mul || products[1]->op != Op::Mul) return plain;
+    if (products[0]->wraps || products[1]->wraps) return plain;
+    for (int choice = 0; choice < 8; ++choice) {
+        const Expr first = products[choice & 1], second = products[~choice & 1];
+        const int i = choice >> 1 & 1, j = choice >> 2;
+        const Expr weight = without_casts(first[i]), rest = without_casts(second[j]);
+        if (rest->op != Op::Sub || rest->wraps || !is_const(rest[0]) || without_casts(rest[1]) != weight) continue;
+        if (weight->range.lo >= 0 && rest->range.lo >= 0)
+            return intersection(plain, product(hull(first[1 - i]->range, second[1 - j]->range), rest[0]->range));
+    }
+    return plain;
+}
+
 Range truth(bool always, bool never) { return {always ? 1 : 0, never ? 0 : 1}; }
 
 // The exact result, before it is made to fit the type. Floats share the rules that are monotonic.
@@ -64,7 +86,7 @@ Range exact_range(const Node& node) {
         case Op::Ceil:
         case Op::Trunc:
         case Op::Round: return a;
-        case Op::Add: return {a.lo + b.lo, a.hi + b.hi};
+        case Op::Add: return sum_of(node.args[0], node.args[1]);
         case Op::Sub: return {a.lo - b.hi, a.hi - b.lo};
         case Op::Mul: return product(a, b);
         case Op::Fma: return {product(a, b).lo + c.lo, product(a, b).hi + c.hi};

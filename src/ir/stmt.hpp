@@ -14,7 +14,8 @@ struct Write {
     Expr base, offset, value;
 };
 
-/// What is known of a vector loop, whose iterations are independent and whose body is Lets of tokens and one Store.
+/// What is known of a vector loop, whose iterations are independent and whose body is Prefetches, Lets of
+/// tokens and one Store.
 struct VectorFacts {
     /// The lanes that the schedule asked for, or 0. Lanes are not observable, so this is advice.
     int lanes = 0;
@@ -24,6 +25,8 @@ struct VectorFacts {
     bool repeatable = false;
     /// This many iterations past the end would only write padding.
     int padding = 0;
+    /// The variable of the loop over rows around it, if rows are to be prefetched.
+    Expr row = {};
 };
 
 struct Stmt;
@@ -53,6 +56,8 @@ struct Stmt {
     Block body;
     std::vector<Write> writes;
     VectorFacts facts;
+    /// An If or a Serial loop that usually runs its body once, as those of a sliding window do.
+    bool is_brief = false;
 
     explicit Stmt(Kind kind, Expr variable = {}, Expr value = {}) : kind(kind), variable(variable), value(value) {}
 };
@@ -61,6 +66,8 @@ struct BufferInfo {
     std::string name;
     /// Scratch, which vector loops may read some way past.
     bool has_slack = false;
+    /// For an argument: the offset of the element that lies highest in memory.
+    Expr last = {};
 };
 
 struct LoopNest {

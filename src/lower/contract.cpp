@@ -41,7 +41,9 @@ std::vector<std::pair<int, int>> find_in_place_pairs(const ir::Pipeline& pipelin
     const auto used =
         std::count_if(plan.functions.begin(), plan.functions.end(), [](const FunctionPlan& f) { return f.is_used(); });
     const ir::Function& function = pipeline.functions.back();
-    if (used != 1 || function.stages.size() != 1 || function.is_exposed || function.procedure >= 0) return pairs;
+    if (used != 1 || function.stages.size() != 1 || function.is_exposed || function.procedure >= 0 ||
+        function.output < 0)
+        return pairs;
     for (const bounds::Access& access : plan.functions.back().stages[0].footprint.accesses) {
         // A definition that skips points reads the function itself, which is no argument.
         if (pipeline.owners[access.buffer] >= 0) return {};
@@ -98,7 +100,8 @@ Lowered derive_contract(const ir::Pipeline& pipeline, const Plan& plan, const ir
         }
         if (function.output < 0) continue;
         for (const graph::ParameterPtr& buffer : pipeline.source.outputs[function.output].buffers)
-            demand.add(arguments.index_of(*buffer), region.stored);
+            demand.add(arguments.index_of(*buffer),
+                       function.is_stacked ? box_of(arguments, arguments.index_of(*buffer)) : region.stored);
     }
     for (const Interval& interval : assumed)
         lowered.in_range = lowered.in_range & holds({builder.index(INT32_MIN), builder.index(INT32_MAX)}, interval);

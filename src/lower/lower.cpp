@@ -2,10 +2,12 @@
 
 #include "ir/index.hpp"
 #include "lower/apron.hpp"
+#include "lower/cases.hpp"
 #include "lower/contract.hpp"
 #include "lower/procedure.hpp"
 #include "lower/regions.hpp"
 #include "lower/stage_builder.hpp"
+#include "lower/streams.hpp"
 #include "lower/window.hpp"
 #include "support/error.hpp"
 
@@ -38,8 +40,10 @@ public:
     Lowered run() {
         const ir::Arguments& arguments = context_.arguments;
         for (int argument = 0; argument < arguments.size(); ++argument) {
-            if (arguments[argument].is_buffer) context_.layouts[argument] = argument_layout(arguments, argument);
             buffers_.push_back({arguments[argument].name, false});
+            if (!arguments[argument].is_buffer) continue;
+            context_.layouts[argument] = argument_layout(arguments, argument);
+            buffers_.back().last = last_offset(arguments, argument);
         }
         for (const ir::Function& function : pipeline_.functions) {
             const size_t count = function.source.types.size();
@@ -53,6 +57,10 @@ public:
         Demand demand(pipeline_, plan_);
         demand_outputs(demand, pipeline_, arguments);
         lowered.nest.body = level({}, plan_.root_residents, demand, [] { return Block(); });
+        if (options_.optional_rules) {
+            separate_cases(lowered.nest.body);
+            prefetch_streams(lowered.nest.body, whole_buffers());
+        }
         lowered.nest.buffers = std::move(buffers_);
         return lowered;
     }
@@ -73,6 +81,15 @@ private:
         Window* window = nullptr;
         size_t loops_outside = 0;
     };
+
+    std::vector<bool> whole_buffers() const {
+        std::vector<bool> is_whole;
+        for (const int f : pipeline_.owners)
+            is_whole.push_back(f < 0 || pipeline_.functions[f].output >= 0 ||
+                               contains(plan_.functions[f].computed, {}));
+        is_whole.resize(buffers_.size());
+        return is_whole;
+    }
 
     // The last function computed at `site` whose loops hold `f`; past all of them if the site's own stage does.
     int outermost_at(int f, const Site& site) const {
@@ -134,7 +151,13 @@ private:
             const FunctionPlan& plan = plan_.functions[job->function];
             if (contains(plan.stored, site) && !pipeline_.functions[job->function].is_procedure())
                 allocate(*job, block);
-            if (!is_const(job->missing, 0)) append_if(block, job->missing, produce(job->function, job->region));
+            if (!is_const(job->missing, 0)) {
+                Block body = produce(job->function, job->region);
+                const bool slides = !contains(plan.stored, site);
+                for (Stmt& stmt : body) stmt.is_brief |= slides && stmt.kind == Stmt::Serial;
+                append_if(block, job->missing, std::move(body));
+                if (slides && !is_const(job->missing) && !block.empty()) block.back().is_brief = true;
+            }
             const Expr token = append_token(block, builder_);
             std::vector<int> ready = plan.followers;
             ready.push_back(job->function);
@@ -165,6 +188,8 @@ private:
             for (size_t i = 0; i < buffers.size(); ++i)
                 context_.layouts[function.first_buffer + i] =
                     context_.layouts[context_.arguments.index_of(*buffers[i])];
+            std::vector<Expr>& strides = context_.layouts[function.first_buffer].strides;
+            if (function.is_stacked) strides[0] = function.domain[2].extent() * strides[2];
             return;
         }
         int bytes = 0;
@@ -218,7 +243,9 @@ private:
             const bool may_move = needed[d].lo->variables != 0 || needed[d].hi->variables != 0;
             if (d != sliding && (several || may_move)) others.push_back(d);
         }
-        window.lay_out(sliding, std::move(others), sliding < 0 ? 1 : tallest_stencil(f, sliding));
+        const bool is_always_new = sliding >= 0 && !several && needed[sliding].is_point() && options_.optional_rules &&
+                                   ir::Linear(needed[sliding].lo).weight_of(context_.open_loops.back()) != 0;
+        window.lay_out(sliding, std::move(others), sliding < 0 ? 1 : tallest_stencil(f, sliding), !is_always_new);
     }
 
     int sites_in_nest(int f) const {
@@ -265,9 +292,36 @@ private:
         return box;
     }
 
+    // Whether a function with an apron has a plain loop over its rows outermost, and nothing is placed outside that.
+    bool goes_row_by_row(int f) const {
+        const graph::Function& source = pipeline_.functions[f].source;
+        const FunctionPlan& plan = plan_.functions[f];
+        const graph::StageSchedule& schedule = source.stages[0].schedule;
+        const std::string& row = source.args.back();
+        const bool is_whole = std::none_of(
+            schedule.transforms.begin(), schedule.transforms.end(),
+            [&](const graph::Transform& step) { return step.whole == row || step.outer == row || step.inner == row; });
+        return is_whole && schedule.loops.back().name == row && schedule.loops.back().kind == graph::LoopKind::Serial &&
+               plan.followers.empty() && (plan.stages[0].residents.empty() || plan.stages[0].residents[0].empty());
+    }
+
     Block produce(int f, const Region& region) {
         if (pipeline_.functions[f].is_procedure()) return lower_procedure(context_, pipeline_.functions[f].stages[0]);
         Block block;
+        // One loop then serves both the rows and their aprons.
+        if (plan_.functions[f].apron && !region.needed.back().is_point() && goes_row_by_row(f)) {
+            const ir::Interval rows = region.needed.back();
+            const Expr y = builder_.variable(
+                ir::kIndex,
+                intersection(ir::counter_range(rows.lo, rows.hi + 1), pipeline_.functions[f].variables.back()->range),
+                concat(pipeline_.functions[f].source.name, ".", pipeline_.functions[f].source.args.back()));
+            Region row = region;
+            row.needed.back() = row.stages[0].back() = {y, y};
+            context_.open_loops.push_back(y);
+            append_loop(block, Stmt::Serial, y, rows.lo, rows.hi + 1, produce(f, row));
+            context_.open_loops.pop_back();
+            return block;
+        }
         for (int s = 0; s < static_cast<int>(region.stages.size()); ++s) {
             const auto at_level = [&](int depth, const Position& position, const std::function<Block()>& rest) {
                 Demand demand(pipeline_, plan_);

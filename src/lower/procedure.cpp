@@ -211,10 +211,14 @@ private:
         const Expr last =
             select(facts.elsewhere, facts.end ? clamp(facts.end, first, loop.end) : max(loop.end, first), first);
         if (facts.begin) plain(loop.variable, loop.begin, first, loop.body, out);
-        // What is carried into the first iteration is only there to be read if there is one.
-        Block before = block(carry_last_stores(middle, loop.variable, first));
-        plain(loop.variable, first, last, middle, before);
-        append_if(out, less(first, last), std::move(before));
+        Stmt inside = with_body(loop, middle);
+        std::tie(inside.begin, inside.end) = std::pair(first, last);
+        if (!independence_of(inside).is_proved || !vector(inside, out)) {
+            // What is carried into the first iteration is only there to be read if there is one.
+            Block before = block(carry_last_stores(middle, loop.variable, first));
+            plain(loop.variable, first, last, middle, before);
+            append_if(out, less(first, last), std::move(before));
+        }
         if (facts.end || !is_const(facts.elsewhere, 1)) plain(loop.variable, last, loop.end, loop.body, out);
     }
 

@@ -17,14 +17,35 @@ void Demand::require_bounded(int reader, int stage, int buffer, size_t dimension
          ".\nPut a clamp() around that coordinate, or use a boundary condition.");
 }
 
+// An Image is read with no border only inside its domain. Around such a read, a border can only cut a window short.
+bool Demand::is_cut_short(int buffer, const bounds::Reach& window, const bounds::Reach& centre) const {
+    const int owner = pipeline_.owners[buffer];
+    if (owner < 0 || pipeline_.functions[owner].domain.empty()) return false;
+    if (!window.wrap || centre.wrap || centre.base != window.base || centre.low != centre.high) return false;
+    const auto border = static_cast<Border>(window.wrap->value);
+    const int64_t before = centre.low - window.low, after = window.high - centre.low;
+    return before >= 0 && after >= 0 && border != Border::Repeat && (before == after || border == Border::Clamp);
+}
+
 Box Demand::box_of(int reader, int stage, const bounds::Access& access, bounds::Intervals& intervals) const {
     const int owner = pipeline_.owners[access.buffer];
     Box box;
     for (size_t d = 0; d < access.dimensions.size(); ++d) {
-        Interval all;
-        for (bounds::Reach reach : access.dimensions[d]) {
+        std::vector<bounds::Reach> reaches = access.dimensions[d];
+        for (bounds::Reach& reach : reaches) {
             if (reach.wrap && owner >= 0 && d == kApronDimension && reads_apron(plan_.functions[owner], reach.wrap))
                 reach.wrap = {};
+        }
+        if (reaches.size() == 2 && reaches[1].wrap) std::swap(reaches[0], reaches[1]);
+        if (reaches.size() == 2 && is_cut_short(access.buffer, reaches[0], reaches[1])) {
+            const Interval base = intervals(reaches[0].base), domain = pipeline_.functions[owner].domain[d];
+            if (reaches[0].wrap[1] == domain.lo && reaches[0].wrap[2] == domain.extent()) {
+                box.push_back({max(base.lo + reaches[0].low, domain.lo), min(base.hi + reaches[0].high, domain.hi)});
+                continue;
+            }
+        }
+        Interval all;
+        for (const bounds::Reach& reach : reaches) {
             const Interval one = interval_of(reach, intervals);
             require_bounded(reader, stage, access.buffer, d, one);
             all = all.lo ? bounds::hull(all, one) : one;

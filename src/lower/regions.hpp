@@ -41,6 +41,7 @@ public:
     std::vector<ir::Interval>* assumed = nullptr;
 
 private:
+    bool is_cut_short(int buffer, const bounds::Reach& window, const bounds::Reach& centre) const;
     ir::Box box_of(int reader, int stage, const bounds::Access& access, bounds::Intervals& intervals) const;
     void require_bounded(int reader, int stage, int buffer, size_t dimension, const ir::Interval& interval) const;
 

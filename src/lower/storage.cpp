@@ -48,6 +48,15 @@ Layout argument_layout(const ir::Arguments& arguments, int argument) {
     return layout;
 }
 
+Expr last_offset(const ir::Arguments& arguments, int argument) {
+    Expr offset = arguments.builder().index(0);
+    for (int d = 0; d < arguments[argument].dimensions; ++d) {
+        const Expr extent = arguments.field(argument, d, graph::Field::Extent);
+        offset = offset + (extent - 1) * max(arguments.field(argument, d, graph::Field::Stride), 0);
+    }
+    return offset;
+}
+
 std::vector<int> storage_order(const ir::Function& function) {
     std::vector<int> order = function.source.schedule.storage_order;
     if (order.empty()) {

@@ -23,6 +23,9 @@ struct Layout {
 
 Layout argument_layout(const ir::Arguments& arguments, int argument);
 
+/// The offset of the element that lies highest in memory.
+ir::Expr last_offset(const ir::Arguments& arguments, int argument);
+
 /// A function's dimensions, innermost in memory first.
 std::vector<int> storage_order(const ir::Function& function);
 

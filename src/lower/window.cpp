@@ -10,8 +10,9 @@ using ir::Expr;
 using ir::kIndex;
 using ir::Stmt;
 
-// The words of state. After them come the bounds of each other dimension that moves, then the ring's addresses.
-enum Word { kFirstValid, kLastValid, kCapacity, kOthers };
+// The words of state: the valid slices are from kFirst up to kEnd, and kMask is one less than the ring's size. After
+// them come the bounds of each other dimension that moves, then the ring's addresses.
+enum Word { kFirst, kEnd, kMask, kOthers };
 
 constexpr int64_t kFar = int64_t{1} << 31;
 constexpr ir::Range kPosition{-kFar, kFar}, kAddress{0, ir::Wide{1} << 60};
@@ -37,11 +38,10 @@ Expr Window::read(ir::Block& block, int word, Expr token, const ir::Range& range
 
 ir::Write Window::write(int word, Expr value) const { return {state_buffer_, state_, builder_.index(word), value}; }
 
-std::vector<ir::Write> Window::nothing_valid() const {
-    return {write(kFirstValid, builder_.index(kFar)), write(kLastValid, builder_.index(-kFar))};
-}
+ir::Write Window::nothing_valid() const { return write(kFirst, builder_.index(kFar)); }
 
-void Window::lay_out(int sliding, std::vector<int> others_moving, int64_t expected) {
+void Window::lay_out(int sliding, std::vector<int> others_moving, int64_t expected, bool reuses) {
+    is_laid_out_ = true;
     sliding_ = sliding;
     others_ = std::move(others_moving);
     expected_ = expected;
@@ -56,17 +56,20 @@ void Window::lay_out(int sliding, std::vector<int> others_moving, int64_t expect
     if (sliding >= 0 && !folds) shape_.layout.padding = 0;
 
     const size_t elements = function_.stored_types.size();
-    state_ = address_variable(builder_, "");
-    prologue.emplace_back(Stmt::Reserve, state_, builder_.index(int64_t{8} * base_word(elements)));
-    std::vector<ir::Write> initial = nothing_valid();
-    for (int word = kCapacity; word < base_word(folds ? elements : 0); ++word)
-        initial.push_back(write(word, builder_.index(0)));
-    append_store(prologue, std::move(initial));
-    const Expr token = append_token(epilogue, builder_);
+    const bool grows = folds && reuses;
+    if (reuses) {
+        state_ = address_variable(builder_, "");
+        prologue.emplace_back(Stmt::Reserve, state_, builder_.index(int64_t{8} * base_word(elements)));
+        std::vector<ir::Write> initial{nothing_valid()};
+        for (int word = kEnd; word < base_word(grows ? elements : 0); ++word)
+            initial.push_back(write(word, builder_.index(word == kMask ? -1 : 0)));
+        append_store(prologue, std::move(initial));
+    }
+    const Expr token = grows ? append_token(epilogue, builder_) : Expr();
     for (size_t i = 0; i < elements; ++i) {
         const Expr bytes = shape_.elements * function_.stored_types[i].bytes();
-        if (!folds) bases_.push_back(append_allocation(prologue, function_.source.name, bytes, wide_offsets_));
-        const Expr base = folds ? read(epilogue, base_word(i), token, kAddress) : bases_[i];
+        if (!grows) bases_.push_back(append_allocation(prologue, function_.source.name, bytes, wide_offsets_));
+        const Expr base = grows ? read(epilogue, base_word(i), token, kAddress) : bases_[i];
         epilogue.emplace_back(Stmt::Free, Expr(), base);
     }
 }
@@ -74,12 +77,11 @@ void Window::lay_out(int sliding, std::vector<int> others_moving, int64_t expect
 // The ring is allocated on first use, and again, empty, should a window ever exceed it.
 void Window::grow(ir::Block& block, Expr extent) const {
     const Expr token = append_token(block, builder_);
-    const Expr too_small = less(read(block, kCapacity, token, {0, kFar * 2}), extent);
+    const Expr too_small = less(read(block, kMask, token, {-1, kFar}), extent - 1);
     const Expr zeros = builder_.make(Op::Clz, UInt(64), {cast(UInt(64), max(extent, expected_) * 2 - 1)});
     const Expr capacity = min(cast(kIndex, cast(UInt(32), like(zeros, 1) << (63 - zeros))), kFar);
     ir::Block body;
-    std::vector<ir::Write> writes = nothing_valid();
-    writes.push_back(write(kCapacity, capacity));
+    std::vector<ir::Write> writes{nothing_valid(), write(kMask, capacity - 1)};
     for (size_t i = 0; i < function_.stored_types.size(); ++i) {
         const Expr old = read(body, base_word(i), token, kAddress);
         body.emplace_back(Stmt::Free, Expr(), old);
@@ -92,30 +94,29 @@ void Window::grow(ir::Block& block, Expr extent) const {
 }
 
 Expr Window::advance(ir::Block& block, ir::Box& needed, std::vector<Layout>& layouts) const {
-    const bool folds = shape_.layout.folded >= 0;
+    const bool grows = bases_.empty();
     const ir::Interval window = sliding_ >= 0 ? needed[sliding_] : ir::Interval{builder_.index(0), builder_.index(0)};
-    if (folds) grow(block, window.extent());
+    if (grows) grow(block, window.extent());
 
-    const Expr token = append_token(block, builder_);
-    const Expr first = read(block, kFirstValid, token, kPosition), last = read(block, kLastValid, token, kPosition);
-    const Expr capacity = folds ? read(block, kCapacity, token, {1, kFar}) : Expr();
-    Expr continues = at_most(first, window.lo) & at_most(window.lo, last + 1);
+    const Expr token = state_ ? append_token(block, builder_) : Expr();
+    const Expr mask = grows ? read(block, kMask, token, {0, kFar}) : builder_.index(0);
+    for (size_t i = 0; i < function_.stored_types.size(); ++i) {
+        Layout& layout = layouts[function_.first_buffer + i] = shape_.layout;
+        layout.base = grows ? read(block, base_word(i), token, kAddress) : bases_[i];
+        layout.fold_mask = mask;
+    }
+    if (!state_) return builder_.boolean(true);
+
+    // What lies before the window is given up, so the valid slices never outnumber those of the widest window.
+    const Expr first = read(block, kFirst, token, kPosition), end = read(block, kEnd, token, kPosition);
+    Expr start = select(at_most(first, window.lo), max(end, window.lo), window.lo);
     std::vector<ir::Write> writes;
     for (size_t i = 0; i < 2 * others_.size(); ++i) {
         const Expr bound = i % 2 ? needed[others_[i / 2]].hi : needed[others_[i / 2]].lo;
-        continues = continues & equal(read(block, static_cast<int>(kOthers + i), token, kPosition), bound);
+        start = select(equal(read(block, static_cast<int>(kOthers + i), token, kPosition), bound), start, window.lo);
         writes.push_back(write(static_cast<int>(kOthers + i), bound));
     }
-    for (size_t i = 0; i < function_.stored_types.size(); ++i) {
-        Layout& layout = layouts[function_.first_buffer + i] = shape_.layout;
-        layout.base = folds ? read(block, base_word(i), token, kAddress) : bases_[i];
-        if (folds) layout.fold_mask = capacity - 1;
-    }
-
-    const Expr start = select(continues, last + 1, window.lo);
-    const Expr new_last = max(start - 1, window.hi), kept = select(continues, first, window.lo);
-    writes.push_back(write(kFirstValid, folds ? max(kept, new_last + 1 - capacity) : kept));
-    writes.push_back(write(kLastValid, new_last));
+    writes.insert(writes.end(), {write(kFirst, window.lo), write(kEnd, max(start, window.hi + 1))});
     append_store(block, std::move(writes));
     if (sliding_ >= 0) needed[sliding_].lo = min(start, window.hi);
     return at_most(start, window.hi);

@@ -12,8 +12,9 @@ public:
     Window(const ir::Function& function, ir::Box box, ir::Box aligned, int state_buffer, bool wide_offsets);
 
     /// Lays out the storage, once. `sliding` is the dimension that moves fastest, or -1; `expected` guesses its extent.
-    void lay_out(int sliding, std::vector<int> others_moving, int64_t expected);
-    bool is_laid_out() const { return static_cast<bool>(state_); }
+    /// Unless it `reuses`, each use needs one slice that the use before did not, and there is nothing to keep track of.
+    void lay_out(int sliding, std::vector<int> others_moving, int64_t expected, bool reuses);
+    bool is_laid_out() const { return is_laid_out_; }
     int sliding() const { return sliding_; }
 
     /// Appends the bookkeeping for a use of `needed`. That shrinks to what is missing, or to its last slice if nothing
@@ -26,7 +27,7 @@ public:
 private:
     ir::Expr read(ir::Block& block, int word, ir::Expr token, const ir::Range& range) const;
     ir::Write write(int word, ir::Expr value) const;
-    std::vector<ir::Write> nothing_valid() const;
+    ir::Write nothing_valid() const;
     void grow(ir::Block& block, ir::Expr extent) const;
     int base_word(size_t element) const;
 
@@ -34,7 +35,7 @@ private:
     ir::Builder& builder_;
     ir::Box box_, aligned_;
     int state_buffer_;
-    bool wide_offsets_;
+    bool wide_offsets_, is_laid_out_ = false;
     ir::Expr state_;
     int sliding_ = -1;
     std::vector<int> others_;

@@ -20,6 +20,12 @@ public:
     /// Whether loads and stores can skip single elements of this size.
     virtual bool can_mask(int element_bytes) const = 0;
 
+    /// Whether any bytes of two registers are one instruction away.
+    virtual bool permutes_bytes() const = 0;
+
+    /// Whether sliding along two aligned registers by so many bytes is cheaper than loading from there.
+    virtual bool prefers_sliding(int size, int bytes) const = 0;
+
     /// A lane op that keeps the width. Masks may come back in a bank of their own.
     virtual Reg lanes(Op op, Type type, int size, Reg a, Reg b = 0, Reg c = 0) = 0;
     /// a * b + c, with the terms that `negated` names as a lane Fma does.
@@ -56,6 +62,8 @@ public:
     virtual Reg load_shuffled(const Address& address, int size, const ByteMap& offsets, int64_t first, int64_t end) = 0;
     virtual Reg gather(const Address& base, int width, int size, Reg indices) = 0;
 
+    /// Lanes of 8 or 32 bits from anywhere in `source`; but unless permutes_bytes(), bytes stay within their block.
+    virtual Reg permute(int width, int size, Reg source, Reg indices) = 0;
     /// The bytes at `indices` of a table that fills the registers in turn.
     virtual Reg look_up(int size, const std::vector<Reg>& table, Reg indices) = 0;
 

@@ -1,5 +1,7 @@
 // Vector loads and stores. Dense, strided, interleaved, reversed and repeated accesses are all one thing here: a map
 // from the bytes of a register to bytes of memory, which the target turns into the fewest shuffles that it can.
+#include <numeric>
+
 #include "ir/index.hpp"
 #include "support/bits.hpp"
 #include "vir/splitter.hpp"
@@ -7,10 +9,10 @@
 namespace mh::vir {
 namespace {
 
+using arith::is_zero;
 using arith::width_of;
 using ir::Expr;
 
-bool is_zero(Expr lanes) { return lanes->op == Op::Broadcast && is_const(lanes[0], 0); }
 uint64_t low_bits(int64_t count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
 
 }  // namespace
@@ -73,6 +75,15 @@ Reg Splitter::load_extended(Expr e, int reg) {
 
 Reg Splitter::load_window(const LoadGroup& group, int64_t start) {
     const Address address = scalars_.address(group.base, group.offset, group.element_bytes, group.token) + start;
+    const auto skipped = static_cast<int>(floor_mod(start, size_));
+    const bool has_taps = group.end - group.first > int64_t{body_.lanes} * group.element_bytes;
+    if (group.has_slack && has_taps && skipped != 0 && isa_.prefers_sliding(size_, skipped)) {
+        // Rows of scratch are aligned, so that the taps of a stencil can share their whole cache lines.
+        ByteMap map(size_);
+        std::iota(map.begin(), map.end(), skipped);
+        return isa_.shuffle(size_, {load_window(group, start - skipped), load_window(group, start - skipped + size_)},
+                            map);
+    }
     if (group.has_slack) return isa_.load(address, size_, size_);
     if (!is_tail_) return isa_.load(address, size_, static_cast<int>(std::min<int64_t>(size_, group.end - start)));
     const Expr count = clamp(group.active_end - start, like(group.offset, 0), like(group.offset, size_));
@@ -121,45 +132,26 @@ Reg Splitter::load_bytes(const LoadGroup& group, const ByteMap& offsets, int64_t
     return isa_.shuffle(size_, windows, map);
 }
 
-Reg Splitter::gather(Expr e, int reg) {
-    const int width = width_of(e);
-    if (width == 8) {
-        const Address start = scalars_.address(e[0], like(e[0], 0), 1, e[2]);
-        std::vector<Reg> table;
-        for (int64_t at = 0; at < e->value; at += size_)
-            table.push_back(isa_.load(start + at, size_, static_cast<int>(std::min<int64_t>(size_, e->value - at))));
-        return isa_.look_up(size_, table, vector(e[1], reg));
-    }
-    bool all_active = !is_tail_;
-    for (int position = 0; position < order_.per_register(width); ++position)
-        all_active &= order_.lane(width, reg, position) >= 0;
-    const Reg indices = vector(e[all_active ? 1 : 4], reg);
-    return isa_.gather({scalars_(e[all_active ? 0 : 3]), 0, static_cast<int>(e->value), 0, scalars_(e[2])}, width,
-                       size_, indices);
-}
-
 void Splitter::store(const StoreGroup& group, int64_t chunk) {
     const arith::LaneWrite& leader = *group.writes[0];
     const int element = leader.type.bytes(), width = 8 * element;
     const int64_t pitch = std::abs(group.stride), lowest = group.stride < 0 ? group.stride * (body_.lanes - 1) : 0;
-    std::vector<const arith::LaneWrite*> members(pitch);
-    for (const arith::LaneWrite* write : group.writes)
-        members[constant_part(write->offset) + write->table->weights[0] - constant_part(group.offset)] = write;
+    // A lone value that has to be put in order anyway is narrowed by the same shuffle.
+    const bool narrows = pitch == 1 && (body_.anchor != width || group.stride < 0);
+    std::vector<Part> parts(pitch);
+    for (const arith::LaneWrite* write : group.writes) {
+        parts[constant_part(write->offset) + write->table->weights[0] - constant_part(group.offset)] =
+            narrows ? part_of(write->value) : Part{write->value, 0};
+    }
 
     std::vector<Reg> sources;
     ByteMap map(size_, kAnyByte);
     uint64_t written = 0;
     for (int at = 0; at < size_; at += element) {
         const int64_t index = (chunk * size_ + at) / element;
-        const arith::LaneWrite* write = index / pitch < body_.lanes ? members[index % pitch] : nullptr;
-        if (!write) continue;
-        const int place =
-            order_.place(width, static_cast<int>(group.stride > 0 ? index / pitch : body_.lanes - 1 - index / pitch));
-        const Reg value = vector(write->value, place / order_.per_register(width));
-        const auto source = std::find(sources.begin(), sources.end(), value) - sources.begin();
-        if (source == static_cast<ptrdiff_t>(sources.size())) sources.push_back(value);
-        for (int byte = 0; byte < element; ++byte)
-            map[at + byte] = static_cast<int>(source) * size_ + place % order_.per_register(width) * element + byte;
+        if (index / pitch >= body_.lanes || !parts[index % pitch].whole) continue;
+        const auto lane = static_cast<int>(group.stride > 0 ? index / pitch : body_.lanes - 1 - index / pitch);
+        pick(parts[index % pitch], lane, element, sources, &map[at]);
         written |= low_bits(element) << at;
     }
     if (written == 0) return;

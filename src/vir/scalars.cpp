@@ -113,6 +113,7 @@ void Scalars::store(const Address& address, Type type, Reg value) {
 
 Reg Scalars::compute(Expr e) {
     Scalars& of = *this;
+    if (e->op == Op::Wrap && static_cast<Border>(e->value) != Border::Clamp) return wrap(e);
     if (Expr expansion = arith::expand(e)) return of(expansion);
     switch (e->op) {
         case Op::Const:
@@ -203,6 +204,21 @@ Reg Scalars::integer(Expr e) {
                                 int64_t{64 - width});
         default: MH_UNREACHABLE();
     }
+}
+
+// Nearly all coordinates are inside, so the border's rule is behind a branch.
+Reg Scalars::wrap(Expr e) {
+    Scalars& of = *this;
+    const Reg inside = of(e[0]);
+    const Test is_outside{Condition::BelowOrEqual, of(max(cast(ir::kIndex, e[2]), 0)),
+                          of(cast(ir::kIndex, e[0]) - cast(ir::kIndex, e[1]))};
+    code_.begin_group();
+    const Reg result = code_.variable(inside);
+    code_.begin_if(is_outside);
+    code_.assign(result, of(arith::wrap_by_division(e)));
+    code_.end_if();
+    code_.end_pure_group({result});
+    return result;
 }
 
 void Scalars::guard(Expr e) {

@@ -45,6 +45,7 @@ private:
     Reg integer(ir::Expr e);
     Reg real(ir::Expr e);
     Reg convert(ir::Expr e);
+    Reg wrap(ir::Expr e);
     void guard(ir::Expr e);
     Reg call_back(ir::Expr e);
     void iterate(ir::LoopView loop);

@@ -1,5 +1,7 @@
 #include "vir/splitter.hpp"
 
+#include <numeric>
+
 #include "support/bits.hpp"
 #include "support/error.hpp"
 
@@ -8,7 +10,30 @@ namespace mh::vir {
 using arith::width_of;
 using ir::Expr;
 
+// Several writes go through their widest registers side by side, so that what they share is finished with soon.
+void Splitter::compute_side_by_side() {
+    std::vector<Expr> steps;
+    int turns = 1;
+    for (const arith::LaneWrite& write : body_.writes) {
+        std::vector<Expr> chain{write.value};
+        while (chain.back()->op == Op::Pack || (chain.back()->op == Op::Truncate && part_of(chain.back()).skipped == 0))
+            chain.push_back(chain.back()[0]);
+        steps.insert(steps.end(), chain.rbegin(), chain.rend());
+        turns = std::max(turns, registers(chain.back()));
+    }
+    for (int turn = 0; turns > 1 && turn < turns; ++turn) {
+        for (Expr e : steps) {
+            for (int reg = turn * registers(e) / turns; reg < (turn + 1) * registers(e) / turns; ++reg) get(e, reg);
+        }
+    }
+}
+
 void Splitter::emit(bool loads_first) {
+    const auto is_narrowed = [](const arith::LaneWrite& write) {
+        return write.value->op == Op::Pack || write.value->op == Op::Truncate;
+    };
+    if (body_.writes.size() > 1 && std::all_of(body_.writes.begin(), body_.writes.end(), is_narrowed))
+        compute_side_by_side();
     for (const arith::LaneWrite& write : body_.writes) {
         for (int reg = 0; loads_first && reg < registers(write.value); ++reg) {
             get(write.value, reg);
@@ -70,7 +95,9 @@ Reg Splitter::compute(Expr e, int reg) {
     for (int i = 0; of_masks && i < 2; ++i) {
         if (code_.info(args[1 - i]).bank == Bank::Mask) args[i] = isa_.as_mask(args[i], width_of(e), size_);
     }
-    return isa_.lanes(e->op, e->type, size_, args[0], args[1], args[2]);
+    const bool of_bytes = (e->op == Op::Dot || e->op == Op::DotAdd) && e->value == arith::kOfBytes;
+    const Type type = !of_bytes ? e->type : e->op == Op::Dot ? Int(16) : UInt(8);
+    return isa_.lanes(e->op, type, size_, args[0], args[1], args[2]);
 }
 
 Reg Splitter::broadcast(Expr e) {
@@ -99,6 +126,7 @@ Reg Splitter::table(Expr e, int reg) {
 Reg Splitter::widen(Expr e, int reg) {
     if (const Reg loaded = load_extended(e, reg)) return loaded;
     if (const Reg loaded = load(e, reg)) return loaded;
+    if (const Reg regrouped = regroup(e, reg)) return regrouped;
     const int width = width_of(e[0]), origin = order_.origin(2 * width, reg);
     const Reg low = vector(e[0], origin / 2);
     if (e->op == Op::Zip) return isa_.zip(width, size_, low, vector(e[1], origin / 2), origin % 2);
@@ -108,10 +136,71 @@ Reg Splitter::widen(Expr e, int reg) {
     return isa_.zip(width, size_, low, isa_.as_vector(sign, width, size_), origin % 2);
 }
 
+// A shuffle can do the narrowing, and any shift by whole bytes before it.
+Splitter::Part Splitter::bytes_within(Expr e) {
+    Part part{e, 0};
+    while (true) {
+        const Expr whole = part.whole;
+        const bool shifts = whole->op == Op::Shr && whole->args.size() == 1 && whole->value % 8 == 0 &&
+                            8 * part.skipped + whole->value + width_of(e) <= width_of(whole);
+        if (!shifts && (whole->op != Op::Truncate || width_of(whole[0]) > 4 * width_of(e))) break;
+        part = {whole[0], part.skipped + static_cast<int>(shifts ? whole->value / 8 : 0)};
+    }
+    return part;
+}
+
+// Enters one lane of a part into a shuffle's map, from the byte `at` on.
+void Splitter::pick(const Part& part, int lane, int bytes, std::vector<Reg>& sources, int* at) {
+    const int width = width_of(part.whole), place = order_.place(width, lane), count = order_.per_register(width);
+    const Reg value = vector(part.whole, place / count);
+    const auto source = std::find(sources.begin(), sources.end(), value) - sources.begin();
+    if (source == static_cast<ptrdiff_t>(sources.size())) sources.push_back(value);
+    std::iota(at, at + bytes, static_cast<int>(source) * size_ + place % count * width / 8 + part.skipped);
+}
+
+// Lanes that are put together from parts of lanes at least as wide, and from zeros, take one shuffle. Otherwise 0.
+Reg Splitter::regroup(Expr e, int reg) {
+    std::vector<Expr> pieces;
+    for (std::vector<Expr> pending{e}; !pending.empty();) {
+        const Expr piece = pending.back();
+        pending.pop_back();
+        if (piece->op == Op::Zip) {
+            pending.insert(pending.end(), {piece[1], piece[0]});
+            continue;
+        }
+        if (!arith::is_zero(piece) && (piece->op != Op::Truncate || width_of(bytes_within(piece).whole) < width_of(e)))
+            return 0;
+        pieces.push_back(piece);
+    }
+    std::vector<Reg> sources;
+    ByteMap map(size_, kZeroByte);
+    int first = 0;
+    for (Expr piece : pieces) {
+        const Part part = bytes_within(piece);
+        for (int at = first; !arith::is_zero(piece) && at < size_; at += e->type.bytes()) {
+            const int lane = order_.lane(width_of(e), reg, at / e->type.bytes());
+            if (lane >= 0) pick(part, lane, piece->type.bytes(), sources, &map[at]);
+        }
+        first += piece->type.bytes();
+    }
+    return isa_.shuffle(size_, sources, map);
+}
+
 Reg Splitter::narrow(Expr e, int reg) {
+    if (const Part part = part_of(e); part.skipped > 0) {
+        const int bytes = e->type.bytes();
+        std::vector<Reg> sources;
+        ByteMap map(size_, kAnyByte);
+        for (int at = 0; at < size_; at += bytes) {
+            const int lane = order_.lane(8 * bytes, reg, at / bytes);
+            if (lane >= 0) pick(part, lane, bytes, sources, &map[at]);
+        }
+        return isa_.shuffle(size_, sources, map);
+    }
     const int width = width_of(e[0]), second = order_.with_origin(width, 2 * reg + 1);
-    const Reg a = vector(e[0], order_.with_origin(width, 2 * reg));
-    return isa_.pack(e->op, e->type, size_, a, second < 0 ? a : vector(e[0], second));
+    const Reg a = vector(e[0], order_.with_origin(width, 2 * reg)), b = second < 0 ? a : vector(e[0], second);
+    if (e->op == Op::Pack || e->value == 0) return isa_.pack(e->op, e->type, size_, a, b);
+    return isa_.pack(Op::Pack, e->type.with_code(e->value == arith::kFitsSigned ? Type::Int : Type::UInt), size_, a, b);
 }
 
 // Conversions that change the width keep their lanes in order, so the narrower side is shuffled.

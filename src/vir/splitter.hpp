@@ -15,6 +15,8 @@ public:
 
     /// With `loads_first`, nothing is stored until all is computed.
     void emit(bool loads_first);
+    /// A scalar that is 0 just if no lane of the mask is set.
+    Reg any(ir::Expr mask);
 
 private:
     /// A part of each lane that comes straight from memory, or is zero if `load` is null.
@@ -23,17 +25,28 @@ private:
         int bytes;
     };
 
+    /// Narrow lanes as some bytes of wider ones.
+    struct Part {
+        ir::Expr whole;
+        int skipped;
+    };
+
     int registers(ir::Expr e) const { return order_.registers(arith::width_of(e)); }
     Reg get(ir::Expr e, int reg);
     Reg vector(ir::Expr e, int reg) { return isa_.as_vector(get(e, reg), arith::width_of(e), size_); }
     void remember(ir::Expr e, int reg, Reg value) { regs_[uint64_t{e->id} << 16 | reg] = value; }
+    void compute_side_by_side();
     Reg compute(ir::Expr e, int reg);
     Reg broadcast(ir::Expr e);
     Reg table(ir::Expr e, int reg);
     Reg widen(ir::Expr e, int reg);
+    static Part bytes_within(ir::Expr e);
+    Part part_of(ir::Expr e) const { return isa_.permutes_bytes() ? bytes_within(e) : Part{e, 0}; }
+    Reg regroup(ir::Expr e, int reg);
+    void pick(const Part& part, int lane, int bytes, std::vector<Reg>& sources, int* at);
     Reg narrow(ir::Expr e, int reg);
     Reg convert(ir::Expr e, int reg);
-    Reg any(ir::Expr mask);
+
     void guard(ir::Expr e);
     void iterate(ir::Expr loop);
     Reg lanewise(ir::Expr e, int reg);
@@ -46,9 +59,18 @@ private:
     Reg load_extended(ir::Expr e, int reg);
     Reg load_bytes(const LoadGroup& group, const ByteMap& offsets, int64_t origin);
     Reg load_window(const LoadGroup& group, int64_t start);
-    Reg gather(ir::Expr e, int reg);
+
     void store(const StoreGroup& group, int64_t chunk);
     void scatter(const arith::LaneWrite& write);
+
+    // In gathers.cpp.
+    struct Family;
+    Family family_of(ir::Expr gather) const;
+    std::vector<Reg> pick_from_windows(const Family& family, const std::vector<Reg>& origins, Reg distance);
+    Reg any_beyond(Reg distance, int limit);
+    void walk_windows(const Family& family, std::vector<Reg> origins, Reg distance, const std::vector<Reg>& words);
+    Reg gather_family(ir::Expr e, int reg);
+    Reg gather(ir::Expr e, int reg);
 
     Builder& code_;
     Isa& isa_;

@@ -7,12 +7,11 @@
 namespace mh::vir {
 namespace {
 
+using arith::is_zero;
 using arith::width_of;
 using ir::Expr;
 
 constexpr int64_t kWidestStoreStride = 8;
-
-bool is_zero(Expr lanes) { return lanes->op == Op::Broadcast && is_const(lanes[0], 0); }
 
 // The operands of a lane op that are lanes themselves.
 template <typename Use>
@@ -50,6 +49,7 @@ VectorBody::VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOp
         pending.push_back(added.value);
         if (added.indices) pending.push_back(added.indices);
     }
+    if (options.test) pending.push_back(test = narrower.test());
     // Each load, with the width that it is widened to at once.
     std::vector<std::pair<Expr, int>> widened_loads;
     IdSet seen;
@@ -71,6 +71,7 @@ VectorBody::VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOp
             continue;
         }
         gathers += e->op == Op::Gather && width_of(e) > 8 ? 1 : 0;
+        if (e->op == Op::Gather && width_of(e) == 32 && (e->value & arith::kHasRoom) != 0) roomy_gathers.push_back(e);
         lanewise += e->op == Op::Lanewise ? 1 : 0;
         for_each_operand(e, [&](Expr operand) { pending.push_back(operand); });
     }
@@ -99,7 +100,8 @@ void VectorBody::add_load(Expr load, const std::vector<ir::BufferInfo>& buffers,
     group->first = std::min(group->first, (*lowest + displacement(load)) * element);
     group->end = std::max(group->end, (*highest + displacement(load) + 1) * element);
     const bool stays_in_slack =
-        group->has_slack && (*highest - *lowest + 1) * element + isa.vector_bytes() <= runtime::kScratchSlack;
+        group->has_slack &&
+        (*highest - *lowest + 1) * element + int64_t{2} * isa.vector_bytes() <= runtime::kScratchSlack;
     if (stays_in_slack) return;
     const Expr end = (load[4] + displacement(load) + 1) * element;
     group->active_end = group->active_end ? max(group->active_end, end) : end;
@@ -154,9 +156,15 @@ void VectorBody::choose_anchor(const std::vector<std::pair<Expr, int>>& widened_
                 cost += width < 32 && widest >= 32 ? registers(width_of(load)) * std::min<int64_t>(stride, 2) : 0;
                 continue;
             }
-            // Widening is needed anyway, and can happen in the load itself as far as the anchor.
-            if (width < width_of(load) || width > extended)
-                cost += registers(std::min(extended, std::max(width, width_of(load))));
+            // A load can widen as far as the anchor. From there on, each doubling takes an instruction per register.
+            const int own = width_of(load);
+            if (width < own || width > extended) {
+                cost += registers(std::min(extended, std::max(width, own)));
+            } else if (width > own) {
+                cost += registers(width);
+            }
+            for (int wider = 2 * width; width >= own && wider <= extended; wider *= 2) cost += registers(wider);
+            for (int wider = 2 * own; width < own && wider <= extended; wider *= 2) cost += registers(wider);
         }
         for (const StoreGroup& group : stores) {
             if (group.stride == 1 && width_of(group.writes[0]->value) != width)

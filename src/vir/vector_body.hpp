@@ -40,6 +40,9 @@ struct VectorBody {
     int lanes;
     ir::Expr active;
     std::vector<arith::LaneWrite> writes;
+    /// The mask of LaneOptions::test.
+    ir::Expr test;
+    std::vector<ir::Expr> roomy_gathers;
     std::vector<LoadGroup> loads;
     std::vector<StoreGroup> stores;
 

@@ -1,12 +1,14 @@
 #include "vir/vector_loop.hpp"
 
 #include <numeric>
+#include <optional>
 
 #include "arith/guards.hpp"
 #include "ir/index.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 #include "vir/partition.hpp"
+#include "vir/speculation.hpp"
 #include "vir/splitter.hpp"
 
 namespace mh::vir {
@@ -15,6 +17,7 @@ namespace {
 using ir::Expr;
 
 constexpr int kMostLanes = 256;
+constexpr int64_t kCacheLine = 64;
 // Enough independent sums to hide the latency of an add.
 constexpr int kAccumulators = 4;
 
@@ -32,33 +35,61 @@ public:
 
     std::string generate() {
         choose_lanes();
-        // The variable is period * step + lane, which leaves every division of it to the lane alone.
-        const ir::Range range = loop_.variable->range;
-        step_ = builder_.variable(ir::kIndex, {(range.lo - period_ + 1) / period_, range.hi / period_}, "step");
-        const Expr lane = builder_.variable(ir::kIndex, {0, std::max(lanes_ - 1, 1)}, "lane");
-        const Expr active = builder_.variable(ir::kIndex, {1, std::max(lanes_, 2)}, "active");
-        ir::Rewriter spread;
-        spread.replace(loop_.variable, step_ * period_ + lane);
-        for (ir::Write& write : interior_.writes)
-            write = {write.buffer, write.base, spread(write.offset), spread(write.value)};
-        if (context_.options.optional_rules) arith::add_guards(interior_.writes, lane);
-        const VectorBody body(interior_.writes,
-                              {lane, active, lanes_, context_.options.wide_offsets, context_.options.optional_rules},
-                              context_.nest.buffers, context_.isa);
-        const LaneOrder order(lanes_, body.size, body.anchor, body.narrowest, body.widest);
+        spread_over_lanes();
+        Speculation hoped;
+        const int word_lanes = context_.isa.vector_bytes() / 4;
+        if (context_.options.optional_rules && !context_.options.wide_offsets && period_ == 1 &&
+            lanes_ % word_lanes == 0)
+            hoped = assume_inside(interior_.writes, lane_, loop_.facts.row, context_.nest.buffers);
+        // Fewer lanes fail less often, and leave less code.
+        if (hoped.fails) lanes_ = std::min(lanes_, 2 * word_lanes);
+        plan_prefetches();
+        const Version general(*this, interior_.writes, nullptr);
+        if (hoped.fails) hoped_.emplace(*this, hoped.writes, &hoped);
 
         const Expr first = min(round_up(interior_.begin ? max(interior_.begin, loop_.begin) : loop_.begin, period_),
                                max(loop_.end, loop_.begin));
         const Expr last = interior_.end ? max(min(interior_.end, loop_.end), first) : loop_.end;
         const bool aligned = !interior_.begin && is_const(loop_.begin % period_, 0);
         const Expr start = aligned ? loop_.begin : first;
-        const Tail tail = choose_tail(body, last - start);
-        const Expr done = vectors(body, order, tail, start, last);
+        const Tail tail = choose_tail(general.body, last - start);
+        const Expr done = hoped_ && tail == Tail::Masked ? masked_unless_hoped(general, start, last)
+                                                         : vectors(general, tail, start, last);
         if (!aligned || done != loop_.end) scalar_ends(start, done);
-        return context_.options.wants_report ? report(body, tail) : std::string();
+        return context_.options.wants_report ? report(general.body, tail) : std::string();
     }
 
 private:
+    struct Version {
+        VectorBody body;
+        LaneOrder order;
+
+        Version(const VectorLoop& loop, std::vector<ir::Write> writes, const Speculation* hoped)
+            : body(loop.with_guards(std::move(writes)),
+                   {loop.lane_, loop.active_, loop.lanes_, loop.context_.options.wide_offsets,
+                    loop.context_.options.optional_rules, hoped ? hoped->fails : Expr(),
+                    hoped ? &hoped->roomy : nullptr},
+                   loop.context_.nest.buffers, loop.context_.isa),
+              order(loop.lanes_, body.size, body.anchor, body.narrowest, body.widest) {}
+    };
+
+    std::vector<ir::Write> with_guards(std::vector<ir::Write> writes) const {
+        if (context_.options.optional_rules) arith::add_guards(writes, lane_);
+        return writes;
+    }
+
+    // The variable is period * step + lane, which leaves every division of it to the lane alone.
+    void spread_over_lanes() {
+        const ir::Range range = loop_.variable->range;
+        step_ = builder_.variable(ir::kIndex, {(range.lo - period_ + 1) / period_, range.hi / period_}, "step");
+        lane_ = builder_.variable(ir::kIndex, {0, std::max(lanes_ - 1, 1)}, "lane");
+        active_ = builder_.variable(ir::kIndex, {1, std::max(lanes_, 2)}, "active");
+        ir::Rewriter spread;
+        spread.replace(loop_.variable, step_ * period_ + lane_);
+        for (ir::Write& write : interior_.writes)
+            write = {write.buffer, write.base, spread(write.offset), spread(write.value)};
+    }
+
     // Enough to fill a register with the narrowest element in memory.
     void choose_lanes() {
         int narrowest = 64, widest = 8, carried_bits = 0;
@@ -96,6 +127,16 @@ private:
         if (lanes_ % period_ != 0) period_ = 1;
     }
 
+    void plan_prefetches() {
+        for (const ir::Stmt& stmt : loop_.body) {
+            if (stmt.kind != ir::Stmt::Prefetch) continue;
+            const Expr first = substitute(stmt.value, loop_.variable, step_ * period_);
+            const Expr span = substitute(stmt.value, loop_.variable, step_ * period_ + lanes_) - first;
+            for (int64_t at = 0; is_const(span) && at < std::abs(span->value); at += kCacheLine)
+                prefetches_.push_back(first + at);
+        }
+    }
+
     Tail choose_tail(const VectorBody& body, Expr count) const {
         if (is_const(count % lanes_, 0)) return Tail::None;
         if (body.can_overrun && !interior_.end && lanes_ <= loop_.facts.padding) return Tail::Overrun;
@@ -103,22 +144,47 @@ private:
         return loop_.facts.repeatable ? Tail::Shifted : Tail::Scalar;
     }
 
-    void emit_body(const VectorBody& body, const LaneOrder& order, Expr step, Expr active) {
-        const Reg position = context_.scalars(step), count = context_.scalars(active);
+    void emit_body(const Version& general, Expr step, Expr active) {
+        Scalars& scalars = context_.scalars;
+        const Reg position = scalars(step), count = scalars(active), zero = code_.immediate(0);
         code_.begin_group();
         // Copies that end with this group, so that nothing derived from them is mistaken for the next body's.
-        context_.scalars.bind(step_, code_.alias(position));
-        context_.scalars.bind(body.active, code_.alias(count));
+        scalars.bind(step_, code_.alias(position));
+        scalars.bind(active_, code_.alias(count));
         for (const ir::Stmt& stmt : loop_.body) {
-            if (stmt.kind == ir::Stmt::Let) context_.scalars.bind(stmt.variable, code_.token());
+            if (stmt.kind == ir::Stmt::Let) scalars.bind(stmt.variable, code_.token());
         }
-        Splitter(code_, context_.isa, context_.scalars, body, order, !is_const(active, lanes_))
-            .emit(!loop_.facts.repeatable);
+        const bool is_whole = is_const(active, lanes_);
+        for (size_t i = 0; (is_whole || hoped_) && i < prefetches_.size(); ++i)
+            code_.prefetch(scalars.address(prefetches_[i], builder_.index(0), 1));
+        if (hoped_) {
+            const Reg is_done = code_.variable(zero);
+            is_whole ? code_.begin_group() : code_.begin_if({Condition::Equal, count, code_.immediate(lanes_)});
+            Splitter splitter(code_, context_.isa, scalars, hoped_->body, hoped_->order, false);
+            code_.begin_if({Condition::Equal, splitter.any(hoped_->body.test), zero});
+            splitter.emit(!loop_.facts.repeatable);
+            code_.assign(is_done, code_.immediate(1));
+            code_.end_if();
+            is_whole ? code_.end_group() : code_.end_if();
+            code_.begin_if({Condition::Equal, is_done, zero});
+        }
+        Splitter(code_, context_.isa, scalars, general.body, general.order, !is_whole).emit(!loop_.facts.repeatable);
+        if (hoped_) code_.end_if();
         code_.end_group();
     }
 
+    // The general version is rarely run, so one masked copy of it serves for the tail too.
+    Expr masked_unless_hoped(const Version& general, Expr start, Expr last) {
+        const Expr counter = builder_.variable(ir::kIndex, step_->range, "step");
+        context_.scalars.loop(counter, start, last, lanes_, {}, [&] {
+            const Expr step = loop_.facts.repeatable ? min(counter, max(last - lanes_, start)) : counter;
+            emit_body(general, step, min(last - (loop_.facts.repeatable ? start : counter), lanes_));
+        });
+        return last;
+    }
+
     // Covers [start, last) as far as it can, and gives where it stopped.
-    Expr vectors(const VectorBody& body, const LaneOrder& order, Tail tail, Expr start, Expr last) {
+    Expr vectors(const Version& general, Tail tail, Expr start, Expr last) {
         const Expr count = max(last - start, 0), all = builder_.index(lanes_);
         Expr stop = tail == Tail::None || tail == Tail::Overrun ? last : start + count / lanes_ * lanes_;
         if (tail == Tail::Shifted) stop = select(less(count, lanes_), start, start + count / period_ * period_);
@@ -128,12 +194,11 @@ private:
         const bool at_most_one = loop_.facts.most > 0 && loop_.facts.most <= lanes_;
         context_.scalars.loop(
             counter, first_step, at_most_one ? min(end_step, first_step + 1) : end_step, lanes_ / period_, {}, [&] {
-                emit_body(body, order, tail == Tail::Shifted ? min(counter, end_step - lanes_ / period_) : counter,
-                          all);
+                emit_body(general, tail == Tail::Shifted ? min(counter, end_step - lanes_ / period_) : counter, all);
             });
         if (tail != Tail::Masked) return stop;
         code_.begin_if(context_.scalars.test(less(stop, last)));
-        emit_body(body, order, end_step, last - stop);
+        emit_body(general, end_step, last - stop);
         code_.end_if();
         return last;
     }
@@ -147,7 +212,9 @@ private:
                 loop_.variable,
                 context_.scalars(start == loop_.begin ? counter + skipped
                                                       : select(less(counter, start), counter, counter + skipped)));
-            context_.scalar_block(loop_.body);
+            context_.scalar_block({std::find_if(loop_.body.begin(), loop_.body.end(),
+                                                [](const ir::Stmt& stmt) { return stmt.kind != ir::Stmt::Prefetch; }),
+                                   loop_.body.end()});
         });
         has_scalar_ends_ = true;
     }
@@ -159,6 +226,7 @@ private:
         if (body.widest != body.narrowest) line += concat(" to ", body.widest);
         line += concat(" bits, ", kTails[static_cast<int>(tail)]);
         if (has_scalar_ends_ && (interior_.begin || interior_.end)) line += ", scalar borders";
+        if (hoped_) line += concat(", ", hoped_->body.gathers, " gathers or permutes inside the image");
         if (body.gathers > 0) line += concat(", ", body.gathers, " gathers");
         if (body.scatters > 0) line += concat(", ", body.scatters, " scatters");
         if (body.lanewise > 0) line += concat(", ", body.lanewise, " ops lane by lane");
@@ -171,7 +239,11 @@ private:
     ir::Builder& builder_;
     Interior interior_;
     int lanes_ = 0, period_ = 1;
-    Expr step_;
+    Expr step_, lane_, active_;
+    /// For vectors whose coordinates all lie inside.
+    std::optional<Version> hoped_;
+    /// An address for each cache line, in terms of the step.
+    std::vector<Expr> prefetches_;
     bool has_scalar_ends_ = false;
 };
 

@@ -28,9 +28,17 @@ TEST(Prefetch, IsInTheLoopNest) {
     const ImageParam input(Int(32), 2, "input");
     Func copy;
     copy(x, y) = input(x, y);
-    EXPECT_THAT(loop_nest_of(copy), Not(HasSubstr("prefetch\n")));
+    const std::string before_row = "prefetch\n    vectorized";
+    EXPECT_THAT(loop_nest_of(copy), Not(HasSubstr(before_row)));
     copy.prefetch(input, y, y, 2);
-    EXPECT_THAT(loop_nest_of(copy), HasSubstr("prefetch\n"));
+    EXPECT_THAT(loop_nest_of(copy), HasSubstr(before_row));
+}
+
+TEST(Prefetch, IsAutomaticForTheNextRowOfEachImage) {
+    const ImageParam input(Int(32), 2, "input");
+    Func sum;
+    sum(x, y) = input(x, y - 1) + input(x + 1, y) + input(x, y + 1);
+    EXPECT_THAT(loop_nest_of(sum), HasSubstr(".x:\n      prefetch\n      prefetch\n      store"));
 }
 
 }  // namespace

@@ -49,6 +49,7 @@ constexpr Row kRows[] = {
     {Op::MulWide, kUnsigned, kCommutes, {0, 0, 0, I::kIdVpmuludq}},
     {Op::Dot, kSigned, 0, {0, I::kIdVpmaddubsw, I::kIdVpmaddwd, 0}},
     {Op::DotAdd, kSigned, vir::kTied | kCommutes, {0, 0, evex(I::kIdVpdpwssd), 0}},
+    {Op::DotAdd, kUnsigned, vir::kTied, {evex(I::kIdVpdpbusd), 0, 0, 0}},
     {Op::Shl, kAnyInteger, 0, {0, evex(I::kIdVpsllvw), I::kIdVpsllvd, I::kIdVpsllvq}},
     {Op::Shr, kUnsigned, 0, {0, evex(I::kIdVpsrlvw), I::kIdVpsrlvd, I::kIdVpsrlvq}},
     {Op::Shr, kSigned, 0, {0, evex(I::kIdVpsravw), I::kIdVpsravd, evex(I::kIdVpsravq)}},

@@ -26,6 +26,10 @@ public:
     int vector_bytes() const override { return evex_ ? 64 : 32; }
     bool can_mask(int element_bytes) const override { return evex_ || element_bytes >= 4; }
 
+    bool permutes_bytes() const override { return evex_ && target_.has(runtime::kVbmi); }
+
+    bool prefers_sliding(int size, int bytes) const override { return size == 64 && bytes % 4 == 0; }
+
     Reg lanes(Op op, Type type, int size, Reg a, Reg b, Reg c) override;
     Reg multiply_add(Type type, int size, Reg a, Reg b, Reg c, int negated) override;
     Reg shift(Op op, Type type, int size, Reg a, int count) override;
@@ -43,6 +47,7 @@ public:
     Reg shuffle(int size, const std::vector<Reg>& sources, const ByteMap& map) override;
     Reg load_shuffled(const Address& address, int size, const ByteMap& offsets, int64_t first, int64_t end) override;
 
+    Reg permute(int width, int size, Reg source, Reg indices) override;
     Reg look_up(int size, const std::vector<Reg>& table, Reg indices) override;
 
     // In memory.cpp.
@@ -73,7 +78,7 @@ private:
     Reg compare(Op op, Type type, int size, Reg a, Reg b);
     Reg select(Type type, int size, Reg condition, Reg a, Reg b);
 
-    Reg permute(int size, int element, const std::vector<Reg>& sources, const ByteMap& map);
+    Reg permute_any(int size, int element, const std::vector<Reg>& sources, const ByteMap& map);
     Reg permute_dwords(int size, const std::vector<Reg>& sources, const ByteMap& map);
     Reg shuffle_in_blocks(int size, Reg source, const ByteMap& map);
     Reg shuffle_in_rounds(int size, const std::vector<Reg>& sources, const ByteMap& map);

@@ -92,7 +92,10 @@ Reg Isa::shuffle(int size, const std::vector<Reg>& all_sources, const ByteMap& a
     if (is_identity(map)) return sources[0];
     if (sources.size() == 1 && stays_in_blocks(map)) return shuffle_in_blocks(size, sources[0], map);
     const int element = moves_whole(map, 4) ? 4 : moves_whole(map, 2) ? 2 : 1;
-    if (evex_ && (element > 1 || target_.has(runtime::kVbmi))) return permute(size, element, sources, map);
+    bool slides = evex_ && element == 4 && sources.size() == 2 && map[0] >= 0;
+    for (int at = 0; slides && at < size; ++at) slides = map[at] == map[0] + at;
+    if (slides) return vector(with_immediate(make(I::kIdValignd, size, {sources[1], sources[0]}), map[0] / 4));
+    if (evex_ && (element > 1 || target_.has(runtime::kVbmi))) return permute_any(size, element, sources, map);
     return element == 4 && size == 32 ? permute_dwords(size, sources, map) : shuffle_in_rounds(size, sources, map);
 }
 
@@ -104,12 +107,12 @@ Reg Isa::shuffle_in_blocks(int size, Reg source, const ByteMap& map) {
 }
 
 // AVX-512: the first two sources in one instruction, and each further one merged in under a mask.
-Reg Isa::permute(int size, int element, const std::vector<Reg>& sources, const ByteMap& map) {
+Reg Isa::permute_any(int size, int element, const std::vector<Reg>& sources, const ByteMap& map) {
     const int which = floor_log2(element);
     constexpr uint32_t kOfOne[] = {I::kIdVpermb, I::kIdVpermw, I::kIdVpermd},
                        kOfTwo[] = {I::kIdVpermt2b, I::kIdVpermt2w, I::kIdVpermt2d};
     // There is no vpermd of 16 bytes.
-    if (size == 16 && element == 4 && sources.size() != 2) return permute(size, 2, sources, map);
+    if (size == 16 && element == 4 && sources.size() != 2) return permute_any(size, 2, sources, map);
     const Reg indices = index_vector(code_, restrict_to(map, 0, 2, kAnyByte), element);
     Inst inst = sources.size() == 1 ? make(kOfOne[which], size, {indices, sources[0]})
                                     : make(kOfTwo[which], size, {sources[0], indices, sources[1]}, vir::kTied);
@@ -181,6 +184,11 @@ Reg Isa::shuffle_in_rounds(int size, const std::vector<Reg>& sources, const Byte
         }
     }
     return result;
+}
+
+Reg Isa::permute(int width, int size, Reg source, Reg indices) {
+    if (width == 8 && !permutes_bytes()) return vector(make(I::kIdVpshufb, size, {source, indices}));
+    return vector(make(width == 8 ? I::kIdVpermb : I::kIdVpermd, size, {indices, source}));
 }
 
 Reg Isa::look_up(int size, const std::vector<Reg>& table, Reg indices) {

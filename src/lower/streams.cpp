@@ -1,0 +1,205 @@
+#include "lower/streams.hpp"
+
+#include "autoschedule/cost.hpp"
+#include "ir/index.hpp"
+#include "lower/storage.hpp"
+
+namespace mh::lower {
+namespace {
+
+using ir::Block;
+using ir::Expr;
+using ir::Stmt;
+
+constexpr size_t kMostStreams = 8;
+// With more bytes than this from one step to the next, a loop is not going along a row.
+constexpr int64_t kLongestStep = 32;
+constexpr int64_t kShortestRow = 128;
+
+// An address need not be valid to be prefetched.
+class WithoutBorders : public ir::Rewriter {
+public:
+    WithoutBorders(Expr x, Expr y) {
+        replace(x, x);
+        replace(y, y);
+    }
+
+private:
+    Expr rebuild(Expr old, ir::Exprs args) override {
+        if (old->op == Op::Wrap) return args[0];
+        const bool clamps = old->op == Op::Min || old->op == Op::Max;
+        if (clamps && (args[0]->variables == 0 || args[1]->variables == 0))
+            return args[args[0]->variables == 0 ? 1 : 0];
+        return Rewriter::rebuild(old, args);
+    }
+};
+
+// A vector loop, and the variable of the serial loop around it.
+struct Row {
+    Stmt* loop;
+    Expr y;
+    // It takes `density` steps for each unit of `width`.
+    Expr width;
+    int64_t density = 1, work = 0, fetched = 0;
+    Block before = {};
+};
+
+// The addresses that a row will touch in the next iteration of `y`, and does not touch in this one.
+// It leaves out the buffers that another loop has `fetched`, and adds those that it reads.
+std::vector<Expr> coming_addresses(const Row& row, const std::vector<bool>& is_whole, std::vector<int64_t>& fetched) {
+    const auto others = static_cast<ptrdiff_t>(fetched.size());
+    WithoutBorders plain(row.loop->variable, row.y);
+    ir::Dependence moves(row.loop->variable);
+    std::vector<Expr> touched, coming;
+    const auto is_new = [&](Expr address) {
+        return std::find(touched.begin(), touched.end(), address) == touched.end();
+    };
+    const auto add = [&](int64_t buffer, Expr base, Expr offset, Type type) {
+        if (!is_whole[buffer] || offset->reads_memory || !moves(offset)) return false;
+        // Taps along the row are one stream.
+        const Expr address = base + (plain(offset) - constant_part(plain(offset))) * type.bytes();
+        return is_new(address) && (touched.push_back(address), true);
+    };
+    IdSet seen;
+    for (const ir::Write& write : row.loop->body.back().writes) {
+        visit(write.value, seen, [&](Expr e) {
+            if (e->op == Op::Load && std::count(fetched.begin(), fetched.begin() + others, e->value) == 0 &&
+                add(e->value, e[0], e[1], e->type))
+                fetched.push_back(e->value);
+            return e->reads_memory && e->op != Op::Loop;
+        });
+        add(write.buffer, write.base, write.offset, write.value->type);
+    }
+    ir::Rewriter next;
+    next.replace(row.y, row.y + 1);
+    for (Expr address : touched) {
+        address = next(address) - constant_part(next(address));
+        if (coming.size() < kMostStreams && is_new(address)) coming.push_back(address);
+    }
+    return coming;
+}
+
+bool is_row(const Stmt& stmt) {
+    return stmt.kind == Stmt::Vector && (stmt.facts.most == 0 || stmt.facts.most >= kShortestRow);
+}
+
+Row describe(Stmt& loop, Expr y) {
+    Row row{&loop, y, loop.end - loop.begin};
+    const ir::Linear extent(row.width);
+    if (extent.terms.size() == 1 && extent.terms[0].weight > 0)
+        std::tie(row.width, row.density) = std::pair(extent.terms[0].atom, extent.terms[0].weight);
+    IdSet seen;
+    for (const ir::Write& write : loop.body.back().writes) {
+        visit(write.value, seen, [&](Expr e) {
+            if ((e->variables & loop.variable->variables) == 0) return false;
+            row.work += autoschedule::cost_of(e);
+            return true;
+        });
+    }
+    return row;
+}
+
+class Prefetcher {
+public:
+    explicit Prefetcher(const std::vector<bool>& is_whole) : is_whole_(is_whole) {}
+
+    // `y` is null outside any serial loop.
+    void run(Block& block, Expr y) {
+        for (size_t i = 0; i < block.size(); ++i) {
+            Stmt& stmt = block[i];
+            if (stmt.kind == Stmt::Vector || stmt.is_brief || stmt.body.empty()) {
+                if (stmt.is_brief) run(stmt.body, stmt.kind == Stmt::Serial ? stmt.variable : y);
+                continue;
+            }
+            const bool is_loop = stmt.kind == Stmt::Serial;
+            const Expr inner = stmt.kind == Stmt::If ? y : is_loop ? stmt.variable : Expr();
+            const size_t known = fetched_.size();
+            run(stmt.body, inner);
+            if (!inner) continue;
+            Block cursors = share_out(stmt.body, inner, is_loop);
+            block.insert(block.begin() + static_cast<ptrdiff_t>(i), cursors.begin(), cursors.end());
+            i += cursors.size();
+            if (!is_loop || !y) fetched_.resize(known);
+        }
+    }
+
+private:
+    static void gather(Block& block, Expr y, std::vector<Row>& rows) {
+        for (Stmt& stmt : block) {
+            if (is_row(stmt)) rows.push_back(describe(stmt, y));
+            if (stmt.is_brief) gather(stmt.body, stmt.kind == Stmt::Serial ? stmt.variable : y, rows);
+        }
+    }
+
+    static void insert_before(Block& block, Row*& row) {
+        for (auto stmt = block.begin(); stmt != block.end(); ++stmt) {
+            if (stmt->is_brief) insert_before(stmt->body, row);
+            if (!is_row(*stmt)) continue;
+            const Block& before = row++->before;
+            stmt = block.insert(stmt, before.begin(), before.end()) + static_cast<ptrdiff_t>(before.size());
+        }
+    }
+
+    // Gives the declarations of the variables that tell other loops where a row starts.
+    Block share_out(Block& body, Expr y, bool may_share) {
+        std::vector<Row> rows;
+        gather(body, y, rows);
+        Block cursors;
+        for (Row& row : rows) {
+            row.loop->facts.row = row.y;
+            for (Expr address : coming_addresses(row, is_whole_, fetched_))
+                share(address, row, may_share ? &rows : nullptr, cursors);
+        }
+        Row* first = rows.data();
+        insert_before(body, first);
+        return cursors;
+    }
+
+    static void fetch(Row& row, Expr address) {
+        row.loop->body.emplace(row.loop->body.begin(), Stmt::Prefetch, Expr(), address);
+    }
+
+    static void share(Expr address, Row& owner, std::vector<Row>* rows, Block& cursors) {
+        const Expr x = owner.loop->variable;
+        const int64_t step = ir::Linear(address).weight_of(x);
+        const Expr start = address - (x - owner.loop->begin) * step;
+        if (std::abs(step) > kLongestStep) return;
+        if (!rows || rows->size() == 1 || step <= 0 || depends_on(start, x)) return fetch(owner, address);
+
+        // A byte for each step goes to whichever loop has the most work to hide it behind.
+        std::vector<int64_t> shares(rows->size());
+        for (int64_t left = step * owner.density; left > 0;) {
+            Row* best = &owner;
+            for (Row& row : *rows) {
+                if (row.width == owner.width && row.density <= left &&
+                    row.work * (2 * best->fetched + 1) > best->work * (2 * row.fetched + 1))
+                    best = &row;
+            }
+            ++best->fetched;
+            ++shares[best - rows->data()];
+            left -= best->density;
+        }
+        ir::Builder& builder = *x->builder;
+        const Expr cursor =
+            cursors.emplace_back(Stmt::Declare, address_variable(builder, "next row"), builder.index(0)).variable;
+        owner.before.emplace_back(Stmt::Assign, cursor, start);
+        Expr done = builder.index(0);
+        // The loops before the owner get their turn only after those behind it.
+        for (size_t i = 0, at = &owner - rows->data(); i < shares.size(); ++i, at = (at + 1) % shares.size()) {
+            Row& row = (*rows)[at];
+            if (shares[at] == 0) continue;
+            const Expr first = row.before.emplace_back(Stmt::Let, address_variable(builder, "row"), cursor).variable;
+            fetch(row, first + done + (row.loop->variable - row.loop->begin) * shares[at]);
+            done = done + (row.loop->end - row.loop->begin) * shares[at];
+        }
+    }
+
+    const std::vector<bool>& is_whole_;
+    std::vector<int64_t> fetched_;
+};
+
+}  // namespace
+
+void prefetch_streams(Block& block, const std::vector<bool>& is_whole) { Prefetcher(is_whole).run(block, {}); }
+
+}  // namespace mh::lower
