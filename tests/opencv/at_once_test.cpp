@@ -126,6 +126,22 @@ TEST_F(AtOnce, OnlyWhatShapesTheCodeTracesAgainAndTheCacheIsBounded) {
     EXPECT_EQ(traces, capacity + 2);
 }
 
+TEST_F(AtOnce, EveryWeightChoosesTheKernel) {
+    const cv::Mat src = noise({19, 7}, CV_8U);
+    cv::Mat weights = cv::Mat::zeros(4, 5, CV_32F)(cv::Rect(1, 1, 3, 2)), actual, expected;
+    for (int i = 0; i < 6; ++i) {
+        weights.at<float>(i / 3, i % 3) = 1;
+        mh::filter2D(src, actual, CV_16S, weights);
+        cv::filter2D(src, expected, CV_16S, weights);
+        EXPECT_TRUE(same_pixels(actual, expected)) << i;
+    }
+    EXPECT_THAT(
+        [&] {
+            mh::filter2D(src, actual, -1, noise({3, 3}, CV_8UC3));
+        },
+        ThrowsMessage<Error>(HasSubstr("channel count is 3")));
+}
+
 TEST_F(AtOnce, ThreadsShareAFunction) {
     const cv::Mat src = noise({33, 9}, CV_8U);
     const auto work = [&](int level) {

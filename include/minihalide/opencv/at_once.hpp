@@ -145,15 +145,21 @@ public:
         return fixed;
     }
 
+    // By its bytes, since converting a large one would take longer than filtering a small image.
     void add(Weights weights) {
-        const FilterKernel kernel = read(weights);
-        add(kernel.rows());
-        add(kernel.values());
+        const cv::Mat mat = weights.array.getMat();
+        add(mat.type());
+        add(cv::Size(mat.cols, mat.rows));
+        for (int y = 0; y < mat.rows; ++y) {
+            const uint8_t *next = mat.ptr(y), *const end = next + mat.cols * mat.elemSize();
+            for (; end - next >= 8; next += 8) std::memcpy(&key_.add(), next, 8);
+            if (next < end) std::memcpy(&(key_.add() = 0), next, end - next);
+        }
     }
-    FilterKernel read(Weights weights) const { return {weights.array.getMat(), where_}; }
+    static FilterKernel read(Weights weights) { return {weights.array.getMat(), SourceLocation()}; }
 
     void add(Rows rows) {
-        const FilterKernel matrix = read(Weights{rows.array});
+        const FilterKernel matrix(rows.array.getMat(), where_);
         add(cv::Size(matrix.cols(), matrix.rows()));
         for (const double value : matrix.values()) arguments_.add(value);
     }
