@@ -94,7 +94,7 @@ void time_compiling() {
     std::printf("%-46s%10s%10s\n", "The first call of a new kernel, in ms", "all", "a stage");
     const double edges = bench::median_seconds({[&] { make_edges().into(result)(bgr, kLevel); }}, kFew)[0];
     std::printf("  %-44s%10.3f\n", "edges", 1e3 * edges);
-    for (const auto& [kind, stage] : {std::pair("pointwise", brighten), std::pair("stencil", cross_blur)}) {
+    for (const auto& [kind, stage] : {std::pair("pointwise", &brighten), std::pair("stencil", &cross_blur)}) {
         for (const int stages : {10, 100, 1000}) {
             const bench::Work first_call = [&, stage = stage] { make_chain(stage, stages).into(result)(gray); };
             const double time = 1e3 * bench::median_seconds({first_call}, kFew)[0];

@@ -19,7 +19,7 @@ std::string joined(uint64_t kinds, va_list parts) {
         switch (kinds & ((1 << wording::kKindBits) - 1)) {
             case wording::kText: text += va_arg(parts, const char*); break;
             case wording::kString: text += *va_arg(parts, const std::string*); break;
-            case wording::kType: text += va_arg(parts, Type).name(); break;
+            case wording::kType: text += va_arg(parts, const Type*)->name(); break;
             case wording::kInteger: text += std::to_string(va_arg(parts, int64_t)); break;
             default: {
                 char digits[32];

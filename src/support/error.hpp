@@ -19,7 +19,7 @@ constexpr int kKindBits = 3;
 
 [[gnu::always_inline]] inline const char* part(const char* text) { return text; }
 [[gnu::always_inline]] inline const std::string* part(const std::string& text) { return &text; }
-[[gnu::always_inline]] inline Type part(Type type) { return type; }
+[[gnu::always_inline]] inline const Type* part(const Type& type) { return &type; }
 [[gnu::always_inline]] inline double part(double number) { return number; }
 template <typename T, typename = std::enable_if_t<std::is_integral_v<T>>>
 [[gnu::always_inline]] inline int64_t part(T number) {
@@ -29,14 +29,14 @@ template <typename T, typename = std::enable_if_t<std::is_integral_v<T>>>
 template <typename Part>
 constexpr Kind kKindOf = std::is_same_v<Part, const char*>          ? kText
                          : std::is_same_v<Part, const std::string*> ? kString
-                         : std::is_same_v<Part, Type>               ? kType
+                         : std::is_same_v<Part, const Type*>        ? kType
                          : std::is_same_v<Part, double>             ? kReal
                                                                     : kInteger;
 
 template <typename... Parts>
-constexpr uint64_t kKinds = 0;
+inline constexpr uint64_t kKinds = 0;
 template <typename First, typename... Rest>
-constexpr uint64_t kKinds<First, Rest...> = [] {
+inline constexpr uint64_t kKinds<First, Rest...> = [] {
     static_assert(kKindBits * (1 + sizeof...(Rest)) <= 64, "join some of these parts first");
     return kKindOf<decltype(part(std::declval<const First&>()))> | kKinds<Rest...> << kKindBits;
 }();
