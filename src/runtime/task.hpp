@@ -3,6 +3,10 @@
 
 #include <cstdint>
 
+namespace mh {
+struct ForeignThreads;
+}
+
 namespace mh::runtime {
 
 /// One thread's share of one call. It owns that thread's live scratch blocks.
@@ -37,7 +41,10 @@ void free_scratch(Task* task, void* block);
 
 constexpr int kMaxThreads = 1024;
 
-/// How many threads a call may use: MH_NUM_THREADS or set_thread_count, else what this process is allowed.
+/// Those of this thread's innermost ThreadScope, or null.
+const ForeignThreads* foreign_threads();
+
+/// How many threads a call may use: the foreign ones, MH_NUM_THREADS or set_thread_count, else all that are allowed.
 /// Unlike the functions above, it throws: if MH_NUM_THREADS is not a count.
 int thread_count();
 /// Zero restores the default.

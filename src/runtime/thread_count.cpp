@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <utility>
 
 #include "minihalide/threads.hpp"
 #include "runtime/cpu.hpp"
@@ -14,6 +15,7 @@ using runtime::kMaxThreads;
 
 /// Zero until it is chosen.
 std::atomic<int> chosen_count{0};
+thread_local const ForeignThreads* scoped_threads = nullptr;
 
 [[gnu::cold]] int choose_default_count() {
     int64_t count = 0;
@@ -33,7 +35,14 @@ std::atomic<int> chosen_count{0};
 
 }  // namespace
 
+ThreadScope::ThreadScope(const ForeignThreads& threads) : outer_(std::exchange(scoped_threads, &threads)) {}
+
+ThreadScope::~ThreadScope() { scoped_threads = outer_; }
+
+const ForeignThreads* runtime::foreign_threads() { return scoped_threads; }
+
 int runtime::thread_count() {
+    if (const ForeignThreads* threads = scoped_threads) return std::clamp(threads->count(), 1, kMaxThreads);
     const int count = chosen_count.load(std::memory_order_relaxed);
     return count > 0 ? count : choose_default_count();
 }

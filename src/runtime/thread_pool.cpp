@@ -13,6 +13,7 @@
 #include <mutex>
 #include <thread>
 
+#include "minihalide/threads.hpp"
 #include "runtime/scratch.hpp"
 
 namespace mh::runtime {
@@ -241,6 +242,29 @@ Pool* shared_pool() {
     }
 }
 
+/// Since each index helps with every part, it does not matter how many of them run at once.
+void run_on(const ForeignThreads& threads, Job& job, int count) {
+    struct Context {
+        const ForeignThreads& threads;
+        Job& job;
+    } context{threads, job};
+    const auto work = [](void* erased, int index) {
+        const Context& shared = *static_cast<Context*>(erased);
+        const ThreadScope scope(shared.threads);
+        std::fenv_t own_mode;
+        std::fegetenv(&own_mode);
+        std::fesetenv(&shared.job.float_mode);
+        shared.job.work(index, [] {});
+        std::fesetenv(&own_mode);
+    };
+    try {
+        threads.run(count, work, &context);
+    } catch (...) {
+        // No exception may cross generated code, and this thread can do what is left.
+        job.work(0, [] {});
+    }
+}
+
 /// The driver reports a bad MH_NUM_THREADS before a pipeline starts; no exception may cross generated code.
 int thread_count_or_one() {
     try {
@@ -255,10 +279,16 @@ int thread_count_or_one() {
 int parallel_for(Task* task, Body body, const int64_t* words, int64_t begin, int64_t end) {
     const Iterations iterations{body, words, task->poison};
     const int threads = end - begin > 1 ? thread_count_or_one() : 1;
-    Pool* pool = threads > 1 ? shared_pool() : nullptr;
-    if (!pool) return iterations.run(begin, end);
+    const ForeignThreads* foreign = threads > 1 ? foreign_threads() : nullptr;
+    Pool* pool = threads > 1 && !foreign ? shared_pool() : nullptr;
+    if (!pool && !foreign) return iterations.run(begin, end);
     Job job(iterations, begin, end, threads);
-    pool->run(job, threads - 1, static_cast<int>(std::min<int64_t>(threads, end - begin)) - 1);
+    const int useful = static_cast<int>(std::min<int64_t>(threads, end - begin));
+    if (foreign) {
+        run_on(*foreign, job, useful);
+    } else {
+        pool->run(job, threads - 1, useful - 1);
+    }
     return job.status;
 }
 
