@@ -134,5 +134,65 @@ TEST(Procedures, WhileBreakAndContinueKeepProgramOrder) {
     expect_result<int>({3, 7, 2, 1407, 0, 0, 0, 0}, kernel, row_of<int>({3, 1, 6, 7, 8, 2, 9, 4}));
 }
 
+TEST(Procedures, AnUninitializedImageKeepsTheStoresOfEachStatement) {
+    const Kernel kernel([](Image src) {
+        Image dst = Image::uninitialized(src.size(), DEPTH_32S);
+        MH_FOR (y, 0, src.rows()) dst(0, y) = 1000 + y;
+        MH_FOR (y, 0, src.rows())
+            MH_FOR (x, 1, src.cols()) dst(x, y) = dst(x - 1, y) + src(x, y);
+        return dst;
+    });
+    const Buffer<uint8_t> input = noise();
+    int total = 0;
+    expect_result(tabulate<int>([&](int x, int y) { return total = x == 0 ? 1000 + y : total + input(x, y, 0); }),
+                  kernel, input);
+}
+
+TEST(Procedures, AnUninitializedImageFeedsLaterStages) {
+    const Kernel kernel([](Image src) {
+        const Image blank = Image::uninitialized(src.size(), DEPTH_16S, 2);
+        Image first = blank, second = blank;
+        MH_FOR (y, 0, src.rows())
+            MH_FOR (x, 0, src.cols()) {
+                first(x, y) = Pixel{src(x, y) * 100, -1};
+                second(src.cols() - 1 - x, y) = src(x, y);
+            }
+        return per_pixel(src.size(), [&](Expr x, Expr y) {
+            return first.border(BORDER_REPLICATE)(x + 1, y)[0] + first(x, y)[1] + second(x, y)[1];
+        });
+    });
+    const Buffer<uint8_t> input = noise();
+    const auto plain = [&](int x, int y) {
+        return input(std::min(x + 1, kWidth - 1), y, 0) * 100 - 1 + input(kWidth - 1 - x, y, 0);
+    };
+    expect_result(tabulate<int>(plain), kernel, input);
+}
+
+// Without their borders, the stores in the middle of a row are independent, unless they read each other.
+TEST(Procedures, ShiftedStoresKeepProgramOrder) {
+    const Buffer<uint8_t> input = noise();
+    for (const auto& [written, read] : {std::pair(1, 1), {-3, -3}, {1, 0}, {0, 1}, {2, -40}, {80, 80}}) {
+        for (const int rows_up : {0, 1}) {
+            const Kernel kernel([written = written, read = read, rows_up](Image src) {
+                Image dst = Image::zeros(src.size(), DEPTH_32S).border(BORDER_REPLICATE);
+                MH_FOR (y, 0, src.rows())
+                    MH_FOR (x, -2, src.cols() + 2)
+                        dst(x + written, y) = dst(x + read, y - rows_up) + src.border(BORDER_REPLICATE)(x, y);
+                return dst;
+            });
+            std::vector<int> expected(size_t{kWidth} * kHeight);
+            const auto column = [](int x) { return std::clamp(x, 0, kWidth - 1); };
+            for (int y = 0; y < kHeight; ++y) {
+                for (int x = std::max(-2, -written); x < std::min(kWidth + 2, kWidth - written); ++x) {
+                    expected[y * kWidth + x + written] =
+                        expected[std::max(y - rows_up, 0) * kWidth + column(x + read)] + input(column(x), y, 0);
+                }
+            }
+            SCOPED_TRACE(testing::Message() << "x + " << written << " from x + " << read << ", y - " << rows_up);
+            expect_result(expected, kernel, input);
+        }
+    }
+}
+
 }  // namespace
 }  // namespace mh::test

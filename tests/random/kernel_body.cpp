@@ -22,6 +22,12 @@ Pixel channel_numbers(int channels) {
     return Pixel(numbers);
 }
 
+constexpr std::pair<int, const char*> kBorders[] = {{BORDER_REFLECT_101, "REFLECT_101"},
+                                                    {BORDER_REPLICATE, "REPLICATE"},
+                                                    {BORDER_CONSTANT, "CONSTANT"},
+                                                    {BORDER_REFLECT, "REFLECT"},
+                                                    {BORDER_WRAP, "WRAP"}};
+
 /// Makes the formula of one per_pixel stage.
 class PixelGenerator {
 public:
@@ -44,7 +50,7 @@ public:
         for (int channel = 0; channel < (is_symmetric ? 1 : channels); ++channel) {
             // Pixel arithmetic is mostly done in these two types, and saturated at the end.
             const Type working = choices_.among<Type>({type, Int(32), Int(32), Float(32)});
-            const Value value = generator.make(working, depth);
+            const Value value = choices_.percent(8) ? side_by_side(generator, working) : generator.make(working, depth);
             values.push_back(working == type ? value
                                              : Value{saturate_cast(type, value.expr),
                                                      concat("saturate_cast<", type, ">(", value.text, ")")});
@@ -61,7 +67,47 @@ private:
         std::vector<Index> at;
         /// Undefined for the channel that is being computed.
         Value channel;
+        /// An index into kBorders, or -1 for the source's own rule.
+        int border = -1;
     };
+
+    /// Pieces of a row, each with a formula of its own that starts again at column 0. Some pieces are empty.
+    Value side_by_side(ValueGenerator& generator, Type type) {
+        const Index x = variables_[0];
+        std::vector<Value> starts, pieces = {generator.make(type, 0)};
+        int start = 0;
+        choices_.repeat('s', 1, 8, [&] {
+            start += choices_.percent(20) ? choices_.around_zero(2) : choices_.below(50);
+            starts.push_back(int_argument(choices_, start, 50, make_scalar_));
+            variables_[0] = fixed_index(infix(x.value, "-", operator-, starts.back()), {});
+            pieces.push_back(generator.make(type, 0));
+        });
+        variables_[0] = x;
+        Value result = pieces.back();
+        for (size_t i = starts.size(); i-- > 0;) {
+            const Value test = infix(x.value, "<", operator<, starts[i]);
+            result = {select(test.expr, pieces[i].expr, result.expr),
+                      "select(" + joined({test, pieces[i], result}) + ")"};
+        }
+        return result;
+    }
+
+    /// A coordinate of a resized or a warped image. Data may move it a little.
+    Index warped(int d, const KnownImage& source) {
+        const Choices::Scope scope(choices_, 'w');
+        const int scale = choices_.among({16, 12, 3, 8, 21, 32, 45, 80, 190, -16, -7, -50});
+        const int slope = choices_.among({0, 0, 0, 1, -2, 11, -40});
+        const int start = (scale < 0 ? 16 * (d == 0 ? source.width : source.height) : 0) + choices_.around_zero(60);
+        const auto term = [&](int variable, int factor) {
+            return infix(variables_[variable].value, "*", operator*, int_argument(choices_, factor, 50, make_scalar_));
+        };
+        Value sum = infix(term(d, scale), "+", operator+, int_constant(start));
+        if (slope != 0) sum = infix(sum, "+", operator+, term(1 - d, slope));
+        const int jitter = choices_.among({7, 31, 255});
+        if (nesting_ < 2 && choices_.percent(40))
+            sum = infix(sum, "+", operator+, infix(data(), "&", operator&, int_constant(jitter)));
+        return fixed_index(infix(sum, ">>", operator>>, int_constant(4)), {});
+    }
 
     Value coordinate() {
         if (symmetric_channels_ > 1 && choices_.percent(50))
@@ -70,9 +116,9 @@ private:
     }
 
     Value data() {
-        in_coordinate_ = true;
+        ++nesting_;
         const Value value = read(random_place());
-        in_coordinate_ = false;
+        --nesting_;
         return {cast<int>(value.expr), "i32(" + value.text + ")"};
     }
 
@@ -82,22 +128,33 @@ private:
         Place place{&images_[count - 1 - (choices_.percent(30) ? choices_.below(count) : 0)], {}, {}};
         const bool is_pointwise = !choices_.percent(45);
         const bool is_wild = !is_pointwise && choices_.percent(50);
+        const bool is_warped = !is_pointwise && choices_.percent(30);
+        if (!is_pointwise && choices_.percent(10)) place.border = choices_.below(std::size(kBorders));
         for (int d = 0; d < 2; ++d) {
+            if (is_warped && choices_.percent(d == 0 ? 90 : 60)) {
+                // Reads at one place share their tests for the border.
+                if (!last_warped_[d] || choices_.percent(60)) last_warped_[d] = warped(d, *place.source);
+                place.at.push_back(*last_warped_[d]);
+                continue;
+            }
             IndexParts parts{{variables_[d], variables_[1 - d]}, {}, nullptr, is_wild, make_scalar_};
-            if (!in_coordinate_) parts.data = [this] { return data(); };
+            if (nesting_ == 0) parts.data = [this] { return data(); };
             place.at.push_back(is_pointwise ? variables_[d] : random_index(choices_, parts));
         }
         const int channels = place.source->image.channels();
         // A coordinate is one value, so it cannot differ between channels.
-        const bool can_match = channels == symmetric_channels_ && !in_coordinate_;
+        const bool can_match = channels == symmetric_channels_ && nesting_ == 0;
         if (channels == 1 || (can_match && !choices_.percent(8))) return place;
-        place.channel = !in_coordinate_ && choices_.percent(4) ? data() : int_constant(choices_.below(channels));
+        place.channel = nesting_ == 0 && choices_.percent(4) ? data() : int_constant(choices_.below(channels));
         return place;
     }
 
     Value read(const Place& place) const {
-        const Pixel pixel = place.source->image(place.at[0].value.expr, place.at[1].value.expr);
-        const std::string text = concat(place.source->name, "(", joined({place.at[0].value, place.at[1].value}), ")");
+        const KnownImage& source = *place.source;
+        const Image image = place.border < 0 ? source.image : source.image.border(kBorders[place.border].first);
+        const Pixel pixel = image(place.at[0].value.expr, place.at[1].value.expr);
+        const std::string border = place.border < 0 ? "" : concat(".border(", kBorders[place.border].second, ")");
+        const std::string text = concat(source.name, border, "(", joined({place.at[0].value, place.at[1].value}), ")");
         if (place.channel.expr.defined())
             return {pixel[place.channel.expr], concat(text, "[", place.channel.text, "]")};
         return {formula_of(pixel), pixel.channels() > 1 ? text + "[c]" : text};
@@ -117,19 +174,19 @@ private:
         std::vector<Value> values;
         if (centre.channel.expr.defined() && choices_.percent(60)) {
             for (int channel = 0; channel < channels; ++channel) {
-                values.push_back(read({centre.source, centre.at, int_constant(channel)}));
+                values.push_back(read({centre.source, centre.at, int_constant(channel), centre.border}));
             }
             return values;
         }
         const int form = choices_.weighted({4, 4, 2});
         const int count = form == 2 ? choices_.between(2, 3) : choices_.among({2, 3, 3, 3, 5, 5, 7});
-        const int spacing = choices_.percent(8) ? choices_.between(2, 20) : 1;
+        const int spacing = choices_.percent(15) ? choices_.between(2, 20) : 1;
         const int columns = form == 1 ? 1 : count;
         const int rows = form == 0 ? 1 : count;
         for (int tap = 0; tap < rows * columns; ++tap) {
             const Index x = shifted(centre.at[0], (tap % columns - (columns - 1) / 2) * spacing);
             const Index y = shifted(centre.at[1], (tap / columns - (rows - 1) / 2) * spacing);
-            values.push_back(read({centre.source, {x, y}, centre.channel}));
+            values.push_back(read({centre.source, {x, y}, centre.channel, centre.border}));
         }
         return values;
     }
@@ -140,7 +197,9 @@ private:
     std::vector<Index> variables_;
     /// Zero where each channel has a formula of its own.
     int symmetric_channels_ = 0;
-    bool in_coordinate_ = false;
+    /// How many coordinates the value that is being made lies within.
+    int nesting_ = 0;
+    std::optional<Index> last_warped_[2];
 };
 
 class BodyGenerator {
@@ -170,6 +229,7 @@ public:
                           first.image.channels());
             } else {
                 add_any_stage();
+                if (choices_.percent(10)) add_planes();
             }
         }
 
@@ -186,12 +246,7 @@ public:
 private:
     void choose_border(KnownImage& known) {
         const Choices::Scope scope(choices_, 'b');
-        const std::pair<int, const char*> modes[] = {{BORDER_REFLECT_101, "REFLECT_101"},
-                                                     {BORDER_REPLICATE, "REPLICATE"},
-                                                     {BORDER_CONSTANT, "CONSTANT"},
-                                                     {BORDER_REFLECT, "REFLECT"},
-                                                     {BORDER_WRAP, "WRAP"}};
-        const auto [mode, name] = modes[choices_.weighted({4, 3, 2, 1, 1})];
+        const auto [mode, name] = kBorders[choices_.weighted({4, 3, 2, 1, 1})];
         const bool is_isolated = choices_.percent(15);
         if (mode == BORDER_DEFAULT && !is_isolated) return;
         const Value value =
@@ -237,6 +292,17 @@ private:
         const Image image = size ? per_pixel(*size, formula) : per_pixel_with_parent(like.image, formula);
         text_ += ");\n";
         images_.push_back({next_name(), image, like.width, like.height});
+    }
+
+    /// The channels of the last image, one below the other.
+    void add_planes() {
+        const KnownImage source = images_.back();
+        const int channels = source.image.channels();
+        const Expr rows = source.image.rows();
+        const auto formula = [&](const Expr& x, const Expr& y) { return source.image(x, y % rows)[y / rows]; };
+        text_ += concat("Image ", next_name(), " = the planes of ", source.name, ", one below the other;\n");
+        images_.push_back({next_name(), per_pixel({source.image.cols(), channels * rows}, formula), source.width,
+                           channels * source.height});
     }
 
     /// Crosses to a Func with an update, and back.

@@ -1,60 +1,18 @@
 // Gives a random Kernel its arguments and its destinations.
-#include <deque>
 #include <utility>
 
-#include "minihalide/dynamic_kernel.hpp"
 #include "random/kernel_body.hpp"
 #include "random/trial.hpp"
 #include "support/error.hpp"
+#include "support/pictures.hpp"
 
 namespace mh::test {
 namespace {
 
-/// An image in memory over (x, y, channel). It is a region of interest if it has margins.
-struct Picture {
-    GuardedArray array;
-    int left = 0, top = 0, right = 0, bottom = 0;
-
-    ImageView view() const {
-        const Shape& shape = array.shape();
-        const int64_t bytes = array.type().bytes();
-        const int64_t pixel_step = shape[0].stride * bytes;
-        const int64_t row_step = shape[1].stride * bytes;
-        return {
-            static_cast<const char*>(array.data()) + left * pixel_step + top * row_step,
-            {shape[0].extent - left - right, shape[1].extent - top - bottom, shape[2].extent, depth_of(array.type())},
-            shape[2].stride * bytes,
-            pixel_step,
-            row_step,
-            left,
-            top,
-            right,
-            bottom};
-    }
-
-    /// The numbers of the elements inside the margins.
-    std::vector<size_t> elements() const {
-        const int width = array.shape()[0].extent, height = array.shape()[1].extent;
-        std::vector<size_t> numbers;
-        for (int i = 0; i < static_cast<int>(array.size()); ++i) {
-            const int x = i % width, y = i / width % height;
-            if (x >= left && x < width - right && y >= top && y < height - bottom) numbers.push_back(i);
-        }
-        return numbers;
-    }
-
-    std::string text() const {
-        const bool has_margins = left + top + right + bottom > 0;
-        return concat(array.type(), " ", show(array.shape()),
-                      has_margins ? concat(" less the margins ", left, ", ", top, ", ", right, ", ", bottom) : "",
-                      "\n");
-    }
-};
-
 Shape random_shape(Choices& choices, int width, int height, int channels) {
     if (choices.percent(15)) return with_layout(dense({width, height, channels}), random_layout(choices, 3));
     const int padding = choices.percent(40) ? choices.between(1, 9) : 0;
-    return {{0, width, channels}, {0, height, width * channels + padding}, {0, channels, 1}};
+    return interleaved(width, height, channels, padding);
 }
 
 Picture random_input(Choices& choices, int width, int height, int channels, uint64_t seed) {
@@ -144,70 +102,30 @@ private:
     std::vector<Expr> parameters_;
 };
 
-class Arguments {
-public:
-    Arguments(const std::vector<Picture>& inputs, const Words& scalars) {
-        for (const Picture& input : inputs) values_.emplace_back(input.view());
-        for (size_t i = 0; i < scalars.size(); ++i) {
-            const Type type = scalar_types()[i];
-            values_.push_back(type.is_float() ? Argument(real_of(type, scalars[i]))
-                              : type.is_int() ? Argument(scalars[i])
-                                              : Argument(static_cast<uint64_t>(scalars[i])));
-        }
-        for (const Argument& value : values_) pointers_.push_back(&value);
+Call call_of(const Plan& plan, std::vector<Picture> outputs) {
+    Call call{plan.inputs, std::move(outputs), {}, plan.in_place};
+    for (size_t i = 0; i < plan.scalars.size(); ++i) {
+        const Type type = scalar_types()[i];
+        const int64_t word = plan.scalars[i];
+        call.scalars.push_back(type.is_float() ? Argument(real_of(type, word))
+                               : type.is_int() ? Argument(word)
+                                               : Argument(static_cast<uint64_t>(word)));
     }
-    Arguments(const Arguments&) = delete;
-    Arguments& operator=(const Arguments&) = delete;
+    return call;
+}
 
-    const Argument* const* data() const { return pointers_.data(); }
-    int size() const { return static_cast<int>(pointers_.size()); }
-
-private:
-    std::vector<Argument> values_;
-    std::vector<const Argument*> pointers_;
-};
-
-struct FixedDestination final : Destination {
-    explicit FixedDestination(const Picture& picture) { view = picture.view(); }
-    bool replace(const ImageShape& /*shape*/, SourceLocation /*where*/) override { return false; }
-};
-
-void run_plain(const Plan& plan, const std::vector<Picture>& inputs, std::vector<Picture>& outputs) {
+std::vector<GuardedArray> run_plain(const Plan& plan, Call call) {
     std::vector<Words> pixels;
-    for (const Picture& input : inputs) {
+    for (const Picture& input : call.inputs) {
         pixels.emplace_back();
         for (const size_t element : input.elements()) pixels.back().push_back(input.array.get(element));
     }
     pixels = plan.plain(pixels);
-    for (size_t i = 0; i < outputs.size(); ++i) {
+    for (size_t i = 0; i < call.outputs.size(); ++i) {
         const int64_t* word = pixels[i].data();
-        for (const size_t element : outputs[i].elements()) outputs[i].array.set(element, *word++);
+        for (const size_t element : call.outputs[i].elements()) call.outputs[i].array.set(element, *word++);
     }
-}
-
-std::vector<GuardedArray> run(const DynamicKernel& kernel, const std::string& target, const Plan& plan,
-                              std::vector<Picture> outputs, uint64_t seed) {
-    std::vector<Picture> inputs = plan.inputs;
-    for (Picture& output : outputs) output.array = output.array.blank();
-    if (plan.in_place) {
-        outputs[0].array.fill_random(seed);
-        inputs[0] = outputs[0];
-    }
-    std::deque<FixedDestination> destinations;
-    std::vector<Destination*> pointers;
-    std::vector<GuardedArray> results;
-    for (const Picture& output : outputs) {
-        pointers.push_back(&destinations.emplace_back(output));
-        results.push_back(output.array);
-    }
-    if (target == "plain") {
-        run_plain(plan, inputs, outputs);
-        return results;
-    }
-    const Arguments arguments(inputs, plan.scalars);
-    kernel.on(Target(target))
-        .call(arguments.data(), arguments.size(), pointers.data(), static_cast<int>(pointers.size()));
-    return results;
+    return call.results();
 }
 
 Trial trial_of(Choices& choices, decltype(&random_body) make_body, int percent_tall) {
@@ -231,10 +149,7 @@ Trial trial_of(Choices& choices, decltype(&random_body) make_body, int percent_t
     });
 
     const DynamicKernel kernel(std::make_unique<Body>(plan));
-    trial.explain = [=](const std::string& target) {
-        const Arguments arguments(plan->inputs, plan->scalars);
-        return kernel.on(Target(target)).explain(arguments.data(), arguments.size());
-    };
+    trial.explain = [=](const std::string& target) { return call_of(*plan, {}).explain(kernel, target); };
     plan->choices = &choices;
     try {
         trial.explain("oracle");
@@ -255,7 +170,9 @@ Trial trial_of(Choices& choices, decltype(&random_body) make_body, int percent_t
         outputs.push_back({{type_of_depth(shape.depth), layout, random_guard(choices)}});
         trial.text += "// output: " + outputs.back().text();
     }
-    trial.run = [=](const std::string& target) { return run(kernel, target, *plan, outputs, seed); };
+    trial.run = [=, call = call_of(*plan, outputs)](const std::string& target) {
+        return target == "plain" ? run_plain(*plan, call.fresh()) : call.run(kernel, target);
+    };
     trial.has_plain_form = plan->plain != nullptr;
     return trial;
 }

@@ -1,6 +1,7 @@
 #include "random/values.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "random/flow_steps.hpp"
 #include "support/error.hpp"
@@ -16,6 +17,10 @@ Value cast_to(Type type, const Value& value) {
 
 Value typed_constant(Type type, int64_t word) {
     return {constant(type, word), concat(short_name(type), "(", show(type, word), ")")};
+}
+
+Value called(const char* name, Expr result, const std::vector<Value>& operands) {
+    return {std::move(result), concat(name, "(", joined(operands), ")")};
 }
 
 /// Long formulas are rare, and so are those with no plain form, so that most of a program is ordinary arithmetic.
@@ -73,6 +78,10 @@ Value ValueGenerator::make(Type type, int depth) {
         {coordinates * 4, leaves_.coordinate},
         {earlier_.empty() ? 0 : 8, [&] { return choices_.among(earlier_); }},
         {numbers * (depth > 0 ? 16 : 8), [&] { return weighted_sum(type); }},
+        {numbers * 3, [&] { return weighted_bytes(); }},
+        {numbers * 2, [&] { return blend(); }},
+        {numbers * 3, [&] { return rounded_dyadic(); }},
+        {numbers * inner * 4, [&] { return regrouped_bytes(depth); }},
         {inner * 45, [&] { return applied(type, depth, nullptr); }},
         {inner * (type.is_bool() ? 80 : 16), [&] { return make(random_type(choices_), depth - 1); }},
         {inner * 7, [&] { return selection(type, depth); }},
@@ -188,10 +197,122 @@ Value ValueGenerator::weighted_sum(Type type) {
     });
 }
 
+/// As in a conversion of colours.
+Value ValueGenerator::weighted_bytes() {
+    const std::vector<Value> taps = leaves_.taps();
+    const int bits = choices_.between(7, 21);
+    const int shift = choices_.percent(70) ? bits : choices_.between(1, 30);
+    const bool has_signs = choices_.percent(50);
+    const int unit = choices_.percent(20) ? 1 << choices_.below(7) : 1;
+    Value sum = int_constant(choices_.percent(30) ? choices_.around_zero(1 << 24) : 1 << (shift - 1));
+    for (size_t i = 0; i < 3; ++i) {
+        const Value byte = converted(i < taps.size() ? taps[i] : leaves_.read(), UInt(8));
+        const int weight = has_signs ? choices_.around_zero(1 << bits) : choices_.below(1 << bits);
+        sum = infix(infix(cast_to(Int(32), byte), "*", operator*, int_constant(weight / unit * unit)), "+", operator+,
+                    sum);
+    }
+    return infix(sum, ">>", operator>>, int_constant(shift));
+}
+
+/// a * w + b * (k - w), where w may also be negative or exceed k.
+Value ValueGenerator::blend() {
+    const Type narrow = choices_.among<Type>({UInt(8), UInt(8), Int(8), UInt(16), Int(16)});
+    const Type wide = choices_.among<Type>({Int(32), Int(32), UInt(32), UInt(16), Int(16)});
+    const int bits = choices_.between(1, 8);
+    const auto number = [&](int value) { return typed_constant(wide, word_from_wide(wide, value)); };
+    const Type byte_type = choices_.percent(10) ? Int(8) : UInt(8);
+    const Value byte = converted(leaves_.read(), byte_type);
+    const Value weight = infix(cast_to(wide, byte), ">>", operator>>, number(8 - bits));
+    const Value rest = infix(number((1 << bits) - choices_.weighted({6, 3, 1})), "-", operator-, weight);
+    const std::vector<Value> taps = leaves_.taps();
+    const Value a = cast_to(wide, converted(taps[0], narrow));
+    const Value b = cast_to(wide, converted(taps.back(), choices_.percent(20) ? Int(8) : narrow));
+    const Value sum = infix(infix(a, "*", operator*, weight), "+", operator+, infix(rest, "*", operator*, b));
+    if (choices_.percent(30)) return sum;
+    return infix(infix(sum, "+", operator+, number(1 << (bits - 1))), ">>", operator>>, number(bits));
+}
+
+/// A float that is made of small integers and of constants with few binary digits, and so is often exact.
+Value ValueGenerator::dyadic(int depth) {
+    const Choices::Scope scope(choices_, 'd');
+    const auto fraction = [&] {
+        const int numerator = choices_.around_zero(choices_.percent(15) ? 300 : 9);
+        const int bits = choices_.below(choices_.percent(15) ? 14 : 4);
+        return typed_constant(Float(32), word_from_real(Float(32), std::ldexp(numerator, -bits)));
+    };
+    if (depth == 0) {
+        const Value read = leaves_.read();
+        return cast_to(Float(32), converted(read, choices_.among<Type>({UInt(8), UInt(8), UInt(8), Int(8), Int(16)})));
+    }
+    const Value a = dyadic(depth - 1);
+    const Value b = choices_.percent(40) ? fraction() : dyadic(choices_.below(depth));
+    const Value factor = fraction();
+    const Value scaled = infix(a, "*", operator*, factor);
+    return choices_.one_of<Value>({
+        {4, [&] { return infix(scaled, "+", operator+, b); }},
+        {3, [&] { return infix(b, "-", operator-, scaled); }},
+        {2,
+         [&] {
+             return called("fma", fma(a.expr, factor.expr, b.expr), {a, factor, b});
+         }},
+        {1, [&] { return infix(scaled, "*", operator*, b); }},
+        {1,
+         [&] {
+             return called("min", min(scaled.expr, b.expr), {scaled, b});
+         }},
+        {1,
+         [&] {
+             return called("max", max(scaled.expr, b.expr), {scaled, b});
+         }},
+        {1, [&] { return called("abs", abs(scaled.expr - b.expr), {infix(scaled, "-", operator-, b)}); }},
+    });
+}
+
+Value ValueGenerator::rounded_dyadic() {
+    const Value real = dyadic(choices_.between(1, 3));
+    const Value whole = choices_.one_of<Value>({
+        {2, [&] { return Value(real); }},
+        {4, [&] { return called("round", round(real.expr), {real}); }},
+        {2, [&] { return called("floor", floor(real.expr), {real}); }},
+        {1, [&] { return called("ceil", ceil(real.expr), {real}); }},
+    });
+    return converted(whole, choices_.among<Type>({Int(32), Int(32), UInt(8), Int(16)}));
+}
+
+/// Whole bytes out of wider values, put together again as the factors of a dot product.
+Value ValueGenerator::regrouped_bytes(int depth) {
+    const Type wide = choices_.among<Type>({UInt(32), Int(32), UInt(16), Int(16), UInt(64)});
+    const Type narrow =
+        wide.bits() == 16 ? UInt(8) : choices_.among<Type>({UInt(8), UInt(8), Int(8), Int(16), UInt(16)});
+    const Type sum_type = choices_.among<Type>({Int(32), Int(16), UInt(16)});
+    Value whole = make(wide, depth - 1);
+    Value sum;
+    choices_.repeat('g', 1, 4, [&] {
+        if (sum.expr.defined() && choices_.percent(30)) whole = make(wide, 0);
+        const Value part = cast_to(
+            narrow, infix(whole, ">>", operator>>, typed_constant(wide, int64_t{8} * choices_.below(wide.bytes()))));
+        const Value term = infix(cast_to(sum_type, part), "*", operator*, uniform(sum_type));
+        sum = sum.expr.defined()     ? infix(sum, "+", operator+, term)
+              : choices_.percent(50) ? term
+                                     : cast_to(sum_type, part);
+    });
+    return sum;
+}
+
 Value ValueGenerator::condition(int depth) {
-    if (!leaves_.coordinate || !choices_.percent(40)) return make(Bool(), depth);
+    if (choices_.percent(8)) {
+        const Value argument = int_argument(choices_, choices_.below(2), 100, leaves_.make_scalar);
+        return infix(argument, ">", operator>, int_constant(0));
+    }
+    if (depth >= 0 && choices_.percent(12)) {
+        const std::vector<Value> parts = {condition(-1), condition(-1)};
+        return choices_.percent(50) ? infix(parts[0], "||", operator||, parts[1])
+                                    : infix(parts[0], "&&", operator&&, parts[1]);
+    }
+    if (!leaves_.coordinate || !choices_.percent(50)) return make(Bool(), std::max(depth, 0));
     const Value coordinate = leaves_.coordinate();
-    const Value limit = int_argument(choices_, choices_.below(20), 30, leaves_.make_scalar);
+    const Value limit =
+        int_argument(choices_, choices_.below(choices_.percent(40) ? 150 : 20), 30, leaves_.make_scalar);
     return choices_.one_of<Value>({
         {2, [&] { return infix(coordinate, "<", operator<, limit); }},
         {1, [&] { return infix(coordinate, ">=", operator>=, limit); }},

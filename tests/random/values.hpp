@@ -60,6 +60,11 @@ public:
 private:
     Value applied(Type type, int depth, const Value* first);
     Value weighted_sum(Type type);
+    Value weighted_bytes();
+    Value blend();
+    Value dyadic(int depth);
+    Value rounded_dyadic();
+    Value regrouped_bytes(int depth);
     Value selection(Type type, int depth);
     Value by_coordinate(Type type, int depth);
 

@@ -91,4 +91,24 @@ testing::AssertionResult targets_match_oracle(const Func& func, const Shape& sha
     return targets_give(oracle_result(func, shape, guard), func, what);
 }
 
+testing::AssertionResult targets_match_oracle(const DynamicKernel& kernel, const Call& call, const std::string& what) {
+    const std::vector<GuardedArray> expected = call.run(kernel, "oracle");
+    const std::string text = call.text();
+    for (const std::string& name : targets()) {
+        const std::string run = concat(what, " on ", name, "\n", text);
+        const CrashNote note(run);
+        try {
+            const std::vector<GuardedArray> actual = call.run(kernel, name);
+            for (size_t i = 0; i < actual.size(); ++i) {
+                const std::string difference = actual[i].compare_with(expected[i]).text;
+                if (!difference.empty())
+                    return testing::AssertionFailure() << run << "in output " << i << ", " << difference;
+            }
+        } catch (const Error& error) {
+            return testing::AssertionFailure() << run << error.what();
+        }
+    }
+    return testing::AssertionSuccess();
+}
+
 }  // namespace mh::test

@@ -1,9 +1,9 @@
-// Runs a Func on every target, into guarded memory, and compares what comes out.
+// Runs a Func or a Kernel on every target, into guarded memory, and compares what comes out.
 #pragma once
 
 #include <gtest/gtest.h>
 
-#include "support/guarded_array.hpp"
+#include "support/pictures.hpp"
 
 namespace mh::test {
 
@@ -25,5 +25,9 @@ testing::AssertionResult all_give(const GuardedArray& expected, const Func& func
 /// Whether every target gives what the oracle does.
 testing::AssertionResult targets_match_oracle(const Func& func, const Shape& shape, const std::string& what,
                                               Guard guard = Guard::After);
+
+/// The same of a call of a Kernel.
+testing::AssertionResult targets_match_oracle(const DynamicKernel& kernel, const Call& call,
+                                              const std::string& what = "");
 
 }  // namespace mh::test
