@@ -32,9 +32,9 @@ target_include_directories(minihalide_core PRIVATE src)
 target_compile_options(minihalide_core PRIVATE $<$<CONFIG:Release>:-O2>)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 if(BUILD_SHARED_LIBS)
-    # Type information is needed only for the errors, and for the classes that users derive from.
+    # Type information is needed only for the errors, the classes that users derive from, and std::get_deleter.
     set(sources_without_types ${core_sources})
-    list(FILTER sources_without_types EXCLUDE REGEX "/src/(support/error|driver/program|api/(dynamic_kernel|schedule_view))\\.")
+    list(FILTER sources_without_types EXCLUDE REGEX "/src/(support/error|driver/program|api/(constraints|dynamic_kernel|schedule_view))\\.")
     set_property(SOURCE ${sources_without_types} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-fno-rtti>)
     minihalide_leave_out_of_asmjit(minihalide_core)
 endif()
