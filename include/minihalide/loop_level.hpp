@@ -11,6 +11,7 @@ struct VarOrRVar {
     VarOrRVar(std::string name, bool is_rvar, SourceLocation where = SourceLocation::here())
         : is_rvar(is_rvar), where(where), name_(std::move(name)) {}
     VarOrRVar(const Var& var, SourceLocation where = SourceLocation::here()) : VarOrRVar(var.name(), false, where) {}
+    VarOrRVar(const std::string& var, SourceLocation where = SourceLocation::here()) : VarOrRVar(var, false, where) {}
     VarOrRVar(const RVar& var, SourceLocation where = SourceLocation::here()) : VarOrRVar(var.name(), true, where) {}
     VarOrRVar(const RDom& domain, SourceLocation where = SourceLocation::here())
         : VarOrRVar(domain.operator RVar(), where) {}

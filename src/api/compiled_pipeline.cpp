@@ -7,7 +7,6 @@
 #include "driver/buffer_view.hpp"
 #include "graph/build.hpp"
 #include "graph/collect.hpp"
-#include "graph/traverse.hpp"
 #include "support/error.hpp"
 
 namespace mh::api {
@@ -31,12 +30,13 @@ void require_one_region(const std::vector<ParameterPtr>& tuple, SourceLocation w
 }
 
 graph::Pipeline pipeline_for(const PipelineSource& source, const std::vector<FunctionPtr>& functions,
-                             SourceLocation where) {
+                             size_t dropped_values, SourceLocation where) {
     graph::Pipeline pipeline{{}, graph::parameters_of(functions), source.auto_schedule};
     std::vector<ParameterPtr>& arguments = pipeline.arguments;
     std::vector<ParameterPtr> written;
     for (const FunctionPtr& function : source.outputs) {
-        const std::vector<ParameterPtr>& buffers = output_buffers_of(*function);
+        std::vector<ParameterPtr> buffers = output_buffers_of(*function);
+        buffers.resize(buffers.size() - dropped_values);
         require_one_region(buffers, where);
         pipeline.outputs.push_back({function, buffers});
         written.insert(written.end(), buffers.begin(), buffers.end());
@@ -52,18 +52,47 @@ graph::Pipeline pipeline_for(const PipelineSource& source, const std::vector<Fun
 }
 
 /// A copy, which later directives do not reach.
-graph::Pipeline copy_of(const graph::Pipeline& pipeline, bool strict_float) {
+graph::Pipeline copy_of(const graph::Pipeline& pipeline, const CompileOptions& options) {
     graph::Pipeline copy = graph::snapshot(pipeline);
-    if (!strict_float) return copy;
-    graph::Rewriter part_products([](const graph::Expr& node) {
-        if (!node->is_contracted) return node;
-        const graph::Expr product = graph::make(Op::Mul, node->type, {node->args[0], node->args[1]});
-        return graph::make(Op::Add, node->type, {product, node->args[2]});
-    });
-    for (const FunctionPtr& function : graph::functions_in_order(copy)) {
-        for (graph::Stage& stage : function->stages) graph::rewrite(stage, part_products);
-    }
+    if (options.strict_float) part_products(copy);
+    if (options.dropped_values > 0) drop_unstored_values(copy);
     return copy;
+}
+
+bool has_one_size(const graph::Output& output) {
+    const std::vector<graph::Bound>& bounds = output.function->schedule.bounds;
+    for (size_t d = 0; d < output.function->args.size(); ++d) {
+        const auto fixes_it = [&](const graph::Bound& bound) {
+            return bound.dimension == static_cast<int>(d) && bound.range.extent &&
+                   graph::as_integer(bound.range.extent);
+        };
+        if (std::none_of(bounds.begin(), bounds.end(), fixes_it)) return false;
+    }
+    return !bounds.empty();
+}
+
+/// Code that is for one size loses nothing by being for one shape of its Buffers, whose strides are then displacements.
+std::vector<std::pair<int, int64_t>> shapes_worth_knowing(const graph::Pipeline& pipeline) {
+    std::vector<std::pair<int, int64_t>> shapes;
+    if (!std::all_of(pipeline.outputs.begin(), pipeline.outputs.end(), has_one_size)) return shapes;
+    int first_slot = graph::kFirstArgumentSlot;
+    for (const ParameterPtr& argument : pipeline.arguments) {
+        const int count = graph::slot_count(*argument);
+        if (is_embedded(*argument) && argument->buffer->raw.dimensions == argument->dimensions) {
+            std::vector<int64_t> slots(count);
+            write_slots(argument->buffer->raw, slots.data());
+            for (int i = 1; i < count; ++i) shapes.emplace_back(first_slot + i, slots[i]);
+        }
+        first_slot += count;
+    }
+    return shapes;
+}
+
+/// The oracle finds what it reads only by running.
+runtime::Target compiler_for(const Target& target) {
+    runtime::Target compiler = target.resolved();
+    compiler.backend = std::max(compiler.backend, runtime::Backend::Interpreter);
+    return compiler;
 }
 
 }  // namespace
@@ -88,11 +117,12 @@ bool is_embedded(const graph::Parameter& parameter) {
     return parameter.buffer && parameter.buffer->parameter.lock().get() == &parameter;
 }
 
-CompiledPipeline::CompiledPipeline(const PipelineSource& source, bool strict_float, SourceLocation where)
+CompiledPipeline::CompiledPipeline(const PipelineSource& source, const CompileOptions& options, SourceLocation where)
     : functions_(graph::functions_in_order(source.outputs)),
-      source_(pipeline_for(source, functions_, where)),
+      source_(pipeline_for(source, functions_, options.dropped_values, where)),
       constraints_(source_.arguments, source.requirements),
-      program_(copy_of(source_, strict_float), constraints_.fixed_slots()),
+      known_shapes_(shapes_worth_knowing(source_)),
+      program_(copy_of(source_, options), fixed_slots(true)),
       first_slots_{graph::kFirstArgumentSlot},
       revisions_(count_revisions()) {
     for (const ParameterPtr& argument : arguments()) {
@@ -113,6 +143,64 @@ uint64_t CompiledPipeline::count_revisions() const {
     return sum;
 }
 
+CompiledPipeline::FixedSlots CompiledPipeline::fixed_slots(bool with_known_shapes) const {
+    FixedSlots fixed = constraints_.fixed_slots();
+    if (with_known_shapes) fixed.insert(fixed.end(), known_shapes_.begin(), known_shapes_.end());
+    return fixed;
+}
+
+const SpecializedProgram& CompiledPipeline::adapted(const Adaptation& adaptation) const {
+    const auto& [has_known_shapes, clamped] = adaptation;
+    if (has_known_shapes && clamped.empty()) return program_;
+    const std::lock_guard<std::mutex> lock(mutex_);
+    auto found = adapted_.find(adaptation);
+    if (found == adapted_.end()) {
+        graph::Pipeline copy = graph::snapshot(program_.pipeline());
+        clamp_reads(copy, clamped);
+        auto program = std::make_unique<SpecializedProgram>(std::move(copy), fixed_slots(has_known_shapes));
+        found = adapted_.emplace(adaptation, std::move(program)).first;
+    }
+    return *found->second;
+}
+
+/// The dimensions in which a call may read outside an input.
+std::vector<BufferDimension> CompiledPipeline::overruns(const SpecializedProgram& program, const Target& target,
+                                                        int64_t* slots) const {
+    const auto view = [&](size_t i) { return driver::BufferView{*arguments()[i], slots + first_slots_[i]}; };
+    for (size_t i = input_count_; i < arguments().size(); ++i) {
+        if (driver::is_empty(view(i).region())) return {};
+    }
+    slots[graph::kThreadsSlot] = 1;
+    slots[graph::kCallSlot] = 0;
+    const auto executable = program.variant_for(compiler_for(target), slots);
+    if (executable->fits(slots)) return {};
+    const std::vector<driver::Region> regions = executable->required_regions(slots);
+    std::vector<BufferDimension> found;
+    for (size_t i = 0; i < input_count_; ++i) {
+        for (int d = 0; d < static_cast<int>(regions[i].size()); ++d) {
+            const driver::Span needed = regions[i][d], held = view(i).span(d);
+            if (needed.min < held.min || needed.max > held.max) found.emplace_back(i, d);
+        }
+    }
+    return found;
+}
+
+// NoAsserts is how a program says that the reads outside its buffers do not matter, as in an arm of a select that is
+// not chosen. Clamping those, and only where they occur, keeps them safe and costs the other calls nothing.
+const SpecializedProgram& CompiledPipeline::program_for(const Target& target, int64_t* slots) const {
+    const auto holds = [&](const std::pair<int, int64_t>& shape) { return slots[shape.first] == shape.second; };
+    const bool has_known_shapes = std::all_of(known_shapes_.begin(), known_shapes_.end(), holds);
+    const SpecializedProgram& checked = has_known_shapes ? program_ : adapted({false, {}});
+    if (!target.has_feature(Target::NoAsserts)) return checked;
+    return adapted({has_known_shapes, overruns(checked, target, slots)});
+}
+
+void CompiledPipeline::cancel() const {
+    program_.cancel();
+    const std::lock_guard<std::mutex> lock(mutex_);
+    for (const auto& entry : adapted_) entry.second->cancel();
+}
+
 void CompiledPipeline::run(Slots& slots, const Target& target, CallContext& context, SourceLocation where) const {
     for (size_t i = input_count_; i < arguments().size(); ++i) {
         const size_t first = first_of_tuple_[i - input_count_];
@@ -124,7 +212,7 @@ void CompiledPipeline::run(Slots& slots, const Target& target, CallContext& cont
         }
     }
     constraints_.check(slots.data(), where);
-    program_.run(target.resolved(), slots.data(), where, &context);
+    program_for(target, slots.data()).run(target.resolved(), slots.data(), where, &context);
 }
 
 void CompiledPipeline::lay_out(size_t argument, Slots& slots, SourceLocation where) const {
@@ -148,9 +236,7 @@ void CompiledPipeline::lay_out(size_t argument, Slots& slots, SourceLocation whe
 
 void CompiledPipeline::infer_shapes(const std::vector<size_t>& buffers, Slots& slots, const Target& target,
                                     SourceLocation where) const {
-    // The oracle finds what it reads only by running.
-    runtime::Target compiler = target.resolved();
-    compiler.backend = std::max(compiler.backend, runtime::Backend::Interpreter);
+    const SpecializedProgram& program = adapted({known_shapes_.empty(), {}});
     slots.data()[graph::kThreadsSlot] = 1;
     slots.data()[graph::kCallSlot] = 0;
     for (const size_t i : buffers) {
@@ -164,7 +250,7 @@ void CompiledPipeline::infer_shapes(const std::vector<size_t>& buffers, Slots& s
     constexpr int kMaxRounds = 16;
     for (int round = 0; round < kMaxRounds; ++round) {
         const std::vector<int64_t> before(slots.data(), slots.of(arguments().size()));
-        const auto regions = program_.variant_for(compiler, slots.data())->required_regions(slots.data());
+        const auto regions = program.variant_for(compiler_for(target), slots.data())->required_regions(slots.data());
         for (const size_t i : buffers) {
             if (regions[i].empty() || driver::is_empty(regions[i])) continue;
             for (int d = 0; d < arguments()[i]->dimensions; ++d) {
@@ -192,7 +278,8 @@ std::shared_ptr<const driver::Executable> CompiledPipeline::dense_variant(const 
         for (int d = 0; d < argument.dimensions; ++d) first[field_offset(d, Field::Extent)] = 1;
         constraints_.lay_out(argument, first_slots_[i], slots.data(), false);
     }
-    return program_.variant_for(target.resolved(), slots.data());
+    return program_for(target.without_feature(Target::NoAsserts), slots.data())
+        .variant_for(target.resolved(), slots.data());
 }
 
 }  // namespace mh::api

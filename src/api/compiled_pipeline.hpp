@@ -3,6 +3,7 @@
 
 #include "api/call_context.hpp"
 #include "api/constraints.hpp"
+#include "api/rewrites.hpp"
 #include "api/specialized_program.hpp"
 
 namespace mh::api {
@@ -18,6 +19,18 @@ struct PipelineSource {
     std::vector<graph::FunctionPtr> outputs;
     std::vector<PipelineRequirement> requirements;
     bool auto_schedule = false;
+};
+
+/// The ways in which one source is compiled.
+struct CompileOptions {
+    /// Products that definitions fused with sums are parted from them again.
+    bool strict_float = false;
+    /// How many of the last values of the only output are not computed.
+    size_t dropped_values = 0;
+
+    bool operator==(const CompileOptions& other) const {
+        return strict_float == other.strict_float && dropped_values == other.dropped_values;
+    }
 };
 
 /// Every method may be called from many threads at once.
@@ -39,8 +52,7 @@ public:
         std::vector<int64_t> spilled_;
     };
 
-    /// With `strict_float`, products that definitions fused with sums are parted from them again.
-    CompiledPipeline(const PipelineSource& source, bool strict_float, SourceLocation where);
+    CompiledPipeline(const PipelineSource& source, const CompileOptions& options, SourceLocation where);
 
     /// Whether no schedule or constraint has changed since.
     bool is_current() const { return count_revisions() == revisions_; }
@@ -50,7 +62,7 @@ public:
 
     /// Checks the constraints, and runs.
     void run(Slots& slots, const Target& target, CallContext& context, SourceLocation where) const;
-    void cancel() const { program_.cancel(); }
+    void cancel() const;
     /// Gives a buffer the least shape that holds its present coordinates and meets its constraints.
     void lay_out(size_t argument, Slots& slots, SourceLocation where) const;
     /// Gives the listed buffers the shapes that a run would need.
@@ -61,13 +73,27 @@ public:
     std::shared_ptr<const driver::Executable> dense_variant(const Target& target, SourceLocation where) const;
 
 private:
+    using FixedSlots = std::vector<std::pair<int, int64_t>>;
+    /// Whether `known_shapes_` hold, and the dimensions in which reads are clamped.
+    using Adaptation = std::pair<bool, std::vector<BufferDimension>>;
+
     uint64_t count_revisions() const;
+    FixedSlots fixed_slots(bool with_known_shapes) const;
+    const SpecializedProgram& adapted(const Adaptation& adaptation) const;
+    const SpecializedProgram& program_for(const Target& target, int64_t* slots) const;
+    std::vector<BufferDimension> overruns(const SpecializedProgram& program, const Target& target,
+                                          int64_t* slots) const;
 
     std::vector<graph::FunctionPtr> functions_;
     size_t input_count_ = 0;
     graph::Pipeline source_;
     Constraints constraints_;
+    /// The shapes that embedded Buffers had, if the pipeline is bound to one size. `program_` has them compiled in.
+    FixedSlots known_shapes_;
     SpecializedProgram program_;
+    /// For the calls that `program_` does not serve.
+    mutable std::map<Adaptation, std::unique_ptr<SpecializedProgram>> adapted_;
+    mutable std::mutex mutex_;
     /// One for each argument, and then the number of slots.
     std::vector<int> first_slots_;
     /// For each output buffer, the argument that holds the first value of its Tuple.

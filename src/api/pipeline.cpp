@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <mutex>
+#include <optional>
 
 #include "api/compiled_pipeline.hpp"
 #include "api/definition.hpp"
@@ -85,14 +86,50 @@ void meet_constraints(const CompiledPipeline& compiled, Realization& outputs, Co
     }
 }
 
+/// Under NoAsserts, how many of the last values of a lone Tuple have no Buffer and need none.
+size_t surplus_values(const api::PipelineSource& source, size_t buffer_count, const Target& target) {
+    if (!target.has_feature(Target::NoAsserts) || source.outputs.size() != 1 || buffer_count == 0) return 0;
+    const graph::Function& output = *source.outputs[0];
+    return output.types.size() > buffer_count && api::has_independent_values(output)
+               ? output.types.size() - buffer_count
+               : 0;
+}
+
 }  // namespace
 
 struct Pipeline::State {
     api::PipelineSource source;
     JITHandlers handlers;
     std::mutex mutex;
-    /// Without and with Target::StrictFloat. A run keeps its own reference, so another thread may replace these.
-    std::shared_ptr<const CompiledPipeline> compiled[2];
+    /// A run keeps its own reference, so another thread may replace these.
+    std::vector<std::pair<api::CompileOptions, std::shared_ptr<const CompiledPipeline>>> compiled;
+    /// What compile_jit was last given.
+    std::optional<Target> jit_target;
+
+    /// That of compile_jit, if the given one asks for nothing.
+    Target target_for(const Target& given) {
+        if (given.arch != Target::ArchUnknown || given.has_feature(Target::StrictFloat) ||
+            given.has_feature(Target::NoAsserts)) {
+            return given;
+        }
+        const std::lock_guard<std::mutex> lock(mutex);
+        return jit_target && given.resolved() == Target().resolved() ? *jit_target : given;
+    }
+
+    std::shared_ptr<const CompiledPipeline> compiled_for(const Target& target, size_t dropped_values,
+                                                         SourceLocation where) {
+        const api::CompileOptions options{target.has_feature(Target::StrictFloat), dropped_values};
+        const std::lock_guard<std::mutex> lock(mutex);
+        for (const auto& [own_options, pipeline] : compiled) {
+            if (!(own_options == options)) continue;
+            if (pipeline->is_current()) return pipeline;
+            compiled.clear();
+            break;
+        }
+        for (const FunctionPtr& output : source.outputs) api::require_defined(*output, "realized", where);
+        for (const FunctionPtr& output : source.outputs) api::freeze(*output);
+        return compiled.emplace_back(options, std::make_shared<CompiledPipeline>(source, options, where)).second;
+    }
 };
 
 const Buffer<>& Realization::operator[](size_t index) const {
@@ -145,19 +182,12 @@ Func Pipeline::get_func(size_t index, SourceLocation where) const {
 }
 
 std::shared_ptr<const CompiledPipeline> Pipeline::compiled_for(const Target& target, SourceLocation where) const {
-    const std::lock_guard<std::mutex> lock(state(where).mutex);
-    const bool strict_float = target.has_feature(Target::StrictFloat);
-    std::shared_ptr<const CompiledPipeline>& compiled = state_->compiled[strict_float ? 1 : 0];
-    if (!compiled || !compiled->is_current()) {
-        for (const FunctionPtr& output : state_->source.outputs) api::require_defined(*output, "realized", where);
-        for (const FunctionPtr& output : state_->source.outputs) api::freeze(*output);
-        compiled = std::make_shared<CompiledPipeline>(state_->source, strict_float, where);
-    }
-    return compiled;
+    return state(where).compiled_for(target, 0, where);
 }
 
-Realization Pipeline::realize(ContextArg user, const std::vector<int32_t>& sizes, const Target& target,
+Realization Pipeline::realize(ContextArg user, const std::vector<int32_t>& sizes, const Target& given,
                               SourceLocation where) const {
+    const Target target = state(where).target_for(given);
     const auto compiled = compiled_for(target, where);
     Realization outputs = allocate_outputs(*compiled, sizes, where);
     api::CallContext context(user.pointer, state_->handlers);
@@ -171,9 +201,10 @@ Realization Pipeline::realize(ContextArg user, const std::vector<int32_t>& sizes
     return outputs;
 }
 
-void Pipeline::realize(ContextArg user, const RealizationArg& outputs, const Target& target,
+void Pipeline::realize(ContextArg user, const RealizationArg& outputs, const Target& given,
                        SourceLocation where) const {
-    const auto compiled = compiled_for(target, where);
+    const Target target = state(where).target_for(given);
+    const auto compiled = state_->compiled_for(target, surplus_values(state_->source, outputs.size(), target), where);
     api::CallContext context(user.pointer, state_->handlers);
     context.guard([&] {
         CompiledPipeline::Slots slots(*compiled);
@@ -239,23 +270,23 @@ void Pipeline::require(const Operand& condition, std::vector<detail::MessagePart
 JITHandlers& Pipeline::jit_handlers() const { return state({}).handlers; }
 
 void Pipeline::compile_jit(const Target& target, SourceLocation where) const {
-    compiled_for(target, where)->dense_variant(target, where);
+    executable(target, where);
+    const std::lock_guard<std::mutex> lock(state_->mutex);
+    state_->jit_target = target;
 }
 
 void Pipeline::cancel() const {
     const std::lock_guard<std::mutex> lock(state({}).mutex);
-    for (const auto& compiled : state_->compiled) {
-        if (compiled) compiled->cancel();
-    }
+    for (const auto& entry : state_->compiled) entry.second->cancel();
 }
 
 void Pipeline::invalidate_cache() {
     const std::lock_guard<std::mutex> lock(state({}).mutex);
-    state_->compiled[0] = state_->compiled[1] = nullptr;
+    state_->compiled.clear();
 }
 
 std::string Pipeline::explain(const Target& target, SourceLocation where) const {
-    return executable(target, where)->explain();
+    return executable(state(where).target_for(target), where)->explain();
 }
 
 std::shared_ptr<const driver::Executable> Pipeline::executable(const Target& target, SourceLocation where) const {
@@ -266,7 +297,7 @@ void Pipeline::print_loop_nest(SourceLocation where) const { std::fputs(explain(
 
 Pipeline& Pipeline::auto_schedule() {
     const std::lock_guard<std::mutex> lock(state({}).mutex);
-    if (!state_->source.auto_schedule) state_->compiled[0] = state_->compiled[1] = nullptr;
+    if (!state_->source.auto_schedule) state_->compiled.clear();
     state_->source.auto_schedule = true;
     return *this;
 }
