@@ -1,0 +1,96 @@
+# minihalide inside an unpatched OpenCV, which is built once from Debian's source package: the HAL, the extra module and
+# the DNN module's Halide backend. The arguments choose among module, dnn and hal.
+need_test_tools libprotobuf-dev protobuf-compiler zlib1g-dev xz-utils
+opencv_home=$cache/opencv-debian
+opencv_source=$opencv_home/source
+opencv_build=$opencv_home/build
+prefix=$opencv_home/minihalide
+
+# Unpacks the upstream archive, without Debian's patches. It has lists of its own, so the system's stay as they are.
+fetch_opencv() {
+    [[ -d $opencv_source ]] && return
+    command -v apt-get >/dev/null || refuse "there is no apt here: unpack OpenCV 4.6 in $opencv_source"
+    echo "dev: fetching OpenCV's source into $opencv_home with apt-get"
+    local apt=$opencv_home/apt file
+    rm -rf "$apt"
+    mkdir -p "$apt"/{lists/partial,sources,unpacked}
+    for file in /etc/apt/sources.list /etc/apt/sources.list.d/{debian,ubuntu}.{list,sources}; do
+        [[ ! -f $file ]] || sed -E 's/^(Types: )?deb( |$)/\1deb-src\2/' "$file" >"$apt/sources/${file##*/}"
+    done
+    local options=(-qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$apt/sources"
+        -o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt" -o "APT::Sandbox::User=$(id -un)")
+    apt-get "${options[@]}" update
+    (cd "$apt" && apt-get "${options[@]}" source --download-only opencv)
+    tar -xf "$apt"/opencv_*.orig.tar.* -C "$apt/unpacked" --strip-components=1
+    mv "$apt/unpacked" "$opencv_source"
+    rm -rf "$apt"
+}
+
+# As shared libraries, which change without OpenCV being compiled again.
+install_minihalide() {
+    cmake -S "$root" -B "$root/build/shared" --preset release --log-level=WARNING -DBUILD_SHARED_LIBS=ON \
+        -DBUILD_TESTING=OFF -DMINIHALIDE_BUILD_PROGRAMS=OFF -DCMAKE_INSTALL_LIBDIR=lib >/dev/null
+    cmake --build "$root/build/shared" -j "$jobs"
+    cmake --install "$root/build/shared" --prefix "$prefix" >/dev/null
+}
+
+# configure_opencv FOLDER [OPTION...]
+configure_opencv() {
+    local name options=()
+    for name in WITH_{1394,ADE,CAROTENE,EIGEN,FFMPEG,GSTREAMER,GTK,IPP,ITT,JASPER,JPEG,LAPACK,OPENCL,OPENEXR,OPENJPEG} \
+        WITH_{PNG,QUIRC,TIFF,V4L,VA,VA_INTEL,VTK,WEBP} BUILD_{JAVA,PERF_TESTS,PROTOBUF,ZLIB,opencv_apps} \
+        {HIGHGUI,VIDEOIO}_ENABLE_PLUGINS; do
+        options+=("-D$name=OFF")
+    done
+    cmake -S "$opencv_source" -B "$1" -G Ninja -DCMAKE_BUILD_TYPE=Release -DOPENCV_PYTHON_SKIP_DETECTION=ON \
+        -DOPENCV_DOWNLOAD_TRIES_LIST= -DPROTOBUF_UPDATE_FILES=ON "${options[@]}" "${@:2}" >"$1.log"
+}
+
+# build_opencv TARGET...
+build_opencv() { cmake --build "$opencv_build" -j "$jobs" --target "$@"; }
+
+# build_programs TARGET...: programs that use that OpenCV, in $programs.
+build_programs() {
+    programs=$root/build/inside-opencv
+    cmake -S "$root/tests/suites/opencv" -B "$programs" -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+        -DOpenCV_DIR="$opencv_build" -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
+    cmake --build "$programs" -j "$jobs" --target "$@"
+}
+
+check_module() {
+    build_opencv opencv_minihalide opencv_imgcodecs
+    build_programs module_test module_sample
+    "$programs/module_test" --gtest_brief=1
+    "$programs/module_sample"
+}
+
+check_dnn() {
+    build_opencv opencv_test_dnn
+    local tests=$opencv_build/bin/opencv_test_dnn log=$opencv_home/dnn.log count
+    # Without Halide they would pass on another backend, and a case that OpenCV skips counts as passed.
+    count=$("$tests" --gtest_list_tests | grep -c 'HALIDE/CPU' || true)
+    if ((count < 605)) || ! "$tests" >"$log" 2>&1 || grep -q SKIP "$log"; then
+        echo "dev: OpenCV has $count layer tests for Halide, and not all of the 605 passed; see $log" >&2
+        return 1
+    fi
+    echo "OpenCV's $count layer tests pass on DNN_BACKEND_HALIDE."
+    build_programs networks
+    "$programs/networks" "$programs"
+}
+
+# shellcheck source=/dev/null
+check_hal() { source "$root/tests/suites/opencv/hal.sh"; }
+
+parts=("${@:2}")
+((${#parts[@]})) || parts=(module dnn hal)
+for part in "${parts[@]}"; do
+    [[ $part =~ ^(module|dnn|hal)$ ]] || refuse "the suite opencv has no part '$part'"
+done
+fetch_opencv
+install_minihalide
+configure_opencv "$opencv_build" -DBUILD_LIST=core,imgproc,dnn,ts,minihalide \
+    -DOPENCV_CMAKE_HOOKS_DIR="$root/tests/suites/opencv/hooks" \
+    -DOpenCV_HAL_DIR="$prefix/lib/cmake/minihalide/hal" \
+    -DOPENCV_EXTRA_MODULES_PATH="$prefix/share/minihalide/opencv_modules" -Dminihalide_DIR="$prefix/lib/cmake/minihalide" \
+    -DWITH_HALIDE=ON -DHalide_DIR="$prefix/lib/cmake/minihalide/halide"
+for part in "${parts[@]}"; do "check_$part"; done
