@@ -25,8 +25,8 @@ int two_plane_code(bool is_rgb, int u_index) {
 int cvtBGRtoBGR(MH_MAPPING, int depth, int src_channels, int dst_channels, bool swaps) {
     const int kept = dst_channels == 4 ? COLOR_BGR2BGRA : COLOR_BGRA2BGR;
     const int swapped = dst_channels == 4 ? COLOR_BGR2RGBA : COLOR_RGBA2BGR;
-    return convert(call, Match::Exact, MH_SOURCE({depth, src_channels}), MH_RESULT({depth, dst_channels}),
-                   swaps ? swapped : kept);
+    return convert(call, if_faster(dst_channels == 3, Match::Exact), MH_SOURCE({depth, src_channels}),
+                   MH_RESULT({depth, dst_channels}), swaps ? swapped : kept);
 }
 
 int cvtBGRtoGray(MH_MAPPING, int depth, int channels, bool is_rgb) {
@@ -35,7 +35,8 @@ int cvtBGRtoGray(MH_MAPPING, int depth, int channels, bool is_rgb) {
 }
 
 int cvtGraytoBGR(MH_MAPPING, int depth, int channels) {
-    return convert(call, Match::Exact, MH_SOURCE({depth, 1}), MH_RESULT({depth, channels}), COLOR_GRAY2BGR);
+    return convert(call, if_faster(channels == 3, Match::Exact), MH_SOURCE({depth, 1}), MH_RESULT({depth, channels}),
+                   COLOR_GRAY2BGR);
 }
 
 int cvtBGRtoXYZ(MH_MAPPING, int depth, int channels, bool is_rgb) {

@@ -1,5 +1,5 @@
 // The hooks that slide a window over an image, and read the parent of a region.
-#include <memory>
+#include <new>
 
 #include "request.hpp"
 
@@ -78,28 +78,72 @@ struct Matrix {
     int channels() const { return type.channels; }
 };
 
-/// What lies behind a cvhalFilter2D.
+/// What lies behind a cvhalFilter2D. OpenCV prepares one for each call, however small, and keeps the kernels alive
+/// until it is freed, so they are read only when it is applied.
 struct Filter {
-    Match match;
     PixelType src_type, dst_type;
-    /// A separable filter has both.
-    FilterKernel kernel, vertical;
+    /// Only a separable filter has both.
+    Matrix kernel, vertical;
     Anchor anchor;
     int border;
     double delta = 0;
     int operation = 0, iterations = 1;
-    double outside[4] = {};
+    const double* outside = nullptr;
 };
 
-// The work of each hook that prepares a filter. `best` is the nearest that it may match, before its weights are read.
-template <typename Make>
-int prepare(Call call, cvhalFilter2D** context, Match best, const Make& make) noexcept {
+int prepare(cvhalFilter2D** context, const Filter& filter) {
+    *context = reinterpret_cast<cvhalFilter2D*>(new (std::nothrow) Filter(filter));
+    return *context ? kServed : kDeclined;
+}
+
+#define MH_APPLYING                                                                                             \
+    Call call, cvhalFilter2D *context, const void *src, size_t src_step, void *dst, size_t dst_step, int width, \
+        int height, int full_width, int full_height, int x, int y
+#define MH_REGION(type) within_parent(MH_SOURCE(type), x, y, full_width - width - x, full_height - height - y)
+
+int apply_whole(Call call, const Filter& how, const ImageView& src, const ImageView& dst) {
+    // From so many weights OpenCV may use a Fourier transform, which rounds otherwise and is soon faster.
+    const int from = src.shape.depth, to = dst.shape.depth;
+    const int fourier_area = from == DEPTH_8U && (to == DEPTH_8U || to == DEPTH_16S) ? 130 : 50;
+    if (int64_t{how.kernel.cols} * how.kernel.rows >= fourier_area) return conclude(call, kDeclined);
+    const FilterKernel weights(how.kernel);
+    return serve(call, match_of(Sums() * weights, from, to, how.delta), into(dst), MH_FORMULA(filter2D), src, to,
+                 weights, how.anchor, Number{how.delta, 0}, how.border);
+}
+
+int apply_separably(Call call, const Filter& how, const ImageView& src, const ImageView& dst) {
+    const int from = src.shape.depth, to = dst.shape.depth;
+    const FilterKernel across(how.kernel), down(how.vertical);
+    const Sums sums = Sums() * across * down;
+    // OpenCV smooths bytes in fixed point, where ties go one way in its vector loop and another after it.
+    const bool has_ties = from == DEPTH_8U && to == DEPTH_8U && sums.bits > 0;
+    return serve(call, std::min(match_of(sums, from, to, how.delta), exact_if(!has_ties)), into(dst),
+                 MH_FORMULA(sepFilter2D), src, to, across, down, how.anchor, Number{how.delta, 0}, how.border);
+}
+
+int apply_morphology(Call call, const Filter& how, const ImageView& src, const ImageView& dst) {
+    const auto formula = [](const Image& source, int operation, const FilterKernel& shape, Anchor anchor,
+                            int iterations, int border, auto... outside) {
+        const struct { double val[4]; } values{{outside...}};
+        return morphologyEx(source, operation, shape, anchor, iterations, border, values);
+    };
+    const FilterKernel shape(how.kernel);
+    const auto taps =
+        std::count_if(shape.values().begin(), shape.values().end(), [](double value) { return value != 0; });
+    // OpenCV takes the largest double for the value that never wins only if all four are it.
+    const bool is_usual =
+        taps > 0 && std::count(how.outside, how.outside + 4, DBL_MAX) % 4 == 0 && src.shape.channels <= 4;
+    // A small shape takes less time than the copy that working in place needs.
+    return serve(call, if_faster(src.data != dst.data || taps > 25, only_if(is_usual)), into(dst), formula, src,
+                 how.operation, shape, how.anchor, how.iterations, how.border, how.outside[0], how.outside[1],
+                 how.outside[2], how.outside[3]);
+}
+
+// Reading a kernel may throw.
+int apply(decltype(apply_whole)* work, Call call, const Filter& how, const ImageView& src,
+          const ImageView& dst) noexcept {
     try {
-        if (!is_allowed(best)) return conclude(call, kDeclined);
-        Filter made = make();
-        if (!is_allowed(made.match)) return conclude(call, kDeclined);
-        *context = reinterpret_cast<cvhalFilter2D*>(new Filter(std::move(made)));
-        return kServed;
+        return work(call, how, src, dst);
     } catch (...) {
         return conclude(call, kDeclined);
     }
@@ -150,80 +194,52 @@ int scharr(MH_MAPPING, int src_depth, int dst_depth, int channels, MH_MARGINS(in
 int filterInit(Call call, cvhalFilter2D** context, const void* kernel, size_t kernel_step, int kernel_type,
                int kernel_width, int kernel_height, int, int, int src_type, int dst_type, int border, double delta,
                int anchor_x, int anchor_y, bool, bool) {
-    const PixelType from = unpack(call, src_type), to = unpack(call, dst_type);
-    // From so many weights OpenCV may use a Fourier transform, which rounds otherwise and is soon faster.
-    const int fourier_area = from.depth == DEPTH_8U && (to.depth == DEPTH_8U || to.depth == DEPTH_16S) ? 130 : 50;
-    const Match best = only_if(int64_t{kernel_width} * kernel_height < fourier_area, exact_if(from.depth <= DEPTH_16S));
-    return prepare(call, context, best, [&] {
-        FilterKernel weights(Matrix{kernel, kernel_step, kernel_width, kernel_height, unpack(call, kernel_type)});
-        const Match match = match_of(Sums() * weights, from.depth, to.depth, delta);
-        return Filter{match, from, to, std::move(weights), {}, {anchor_x, anchor_y}, border, delta};
-    });
+    const Matrix weights{kernel, kernel_step, kernel_width, kernel_height, unpack(call, kernel_type)};
+    return prepare(context,
+                   {unpack(call, src_type), unpack(call, dst_type), weights, {}, {anchor_x, anchor_y}, border, delta});
 }
 
 int sepFilterInit(Call call, cvhalFilter2D** context, int src_type, int dst_type, int kernel_type, const void* kernel_x,
                   int length_x, const void* kernel_y, int length_y, int anchor_x, int anchor_y, double delta,
                   int border) {
-    const PixelType from = unpack(call, src_type), to = unpack(call, dst_type);
-    return prepare(call, context, exact_if(from.depth <= DEPTH_16S), [&] {
-        FilterKernel across(Matrix{kernel_x, 0, length_x, 1, unpack(call, kernel_type)});
-        FilterKernel down(Matrix{kernel_y, 0, length_y, 1, unpack(call, kernel_type)});
-        const Sums sums = Sums() * across * down;
-        // OpenCV smooths bytes in fixed point, where ties go one way in its vector loop and another after it.
-        const bool has_ties = from.depth == DEPTH_8U && to.depth == DEPTH_8U && sums.bits > 0;
-        const Match match = std::min(match_of(sums, from.depth, to.depth, delta), exact_if(!has_ties));
-        return Filter{match, from, to, std::move(across), std::move(down), {anchor_x, anchor_y}, border, delta};
-    });
-}
-
-int filter(Call call, cvhalFilter2D* context, const void* src, size_t src_step, void* dst, size_t dst_step, int width,
-           int height, int full_width, int full_height, int x, int y) {
-    const Filter& how = *reinterpret_cast<const Filter*>(context);
-    const ImageView source =
-        within_parent(MH_SOURCE(how.src_type), x, y, full_width - width - x, full_height - height - y);
-    const ImageView result = MH_RESULT(how.dst_type);
-    if (how.vertical.rows() == 0) {
-        return serve(call, how.match, into(result), MH_FORMULA(filter2D), source, how.dst_type.depth, how.kernel,
-                     how.anchor, Number{how.delta, 0}, how.border);
-    }
-    return serve(call, how.match, into(result), MH_FORMULA(sepFilter2D), source, how.dst_type.depth, how.kernel,
-                 how.vertical, how.anchor, Number{how.delta, 0}, how.border);
+    const Matrix across{kernel_x, 0, length_x, 1, unpack(call, kernel_type)},
+        down{kernel_y, 0, length_y, 1, across.type};
+    return prepare(context,
+                   {unpack(call, src_type), unpack(call, dst_type), across, down, {anchor_x, anchor_y}, border, delta});
 }
 
 int morphInit(Call call, cvhalFilter2D** context, int operation, int src_type, int dst_type, int, int, int kernel_type,
               const void* kernel, size_t kernel_step, int kernel_width, int kernel_height, int anchor_x, int anchor_y,
               int border, const double* border_value, int iterations, bool, bool) {
-    const PixelType type = unpack(call, src_type);
-    const bool is_usual = src_type == dst_type && kernel_type == DEPTH_8U && type.channels <= 4 && iterations >= 1;
-    return prepare(call, context, only_if(is_usual), [&] {
-        FilterKernel shape(Matrix{kernel, kernel_step, kernel_width, kernel_height, {DEPTH_8U, 1}});
-        const auto is_set = [](double value) { return value != 0; };
-        // OpenCV takes the largest double for the value that never wins only if all four are it.
-        const auto defaults = std::count(border_value, border_value + 4, DBL_MAX);
-        const Match match =
-            only_if(std::any_of(shape.values().begin(), shape.values().end(), is_set) && defaults % 4 == 0);
-        Filter made{match, type, type, std::move(shape), {}, {anchor_x, anchor_y}, border, 0, operation, iterations};
-        std::copy_n(border_value, 4, made.outside);
-        return made;
-    });
+    if (kernel_type != DEPTH_8U || iterations < 1) return conclude(call, kDeclined);
+    const Matrix shape{kernel, kernel_step, kernel_width, kernel_height, {DEPTH_8U, 1}};
+    return prepare(context, {unpack(call, src_type),
+                             unpack(call, dst_type),
+                             shape,
+                             {},
+                             {anchor_x, anchor_y},
+                             border,
+                             0,
+                             operation,
+                             iterations,
+                             border_value});
 }
 
-int morph(Call call, cvhalFilter2D* context, const void* src, size_t src_step, void* dst, size_t dst_step, int width,
-          int height, int full_width, int full_height, int x, int y, int dst_full_width, int dst_full_height, int,
-          int) {
-    const auto formula = [](const Image& source, int operation, const FilterKernel& shape, Anchor anchor,
-                            int iterations, int border, auto... outside) {
-        const struct { double val[4]; } values{{outside...}};
-        return morphologyEx(source, operation, shape, anchor, iterations, border, values);
-    };
+int filter(MH_APPLYING) {
+    const Filter& how = *reinterpret_cast<const Filter*>(context);
+    // Small images of floats do not leave the time to read a kernel for nothing.
+    if (!is_allowed(exact_if(how.src_type.depth <= DEPTH_16S))) return conclude(call, kDeclined);
+    return apply(how.vertical.data ? apply_separably : apply_whole, call, how, MH_REGION(how.src_type),
+                 MH_RESULT(how.dst_type));
+}
+
+int morph(MH_APPLYING, int dst_full_width, int dst_full_height, int, int) {
     const Filter& how = *reinterpret_cast<const Filter*>(context);
     // In its later iterations OpenCV reads whatever lies around `dst`.
     const bool are_whole =
         std::max(full_width, dst_full_width) == width && std::max(full_height, dst_full_height) == height;
-    return serve(call, only_if(how.iterations == 1 || are_whole), into(MH_RESULT(how.dst_type)), formula,
-                 within_parent(MH_SOURCE(how.src_type), x, y, full_width - width - x, full_height - height - y),
-                 how.operation, how.kernel, how.anchor, how.iterations, how.border, how.outside[0], how.outside[1],
-                 how.outside[2], how.outside[3]);
+    if (how.iterations > 1 && !are_whole) return conclude(call, kDeclined);
+    return apply(apply_morphology, call, how, MH_REGION(how.src_type), MH_RESULT(how.dst_type));
 }
 
 int filterFree(Call, cvhalFilter2D* context) {

@@ -28,6 +28,9 @@ PixelType type_of_size(size_t bytes) {
     return {-1, 1};
 }
 
+// OpenCV reverses rows as fast as we do, and also pixels that it can move as one number.
+bool mirrors_faster(const void* src, const void* dst, PixelType pixel) { return src != dst && pixel.channels % 2 == 1; }
+
 }  // namespace
 
 int split(Call call, const void* src, const void* planes, int length, int channels) {
@@ -47,22 +50,25 @@ int lut(Call call, const void* src, size_t src_step, size_t src_type, const void
         size_t table_channels, void* dst, size_t dst_step, int width, int height) {
     const PixelType type = unpack(call, static_cast<int>(src_type));
     const int depth = type_of_size(entry_size).depth;
-    return serve(call, only_if(type.depth <= DEPTH_8S), into(MH_RESULT({depth, type.channels})), MH_FORMULA(LUT),
-                 MH_SOURCE(type), view_of(table, 0, 256, 1, {depth, static_cast<int>(table_channels)}));
+    return serve(call, if_faster(entry_size == 1, only_if(type.depth <= DEPTH_8S)),
+                 into(MH_RESULT({depth, type.channels})), MH_FORMULA(LUT), MH_SOURCE(type),
+                 view_of(table, 0, 256, 1, {depth, static_cast<int>(table_channels)}));
 }
 
 int flip(Call call, int type, const void* src, size_t src_step, int width, int height, void* dst, size_t dst_step,
          int mode) {
     const PixelType pixel = unpack(call, type);
-    return serve(call, if_faster(src != dst, Match::Exact), into(MH_RESULT(pixel)), MH_FORMULA(flip), MH_SOURCE(pixel),
-                 std::clamp(mode, -1, 1));
+    return serve(call, if_faster(mode != 0 && mirrors_faster(src, dst, pixel), Match::Exact), into(MH_RESULT(pixel)),
+                 MH_FORMULA(flip), MH_SOURCE(pixel), std::clamp(mode, -1, 1));
 }
 
 int rotate90(Call call, int type, const void* src, size_t src_step, int width, int height, void* dst, size_t dst_step,
              int angle) {
     const PixelType pixel = unpack(call, type);
     const WindowSize size = angle == 180 ? WindowSize(width, height) : WindowSize(height, width);
-    return serve(call, if_faster(src != dst, only_if(angle == 90 || angle == 180 || angle == 270)),
+    return serve(call,
+                 if_faster(angle == 180 && mirrors_faster(src, dst, pixel),
+                           only_if(angle == 90 || angle == 180 || angle == 270)),
                  into(view_of(dst, dst_step, size.width, size.height, pixel)), MH_FORMULA(rotate), MH_SOURCE(pixel),
                  angle / 90 - 1);
 }
@@ -70,8 +76,8 @@ int rotate90(Call call, int type, const void* src, size_t src_step, int width, i
 int transpose2d(MH_MAPPING, int pixel_size) {
     const PixelType pixel = type_of_size(pixel_size);
     const WindowSize size(height, width);
-    return serve(call, if_faster(src != dst, Match::Exact),
-                 into(view_of(dst, dst_step, size.width, size.height, pixel)), MH_FORMULA(transpose), MH_SOURCE(pixel));
+    return serve(call, Match::Exact, into(view_of(dst, dst_step, size.width, size.height, pixel)),
+                 MH_FORMULA(transpose), MH_SOURCE(pixel));
 }
 
 }  // namespace mh::hal

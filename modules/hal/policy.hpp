@@ -1,6 +1,7 @@
 // Whether a call is worth serving.
 #pragma once
 
+#include "minihalide/array.hpp"
 #include "minihalide/hal/settings.hpp"
 
 namespace mh::hal {
@@ -16,14 +17,17 @@ inline Match only_if(bool condition, Match match = Match::Exact) { return condit
 /// An area that no image has.
 constexpr int64_t kNever = INT64_MAX;
 
-/// What is known of a hook's speed.
-struct Price {
-    /// Below this product of width and height, OpenCV's own code is as fast.
-    int64_t least_area = 0;
-    /// About how long that code takes for each element of the largest image.
-    float nanoseconds = 0;
-};
-const Price& price_of(Hook hook);
+/// The CPUs that the hooks have been timed on. Many win only where bytes can be permuted across a vector of 64.
+enum class Machine : uint8_t { Other, Avx2, Avx512 };
+/// The one that kernels are compiled for.
+extern Machine machine;
+
+/// The product of width and height from which a hook wins on this machine, for some depth.
+int64_t least_winning_area(Hook hook);
+/// Whether a kernel that is already compiled is faster than OpenCV's own code.
+bool wins(Call call, const ImageView& source, const ImageView& result, bool is_elementwise);
+/// About how long that code takes.
+int64_t opencv_nanoseconds(Hook hook, const ImageView& source, const ImageView& result);
 
 /// Notes that OpenCV is about to spend so long for want of the kernel with this hash. True, once, when it has spent so
 /// much that compiling adds little.

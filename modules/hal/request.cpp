@@ -15,8 +15,6 @@ public:
     bool replace(const ImageShape&, SourceLocation) override { return false; }
 };
 
-int64_t area_of(const ImageView& view) { return int64_t{view.shape.width} * view.shape.height; }
-
 bool overlap(const ImageView& a, const ImageView& b) {
     const auto start = [](const ImageView& view) { return reinterpret_cast<intptr_t>(view.data); };
     const auto end = [&](const ImageView& view) {
@@ -68,16 +66,12 @@ Scalar Request::read(Number number) {
 int Request::run(Call call, at_once::Cache& cache, Outputs outputs, Trace trace) {
     const ImageView &source = arguments_.begin()->view, &result = *outputs.views.first;
     if (!source.data || !result.data || !call.host->uses_optimized_code()) return kDeclined;
-    const int64_t area = std::max(area_of(source), area_of(result));
-    const Price& price = price_of(call.hook);
-    if (area < price.least_area && !current_settings.is_eager) return kDeclined;
+    if (!current_settings.is_eager && !wins(call, source, result, outputs.is_elementwise)) return kDeclined;
 
     std::shared_ptr<const DynamicKernel> holder;
     if (const DynamicKernel* kernel = cache.find(key_, holder)) return execute(call, *kernel, outputs);
 
-    constexpr int64_t kCallNanoseconds = 300;
-    const auto elements = static_cast<float>(area * std::max(source.shape.channels, result.shape.channels));
-    const int64_t spent = kCallNanoseconds + static_cast<int64_t>(elements * price.nanoseconds);
+    const int64_t spent = opencv_nanoseconds(call.hook, source, result);
     const uint64_t hash = hash_of(cache, key_);
     if (!current_settings.is_eager && !has_earned_compiling(hash, spent)) return kDeclined;
 

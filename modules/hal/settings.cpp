@@ -51,14 +51,22 @@ Settings from_environment() {
             throw Error("MH_HAL has the word '" + word + "', but takes only off, eager and rounding.");
         }
     }
-    // The interpreter wins nothing, and the prices are those of vectors this wide.
-    chosen.is_on &= chosen.is_eager || get_jit_target_from_environment({}).natural_vector_size<uint8_t>() >= 32;
     chosen.counts_calls = !variable("MH_HAL_COUNTS").empty() && variable("MH_HAL_COUNTS") != "0";
     return chosen;
 }
 
+Machine machine_of(const Target& target) {
+#if defined(__x86_64__)
+    // A Target does not tell whether bytes can be permuted.
+    __builtin_cpu_init();
+    if (target.has_feature(Target::AVX512_Skylake) && __builtin_cpu_supports("avx512vbmi")) return Machine::Avx512;
+#endif
+    return target.has_feature(Target::AVX2) ? Machine::Avx2 : Machine::Other;
+}
+
 bool start() noexcept {
     try {
+        machine = machine_of(get_jit_target_from_environment({}));
         configure(from_environment());
         if (current_settings.counts_calls) std::atexit([] { std::fputs(describe_counts().c_str(), stderr); });
     } catch (const std::exception& error) {
@@ -77,7 +85,7 @@ Settings settings() { return current_settings; }
 void configure(const Settings& wanted) {
     current_settings = wanted;
     for (int hook = 0; hook < kHookCount; ++hook) {
-        const int64_t least = !wanted.is_on ? kNever : wanted.is_eager ? 0 : price_of(Hook{hook}).least_area;
+        const int64_t least = !wanted.is_on ? kNever : wanted.is_eager ? 0 : least_winning_area(Hook{hook});
         least_area[hook] = wanted.counts_calls ? 0 : least;
     }
 }

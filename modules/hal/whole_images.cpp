@@ -28,8 +28,10 @@ int adaptiveThreshold(MH_MAPPING, double high, int method, int type, int side, d
 int canny(MH_MAPPING, int channels, double low, double high, int ksize, bool is_l2) {
     // OpenCV has already divided the thresholds for its widest window.
     const double factor = ksize == 7 ? 16 : 1;
-    return serve(call, Match::Exact, into(MH_RESULT({DEPTH_8U, 1})), MH_FORMULA(Canny), MH_SOURCE({DEPTH_8U, channels}),
-                 Number{low * factor}, Number{high * factor}, ksize, is_l2);
+    // It follows edges on all its threads, and we on one.
+    return serve(call, if_faster(call.host->thread_count() == 1, Match::Exact), into(MH_RESULT({DEPTH_8U, 1})),
+                 MH_FORMULA(Canny), MH_SOURCE({DEPTH_8U, channels}), Number{low * factor}, Number{high * factor}, ksize,
+                 is_l2);
 }
 
 int equalize_hist(MH_MAPPING) {
@@ -50,12 +52,14 @@ int resize(Call call, int type, const void* src, size_t src_step, int src_width,
     // OpenCV copies an image whose size stays before it comes here, unless it is called from within.
     const bool is_known = (interpolation <= INTER_AREA || interpolation == INTER_LINEAR_EXACT) &&
                           (src_width != dst_width || src_height != dst_height);
+    const bool is_faster = int64_t{dst_width} * dst_height >= least_winning_area(call.hook) && dst_width >= 64 &&
+                           (machine == Machine::Avx512 || pixel.channels == 3);
     const bool follows_size = factor_x == static_cast<double>(dst_width) / src_width &&
                               factor_y == static_cast<double>(dst_height) / src_height;
     const auto formula = [](const Image& source, const Expr& width, const Expr& height, const auto&... rest) {
         return mh::resize(source, {width, height}, rest...);
     };
-    return serve(call, only_if(is_known, exact_if(is_exact)),
+    return serve(call, if_faster(is_faster, only_if(is_known, exact_if(is_exact))),
                  into(view_of(dst, dst_step, dst_width, dst_height, pixel)), formula,
                  view_of(src, src_step, src_width, src_height, pixel), Whole{follows_size ? dst_width : 0},
                  Whole{follows_size ? dst_height : 0}, Number{follows_size ? 0 : factor_x, 0},
