@@ -4,5 +4,5 @@ if [[ -z ${OpenCV_DIR:-} ]]; then
     need_opencv5 || refuse "set OpenCV_DIR to the lib/cmake/opencv5 folder of your own OpenCV 5"
     export OpenCV_DIR=$opencv5/lib/cmake/opencv5
 fi
-build dev opencv_test opencv_module_test opencv_module_sample pipelines_test
-run_tests -R '^(opencv|opencv_module|pipelines)\.' "${@:2}"
+build dev hal_test opencv_test opencv_module_test opencv_module_sample pipelines_test
+run_tests -R '^(hal|opencv|opencv_module|pipelines)\.' "${@:2}"
