@@ -64,16 +64,26 @@ Expr Narrower::dense_if_inside(Expr e) {
     return stored(select(inside, guarded(inside, dense), guarded(invert(inside), e)));
 }
 
-// A small table of bytes is held in registers. Bounds inference has made sure that all of it is there.
+// A small table is held in registers, and each byte of its entries is looked up by itself.
 Expr Narrower::look_up(Expr e, const Offset& offset) {
     const Expr index = offset.varying;
-    if (e->type.bytes() != 1 || !is_const(offset.tabular) || !index->range.within({0, 255}) ||
-        !lanes_.has(Op::Gather, UInt(8)))
+    const int size = e->type.bytes();
+    if (size > 4 || !is_const(offset.tabular) || !index->range.within({0, 255}) ||
+        !lanes_.has(Op::Gather, UInt(8 * size)))
         return {};
+    // Bounds inference may not have asked for all of it, and then only scratch is safe to read.
     const ir::Interval required = bounds::Intervals()(index);
-    if (!is_const(required.lo, 0) || !is_const(required.hi) || required.hi->value < index->range.hi) return {};
-    return lanes_.node(Op::Gather, UInt(8), {e[0] + offset.uniform, bits(index, 8), e[2]},
-                       static_cast<int64_t>(index->range.hi) + 1);
+    const bool is_whole = is_const(required.lo, 0) && is_const(required.hi) && required.hi->value >= index->range.hi;
+    if (!is_whole && !buffers_[e->value].has_slack) return {};
+    const auto byte = [&](int number) {
+        return lanes_.node(
+            Op::Gather, UInt(8),
+            {e[0] + offset.uniform * size, bits(index, 8), e[2], builder_.index(size), builder_.index(number)},
+            static_cast<int64_t>(index->range.hi) + 1);
+    };
+    if (size == 1) return byte(0);
+    const Expr low = lanes_.zip(byte(0), byte(1));
+    return size == 2 ? low : lanes_.zip(low, lanes_.zip(byte(2), byte(3)));
 }
 
 // The first and the last of the loads, such as a pixel's channels, that fit in one 32-bit word with this one.
@@ -129,14 +139,15 @@ Expr Narrower::gather(Expr e, const Offset& offset) {
 // Loads at fixed distances from each other have the same indices, and a small element is simply part of a word.
 Expr Narrower::gather_with_room(Expr e) {
     const int size = e->type.bytes(), width = std::max(32, 8 * size);
+    const Room& room = *options_.roomy->find(e->id);
     auto leader = std::find_if(leaders_.begin(), leaders_.end(),
                                [&](Expr known) { return known->value == e->value && !varies_(e[1] - known[1]); });
     if (leader == leaders_.end()) leader = leaders_.insert(leader, e);
     const Expr offset = (*leader)[1], indices = bits(cast(Int(32), offset), width);
     const int64_t skipped = size < 4 ? constant_part(e[1]) - neighbours_of(e).first : 0;
     const Expr base = e[0] + (e[1] - offset - skipped) * size;
-    const Expr word = lanes_.node(Op::Gather, UInt(width), {base, indices, e[2], *options_.roomy->find(e->id) * size},
-                                  size | kHasRoom);
+    const Expr word = lanes_.node(Op::Gather, UInt(width), {base, indices, e[2], room.ahead * size},
+                                  size | kHasRoom | (room.crosses_rows ? kCrossesRows : 0));
     return lanes_.resize(lanes_.shift(Op::Shr, UInt(width), word, static_cast<int>(8 * size * skipped)), 8 * size,
                          ir::range_of(Int(64)));
 }

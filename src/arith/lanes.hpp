@@ -10,7 +10,8 @@
 //   Gather     (base, indices, token, safe base, safe indices) Lane i is at base + indices[i] * `value` bytes. The safe
 //              pair reads the same for the active lanes, and something harmless for the others.
 //              With kHasRoom, it is (base, indices, token, the distance in bytes to prefetch at).
-//              Of bytes, it is (base, indices, token) and looks them up in a table of `value` entries.
+//              Of bytes, it is (base, indices, token, pitch, byte), and looks that byte up in a table of `value`
+//              entries of `pitch` bytes.
 //   Fma        `value` says which of its terms are negated.
 //   Shl, Shr   With one operand, by the constant `value`. Counts of the width or more shift everything out.
 //   Cast       Between integer and float, or floats; `value` is 1 if the operand is a float.
@@ -43,7 +44,7 @@ using ir::Expr;
 constexpr int kNegatesProduct = 1, kNegatesAddend = 2, kOfBytes = 2;
 /// Added to the `value` of a Gather that fills its registers and needs no safe pair,
 /// if kGatherReach bytes may be read after each element.
-constexpr int kHasRoom = 16, kGatherReach = 160;
+constexpr int kHasRoom = 16, kCrossesRows = 32, kGatherReach = 160;
 constexpr int kFitsSigned = 1, kFitsUnsigned = 2;
 
 class Support {

@@ -23,8 +23,13 @@ bool is_modular(Op op) {
 
 }  // namespace
 
-Narrower::Narrower(const std::vector<ir::Write>& writes, const LaneOptions& options, const Support& support)
-    : options_(options), builder_(*options.lane->builder), lanes_(builder_, support), varies_(options.lane) {
+Narrower::Narrower(const std::vector<ir::Write>& writes, const LaneOptions& options,
+                   const std::vector<ir::BufferInfo>& buffers, const Support& support)
+    : options_(options),
+      buffers_(buffers),
+      builder_(*options.lane->builder),
+      lanes_(builder_, support),
+      varies_(options.lane) {
     IdSet seen;
     std::vector<Expr> loops;
     std::vector<Expr> roots;

@@ -18,6 +18,14 @@ struct LaneWrite {
     Expr value;
 };
 
+/// A load after which kGatherReach bytes may be read.
+struct Room {
+    /// How many elements further on it is likely to read in the next row, or 0.
+    Expr ahead;
+    /// Its lanes may be in different rows, and as many bytes may be read before it too.
+    bool crosses_rows = false;
+};
+
 struct LaneOptions {
     /// The variable that counts the lanes, and the one that says how many are active.
     Expr lane, active;
@@ -27,12 +35,13 @@ struct LaneOptions {
     /// A condition whose mask is wanted too, and the loads after which kGatherReach bytes may be read. Both may be
     /// null.
     Expr test = {};
-    const IdMap<Expr>* roomy = nullptr;
+    const IdMap<Room>* roomy = nullptr;
 };
 
 class Narrower {
 public:
-    Narrower(const std::vector<ir::Write>& writes, const LaneOptions& options, const Support& support);
+    Narrower(const std::vector<ir::Write>& writes, const LaneOptions& options,
+             const std::vector<ir::BufferInfo>& buffers, const Support& support);
 
     LaneWrite narrow(const ir::Write& write);
     Expr test() { return exact(options_.test); }
@@ -117,6 +126,7 @@ private:
     Expr gather_with_room(Expr e);
 
     const LaneOptions options_;
+    const std::vector<ir::BufferInfo>& buffers_;
     ir::Builder& builder_;
     LaneBuilder lanes_;
     ir::Dependence varies_;

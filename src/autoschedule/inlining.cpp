@@ -4,6 +4,7 @@
 #include "autoschedule/autoschedule.hpp"
 #include "autoschedule/cost.hpp"
 #include "ir/import.hpp"
+#include "ir/index.hpp"
 #include "support/bits.hpp"
 
 namespace mh::autoschedule {
@@ -15,6 +16,8 @@ using ir::Expr;
 // A stored function's share of a row's upkeep.
 constexpr int kUpkeepCost = 3;
 constexpr size_t kMostEvaluations = 64;
+// Copies of a formula take time to compile, even if each computes another point.
+constexpr int kMostCopiedCost = 1000;
 // Scalar work at the ends of a row, in taps, above which a copy of the row with an apron is cheaper.
 constexpr int64_t kMostBorderWork = 60;
 
@@ -22,6 +25,8 @@ constexpr int64_t kMostBorderWork = 60;
 struct Uses {
     // One for each distinct position, relative to each stored consumer.
     std::set<uint64_t> positions;
+    // The same, but counting once the neighbours that a consumer steps over together, as when it halves an image.
+    std::set<uint64_t> repeats;
     // It does not vary along some dimension of a consumer, so whole rows of it would be computed again.
     bool is_reused = false;
     bool is_looked_up = false;
@@ -61,6 +66,27 @@ std::vector<Freedom> find_freedoms(ir::Pipeline& pipeline,
     return freedoms;
 }
 
+void add_shifted(std::set<uint64_t>& positions, const std::set<uint64_t>& more, uint64_t shift, int steps) {
+    for (const uint64_t position : more) {
+        for (int i = 0; i < steps && positions.size() <= kMostEvaluations; ++i) positions.insert(position + shift + i);
+    }
+}
+
+// Whether the steps of a reduction, for all its points, go over different places, as in the sums of columns.
+bool reads_each_once(const ir::Function& caller, const ir::Stage& stage, Expr call, ir::Dependence& reduces) {
+    for (size_t d = 0; d < caller.variables.size(); ++d) {
+        const Expr variable = caller.variables[d];
+        if (!caller.is_pure(stage, d) || variable->range.lo == variable->range.hi) continue;
+        if (!depends_on(call, variable)) return false;
+        for (Expr index : call->args) {
+            const int64_t step =
+                ir::Linear(index->op == Op::Wrap || index->op == Op::Min ? index[0] : index).weight_of(variable);
+            if (reduces(index) && step != 0 && std::abs(step) <= 2) return false;
+        }
+    }
+    return true;
+}
+
 void add_uses(Uses& uses, const Uses& caller_uses, const ir::Function& caller, const Axes& axes, const ir::Stage& stage,
               const bounds::Access& access, bool has_channel) {
     const size_t first = has_channel ? 1 : 0;
@@ -68,18 +94,24 @@ void add_uses(Uses& uses, const Uses& caller_uses, const ir::Function& caller, c
     for (Expr variable : stage.reduction_variables) reduces.add(variable);
     const bool has_pure_x = axes.x >= 0 && caller.is_pure(stage, axes.x);
     for (Expr call : access.calls) {
-        uint64_t shift = 0;
+        uint64_t shift = 0, coarse_shift = 0;
         for (size_t d = first; d < call->args.size(); ++d) {
             const Expr bare = call[d]->op == Op::Wrap ? call[d][0] : call[d];
-            if (d >= caller.variables.size() || bare != caller.variables[d]) shift += hash_combine(d + 1, bare->id);
+            const bool is_own = d < caller.variables.size();
+            const int64_t step =
+                is_own && bare->op == Op::Sum && bare->args.size() == 1 && bare[0] == caller.variables[d]
+                    ? bare->weights[0]
+                    : 1;
+            if (!is_own || bare != caller.variables[d]) {
+                shift += hash_combine(d + 1, bare->id);
+                coarse_shift += hash_combine(d + 1, step > 1 ? (bare - floor_mod(bare->value, step))->id : bare->id);
+            }
             uses.is_looked_up |= bare->reads_memory;
             uses.is_reused |= d == first + 1 && bare->op == Op::Div;
         }
-        const int repeats = has_pure_x && reduces(call) ? 9 : 1;
-        for (const uint64_t position : caller_uses.positions) {
-            for (int i = 0; i < repeats && uses.positions.size() <= kMostEvaluations; ++i)
-                uses.positions.insert(position + shift + i);
-        }
+        const int steps = has_pure_x && reduces(call) && !reads_each_once(caller, stage, call, reduces) ? 9 : 1;
+        add_shifted(uses.positions, caller_uses.positions, shift, steps);
+        add_shifted(uses.repeats, caller_uses.repeats, coarse_shift, steps);
         uses.is_reused |= has_pure_x && axes.y >= 0 && depends_on(call, caller.variables[axes.x]) &&
                           !depends_on(call, caller.variables[axes.y]);
     }
@@ -137,7 +169,7 @@ std::vector<int> inclusive_costs(const ir::Pipeline& pipeline, const std::vector
 bool is_worth_storing(const ir::Function& function, int cost, const Uses& uses) {
     // Where every use has folded away, inlining would only expand it in vain.
     if (!ir::can_inline(function) || uses.positions.empty()) return true;
-    const auto evaluations = static_cast<int>(uses.positions.size());
+    const auto evaluations = static_cast<int>(uses.repeats.size()), copies = static_cast<int>(uses.positions.size());
     const int bytes = stored_bytes(function);
     const bool is_copy = cost <= (kLoadCost + 1) * bytes;
     // A small table is worth a copy even so, as that is what lets it be read with no border.
@@ -146,7 +178,8 @@ bool is_worth_storing(const ir::Function& function, int cost, const Uses& uses) 
     if (uses.is_looked_up) return is_small || cost > 12 * bytes || (!is_copy && !function.domain.empty());
     if (uses.is_reused) return !is_copy;
     return (evaluations - 1) * cost > (evaluations * kLoadCost + kStoreCost) * bytes + kUpkeepCost ||
-           uses.positions.size() > kMostEvaluations || uses.border_work > kMostBorderWork;
+           uses.positions.size() > kMostEvaluations || (copies - 1) * cost > kMostCopiedCost ||
+           uses.border_work > kMostBorderWork;
 }
 
 // Storing a function needs bounds on where it is read.
@@ -191,7 +224,7 @@ std::vector<Freedom> choose_stored(ir::Pipeline& pipeline, const ir::KnownSlots&
             (function.output >= 0 || (!unbounded[f] && is_worth_storing(function, costs[f], uses[f]))))
             compute.kind = Level::Root;
         const bool stored = function.output >= 0 || compute.kind == Level::Root || compute.kind == Level::At;
-        if (stored) uses[f] = {{hash_combine(1, f + 1)}};
+        if (stored) uses[f] = {{hash_combine(1, f + 1)}, {hash_combine(1, f + 1)}};
 
         for (size_t s = 0; s < function.stages.size(); ++s) {
             for (const bounds::Access& access : footprints[f][s].accesses) {

@@ -204,16 +204,20 @@ private:
         const Expr y = function.variables[axes.y];
         ir::Dependence downwards(y), sideways(function.variables[axes.x]);
         int64_t total = 0, shared = 0, reloaded = 0;
-        bool is_stencil = false;
+        bool is_stencil = false, transposes = false;
         IdSet here;
         for (Expr value : values) {
             visit(value, here, [&](Expr e) {
                 total += e->op == Op::Loop ? kLargestUnrolledCost : sideways(e) ? cost_of(e) : 0;
                 is_stencil |= e->op == Op::Sum && e->value != 0 && downwards(e);
+                transposes |= e->op == Op::Call && e->args.size() == 3 && !e[1]->reads_memory && downwards(e[1]) &&
+                              !sideways(e[1]) && sideways(e[2]);
                 return true;
             });
         }
-        if (!is_stencil || total >= kLargestUnrolledCost) return 1;
+        if (total >= kLargestUnrolledCost) return 1;
+        // Neighbouring rows then read neighbouring pixels, which one gather fetches.
+        if (transposes || !is_stencil) return transposes ? kRowsAtOnce : 1;
         ir::Rewriter below;
         below.replace(y, y + 1);
         IdSet there, rows;

@@ -6,10 +6,11 @@ namespace mh::bounds {
 
 namespace {
 
-// Arithmetic on coordinates alone, which means the same as an index. The depth keeps the search short.
+// Arithmetic that means the same as an index. The depth keeps the search short.
 bool never_wraps(Expr e, int depth = 6) {
-    if (e->type == ir::kIndex || is_const(e)) return true;
-    return depth > 0 && !e->wraps && !e->reads_memory &&
+    if (e->type == ir::kIndex || is_const(e) || e->op == Op::Load || e->op == Op::Call) return true;
+    if (e->op == Op::Cast && !e->wraps && e[0]->type.is_float()) return true;
+    return depth > 0 && !e->wraps &&
            std::all_of(e->args.begin(), e->args.end(), [&](Expr arg) { return never_wraps(arg, depth - 1); });
 }
 

@@ -2,6 +2,7 @@
 
 #include "autoschedule/autoschedule.hpp"
 #include "backend/x86/isa.hpp"
+#include "bounds/domains.hpp"
 #include "graph/build.hpp"
 #include "ir/import.hpp"
 #include "lower/placement.hpp"
@@ -21,6 +22,7 @@ Compilation::Compilation(const graph::Pipeline& source, const Variant& variant, 
     if (optional_rules) autoschedule::inline_single_vectors(pipeline);
     ir::mark_inlined(pipeline);
     ir::import_definitions(pipeline, arguments, optional_rules);
+    if (optional_rules) bounds::drop_unreachable_borders(pipeline);
     autoschedule::choose_loops(pipeline, arguments, freedoms);
     lower::overlap_async(pipeline);
     lowered = lower::lower(pipeline, arguments, {variant.wide_offsets, variant.in_place, optional_rules});

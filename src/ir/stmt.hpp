@@ -66,8 +66,8 @@ struct BufferInfo {
     std::string name;
     /// Scratch, which vector loops may read some way past.
     bool has_slack = false;
-    /// For an argument: the offset of the element that lies highest in memory.
-    Expr last = {};
+    /// For an argument: the offsets of the elements that lie lowest and highest in memory.
+    Expr first = {}, last = {};
 };
 
 struct LoopNest {

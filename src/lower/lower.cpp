@@ -20,7 +20,7 @@ using ir::Expr;
 using ir::Stmt;
 
 // Buffers of a constant size go on the stack, up to these many bytes each and at once.
-constexpr int64_t kLargestOnStack = 16384, kMostOnStack = 65536;
+constexpr int64_t kLargestOnStack = 16384, kLargestOnStackOnce = 64, kMostOnStack = 65536;
 
 bool contains(const std::vector<Site>& sites, const Site& site) {
     return std::find(sites.begin(), sites.end(), site) != sites.end();
@@ -43,7 +43,8 @@ public:
             buffers_.push_back({arguments[argument].name, false});
             if (!arguments[argument].is_buffer) continue;
             context_.layouts[argument] = argument_layout(arguments, argument);
-            buffers_.back().last = last_offset(arguments, argument);
+            const ir::Interval offsets = offsets_of(arguments, argument);
+            std::tie(buffers_.back().first, buffers_.back().last) = std::pair(offsets.lo, offsets.hi);
         }
         for (const ir::Function& function : pipeline_.functions) {
             const size_t count = function.source.types.size();
@@ -194,7 +195,10 @@ private:
         }
         int bytes = 0;
         for (const Type type : function.stored_types) bytes += type.bytes();
-        const int64_t room = std::min(kLargestOnStack, kMostOnStack - stack_bytes_);
+        // What is made once per call may as well have the slack of scratch, which a table needs to be held in
+        // registers.
+        const bool is_once = contains(plan_.functions[job.function].stored, {});
+        const int64_t room = std::min(is_once ? kLargestOnStackOnce : kLargestOnStack, kMostOnStack - stack_bytes_);
         Shape shape = constant_shape(function, job.region.stored, room / bytes, builder_);
         const bool on_stack = shape.elements && room >= bytes;
         if (on_stack) stack_bytes_ += shape.elements->value * bytes;

@@ -48,13 +48,14 @@ Layout argument_layout(const ir::Arguments& arguments, int argument) {
     return layout;
 }
 
-Expr last_offset(const ir::Arguments& arguments, int argument) {
-    Expr offset = arguments.builder().index(0);
+ir::Interval offsets_of(const ir::Arguments& arguments, int argument) {
+    ir::Interval offsets{arguments.builder().index(0), arguments.builder().index(0)};
     for (int d = 0; d < arguments[argument].dimensions; ++d) {
-        const Expr extent = arguments.field(argument, d, graph::Field::Extent);
-        offset = offset + (extent - 1) * max(arguments.field(argument, d, graph::Field::Stride), 0);
+        const Expr steps = arguments.field(argument, d, graph::Field::Extent) - 1;
+        const Expr stride = arguments.field(argument, d, graph::Field::Stride);
+        offsets = {offsets.lo + steps * min(stride, 0), offsets.hi + steps * max(stride, 0)};
     }
-    return offset;
+    return offsets;
 }
 
 std::vector<int> storage_order(const ir::Function& function) {

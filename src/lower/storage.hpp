@@ -23,8 +23,8 @@ struct Layout {
 
 Layout argument_layout(const ir::Arguments& arguments, int argument);
 
-/// The offset of the element that lies highest in memory.
-ir::Expr last_offset(const ir::Arguments& arguments, int argument);
+/// The offsets of the elements that lie lowest and highest in memory.
+ir::Interval offsets_of(const ir::Arguments& arguments, int argument);
 
 /// A function's dimensions, innermost in memory first.
 std::vector<int> storage_order(const ir::Function& function);

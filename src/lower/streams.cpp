@@ -15,6 +15,8 @@ constexpr size_t kMostStreams = 8;
 // With more bytes than this from one step to the next, a loop is not going along a row.
 constexpr int64_t kLongestStep = 32;
 constexpr int64_t kShortestRow = 128;
+// A lone loop with less work than this runs far enough ahead by itself.
+constexpr int64_t kLeastWork = 28;
 
 // An address need not be valid to be prefetched.
 class WithoutBorders : public ir::Rewriter {
@@ -147,6 +149,7 @@ private:
         Block cursors;
         for (Row& row : rows) {
             row.loop->facts.row = row.y;
+            if (rows.size() == 1 && row.work < kLeastWork) break;
             for (Expr address : coming_addresses(row, is_whole_, fetched_))
                 share(address, row, may_share ? &rows : nullptr, cursors);
         }

@@ -10,10 +10,10 @@ namespace {
 using arith::width_of;
 using ir::Expr;
 
-constexpr int kMostWindows = 8, kWordBytes = 4;
+constexpr int kMostWindows = 8, kWordBytes = 4, kAnchors = 4;
 static_assert((kMostWindows + 1) * kBlockBytes <= arith::kGatherReach);
 
-int scale_of(Expr gather) { return static_cast<int>(gather->value & ~arith::kHasRoom); }
+int scale_of(Expr gather) { return static_cast<int>(gather->value & (arith::kHasRoom - 1)); }
 
 }  // namespace
 
@@ -49,7 +49,8 @@ Splitter::Family Splitter::family_of(Expr gather) const {
 }
 
 // Each member's words, right in the lanes whose `distance` from the window's origin is below the step.
-std::vector<Reg> Splitter::pick_from_windows(const Family& family, const std::vector<Reg>& origins, Reg distance) {
+std::vector<Reg> Splitter::pick_from_windows(const Family& family, const std::vector<Reg>& origins, Reg distance,
+                                             bool prefetches) {
     ByteMap low_bytes(size_), blocks(size_);
     for (int at = 0; at < size_; ++at) {
         low_bytes[at] = at / kWordBytes * kWordBytes;
@@ -65,7 +66,7 @@ std::vector<Reg> Splitter::pick_from_windows(const Family& family, const std::ve
         for (size_t part = 0; part < parts.size(); ++part)
             parts[part] = isa_.load({start, origins[part], family.scale, 0, token}, family.window, family.window);
         const Expr ahead = family.members[i][3];
-        if (!is_const(ahead, 0) && family.members[i][0] == family.starts[i])
+        if (prefetches && !is_const(ahead, 0) && family.members[i][0] == family.starts[i])
             code_.prefetch({scalars_(family.starts[i] + ahead), origins[0], family.scale});
         const int64_t skipped = (family.members[i][0] - family.starts[i])->value;
         const Reg own =
@@ -76,13 +77,55 @@ std::vector<Reg> Splitter::pick_from_windows(const Family& family, const std::ve
     return words;
 }
 
-Reg Splitter::any_beyond(Reg distance, int limit) {
+// The lanes that are negative, or not below the limit.
+Reg Splitter::beyond(Reg distance, int limit) {
     if (isa_.has(Op::Lt, UInt(32)))
-        return isa_.any(isa_.lanes(Op::Lt, UInt(32), size_, splat(code_, 32, size_, limit - 1), distance), 32, size_);
+        return isa_.lanes(Op::Lt, UInt(32), size_, splat(code_, 32, size_, limit - 1), distance);
     const Reg shifted = isa_.lanes(Op::Xor, Int(32), size_, distance, splat(code_, 32, size_, INT32_MIN));
-    return isa_.any(
-        isa_.lanes(Op::Lt, Int(32), size_, splat(code_, 32, size_, int64_t{INT32_MIN} + limit - 1), shifted), 32,
-        size_);
+    return isa_.lanes(Op::Lt, Int(32), size_, splat(code_, 32, size_, int64_t{INT32_MIN} + limit - 1), shifted);
+}
+
+void Splitter::gather_one_by_one(const Family& family, Reg indices, const std::vector<Reg>& words) {
+    for (size_t i = 0; i < words.size(); ++i) {
+        const Expr member = family.members[i];
+        code_.assign(words[i],
+                     isa_.gather({scalars_(member[0]), 0, family.scale, 0, scalars_(member[2])}, 32, size_, indices));
+    }
+}
+
+// Lanes that go along a slight slope lie in a few rows, each of which holds one of a few evenly spaced lanes.
+std::vector<Reg> Splitter::gather_across_rows(const Family& family, Reg indices) {
+    const Address parked = park(indices);
+    const int last = size_ / kWordBytes - 1;
+    Reg origins[kAnchors], distances[kAnchors], missed = 0;
+    for (int i = 0; i < kAnchors; ++i) {
+        const Address anchor = parked + int64_t{kWordBytes} * (last * i / (kAnchors - 1));
+        const int before = (family.step - 1) * i / (kAnchors - 1);
+        origins[i] = code_.scalar(Code::Sub, code_.load(anchor, kWordBytes, true), int64_t{before});
+        const Reg moved =
+            before == 0 ? indices : isa_.lanes(Op::Add, Int(32), size_, indices, splat(code_, 32, size_, before));
+        distances[i] = isa_.lanes(Op::Sub, Int(32), size_, moved, isa_.load_broadcast(anchor, 32, size_));
+        const Reg outside = beyond(distances[i], family.step);
+        missed = missed ? isa_.lanes(Op::And, Int(32), size_, missed, outside) : outside;
+    }
+    const Reg is_scattered = isa_.any(missed, 32, size_), zero = code_.immediate(0);
+    std::vector<Reg> words;
+    code_.begin_group();
+    for (size_t i = 0; i < family.members.size(); ++i) words.push_back(code_.variable(indices, size_));
+    code_.begin_if({Condition::NotEqual, is_scattered, zero});
+    gather_one_by_one(family, indices, words);
+    code_.end_if();
+    code_.begin_if({Condition::Equal, is_scattered, zero});
+    std::vector<Reg> found = pick_from_windows(family, {origins[0]}, distances[0], true);
+    for (int i = 1; i < kAnchors; ++i) {
+        const std::vector<Reg> more = pick_from_windows(family, {origins[i]}, distances[i], false);
+        for (size_t k = 0; k < more.size(); ++k)
+            found[k] = isa_.lanes(Op::Select, UInt(32), size_, beyond(distances[i], family.step), found[k], more[k]);
+    }
+    scalars_.assign(words, std::move(found));
+    code_.end_if();
+    code_.end_pure_group(words);
+    return words;
 }
 
 // Takes window after window, until the furthest lane is served.
@@ -98,7 +141,7 @@ void Splitter::walk_windows(const Family& family, std::vector<Reg> origins, Reg 
     const auto exceeds = [&](int limit) {
         return isa_.lanes(Op::Lt, Int(32), size_, splat(code_, 32, size_, limit), distance);
     };
-    std::vector<Reg> next = pick_from_windows(family, origins, distance);
+    std::vector<Reg> next = pick_from_windows(family, origins, distance, true);
     for (size_t i = 0; i < words.size(); ++i)
         next[i] = isa_.lanes(Op::Select, UInt(32), size_, exceeds(-1), next[i], words[i]);
     const Reg unfinished = isa_.any(exceeds(family.step - 1), 32, size_);
@@ -108,9 +151,8 @@ void Splitter::walk_windows(const Family& family, std::vector<Reg> origins, Reg 
     code_.end_loop({Condition::NotEqual, unfinished, code_.immediate(0)});
 }
 
-Reg Splitter::gather_family(Expr e, int reg) {
-    const Family family = family_of(e);
-    const Reg indices = vector(e[1], reg), zero = code_.immediate(0);
+std::vector<Reg> Splitter::gather_along_row(const Family& family, Reg indices) {
+    const Reg zero = code_.immediate(0);
     // Each window starts at its first lane.
     std::vector<Reg> origins{
         code_.extend(isa_.from_real(Op::Reinterpret, Int(32), Float(32), indices), kWordBytes, true)};
@@ -121,38 +163,53 @@ Reg Splitter::gather_family(Expr e, int reg) {
     for (int at = 0; at < size_; ++at) firsts[at] = at / family.window * family.window + at % kWordBytes;
     const Reg distance = isa_.lanes(Op::Sub, Int(32), size_, indices, isa_.shuffle(size_, {indices}, firsts));
 
-    std::vector<Reg> words = pick_from_windows(family, origins, distance);
-    const Reg needs_more = any_beyond(distance, family.step);
+    std::vector<Reg> words = pick_from_windows(family, origins, distance, true);
+    const Reg needs_more = isa_.any(beyond(distance, family.step), 32, size_);
     code_.begin_group();
     for (Reg& word : words) word = code_.variable(word, size_);
     code_.begin_if({Condition::NotEqual, needs_more, zero});
-    const Reg is_scattered = any_beyond(distance, kMostWindows * family.step);
+    const Reg is_scattered = isa_.any(beyond(distance, kMostWindows * family.step), 32, size_);
     code_.begin_if({Condition::NotEqual, is_scattered, zero});
-    for (size_t i = 0; i < words.size(); ++i) {
-        const Expr member = family.members[i];
-        code_.assign(words[i],
-                     isa_.gather({scalars_(member[0]), 0, family.scale, 0, scalars_(member[2])}, 32, size_, indices));
-    }
+    gather_one_by_one(family, indices, words);
     code_.end_if();
     code_.begin_if({Condition::Equal, is_scattered, zero});
     walk_windows(family, origins, distance, words);
     code_.end_if();
     code_.end_if();
     code_.end_pure_group(words);
-    for (size_t i = 0; i < words.size(); ++i) remember(family.members[i], reg, words[i]);
-    return get(e, reg);
+    return words;
+}
+
+// Each entry's byte is `pitch` bytes from the last one's.
+Reg Splitter::look_up(Expr e, int reg) {
+    const Address start = scalars_.address(e[0], like(e[0], 0), 1, e[2]);
+    const auto pitch = static_cast<int>(e[3]->value), skipped = static_cast<int>(e[4]->value);
+    const int64_t bytes = e->value * pitch;
+    std::vector<Reg> table, parts(pitch);
+    ByteMap map(size_);
+    for (int64_t first = 0; first < e->value; first += size_) {
+        for (int part = 0; part < pitch; ++part) {
+            const int64_t at = first * pitch + int64_t{part} * size_;
+            if (at < bytes)
+                parts[part] = isa_.load(start + at, size_, static_cast<int>(std::min<int64_t>(size_, bytes - at)));
+        }
+        for (int at = 0; at < size_; ++at) map[at] = first + at < e->value ? at * pitch + skipped : kAnyByte;
+        table.push_back(isa_.shuffle(size_, parts, map));
+    }
+    return isa_.look_up(size_, table, vector(e[1], reg));
 }
 
 Reg Splitter::gather(Expr e, int reg) {
     const int width = width_of(e);
-    if (width == 8) {
-        const Address start = scalars_.address(e[0], like(e[0], 0), 1, e[2]);
-        std::vector<Reg> table;
-        for (int64_t at = 0; at < e->value; at += size_)
-            table.push_back(isa_.load(start + at, size_, static_cast<int>(std::min<int64_t>(size_, e->value - at))));
-        return isa_.look_up(size_, table, vector(e[1], reg));
+    if (width == 8) return look_up(e, reg);
+    if (width == 32 && (e->value & arith::kHasRoom) != 0) {
+        const Family family = family_of(e);
+        const bool crosses = (e->value & arith::kCrossesRows) != 0 && family.window == size_;
+        const std::vector<Reg> words =
+            crosses ? gather_across_rows(family, vector(e[1], reg)) : gather_along_row(family, vector(e[1], reg));
+        for (size_t i = 0; i < words.size(); ++i) remember(family.members[i], reg, words[i]);
+        return get(e, reg);
     }
-    if (width == 32 && (e->value & arith::kHasRoom) != 0) return gather_family(e, reg);
     bool all_active = !is_tail_;
     for (int position = 0; position < order_.per_register(width); ++position)
         all_active &= order_.lane(width, reg, position) >= 0;

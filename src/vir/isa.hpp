@@ -64,7 +64,8 @@ public:
 
     /// Lanes of 8 or 32 bits from anywhere in `source`; but unless permutes_bytes(), bytes stay within their block.
     virtual Reg permute(int width, int size, Reg source, Reg indices) = 0;
-    /// The bytes at `indices` of a table that fills the registers in turn.
+    /// The bytes at `indices` of a table that fills the registers in turn. It is worth using for the sizes of entry
+    /// that the target has Op::Gather for.
     virtual Reg look_up(int size, const std::vector<Reg>& table, Reg indices) = 0;
 
     /// A mask of the bytes that `wanted` has a bit for, and that come before the scalar `count` if there is one.

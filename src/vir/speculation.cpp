@@ -1,6 +1,5 @@
 #include "vir/speculation.hpp"
 
-#include "arith/lanes.hpp"
 #include "bounds/facts.hpp"
 #include "bounds/footprint.hpp"
 #include "ir/index.hpp"
@@ -28,14 +27,23 @@ public:
         }
         for (ir::Write& write : result.writes) write.value = facts(write.value);
         for (Expr load : loads_) note_room(facts(load), result);
-        for (const auto& [first, limit] : limits_) {
-            const Expr highest = clamp(limit, like(limit, INT32_MIN), like(limit, INT32_MAX));
-            result.fails = result.fails | less(cast(Int(32), highest), cast(Int(32), first[1]));
+        const auto low_half = [](Expr limit) {
+            return cast(Int(32), clamp(limit, like(limit, INT32_MIN), like(limit, INT32_MAX)));
+        };
+        for (const Limits& limits : limits_) {
+            const Expr offset = cast(Int(32), limits.load[1]);
+            result.fails = result.fails | less(low_half(limits.highest), offset);
+            if (limits.lowest) result.fails = result.fails | less(offset, low_half(limits.lowest));
         }
         return result;
     }
 
 private:
+    // The offsets between which a load, and those at fixed distances from it, have room. `lowest` may be null.
+    struct Limits {
+        Expr load, lowest, highest;
+    };
+
     // Whether it holds a load that is speculated on. Such a load is not safe in the test itself.
     bool search(Expr e) {
         if (!e->reads_memory || e->op == Op::Loop) return e->reads_memory;
@@ -64,31 +72,34 @@ private:
         });
     }
 
-    Expr to_next_row(Expr offset) {
+    arith::Room room_at(Expr offset) {
         ir::Linear rows;
         for (const auto [atom, weight] : ir::Linear(offset).terms) {
-            if (!row_ || !depends_on(atom, row_)) continue;
             // Where the row itself depends on data, the best guess is the one below.
-            if (varies_(atom) && atom->op == Op::Mul && !varies_(atom[1])) return atom[1];
-            if (!varies_(atom) && !atom->reads_memory)
+            if (varies_(atom) && atom->op == Op::Mul && !varies_(atom[1])) return {atom[1], true};
+            if (row_ && !varies_(atom) && !atom->reads_memory)
                 rows.add(substitute(atom, row_, row_ + 1), weight).add(atom, -weight);
         }
-        return rows.build(*offset->builder);
+        return {rows.build(*offset->builder), false};
     }
 
     // Loads at fixed distances from each other share one comparison with the end of their buffer.
     void note_room(Expr load, Speculation& result) {
         if (load->op != Op::Load) return;
         const ir::BufferInfo& buffer = buffers_[load->value];
-        if (buffer.has_slack || buffer.last) result.roomy[load->id] = to_next_row(load[1]);
-        if (!buffer.last) return;
-        const Expr limit = buffer.last - arith::kGatherReach / load->type.bytes();
-        for (auto& [first, lowest] : limits_) {
-            if (first[0] != load[0] || varies_(load[1] - first[1])) continue;
-            lowest = min(lowest, limit - (load[1] - first[1]));
+        if (!buffer.has_slack && !buffer.last) return;
+        const arith::Room room = result.roomy[load->id] = room_at(load[1]);
+        if (buffer.has_slack) return;
+        const int64_t reach = arith::kGatherReach / load->type.bytes();
+        const Expr lowest = room.crosses_rows ? buffer.first + reach : Expr(), highest = buffer.last - reach;
+        for (Limits& known : limits_) {
+            const Expr gap = load[1] - known.load[1];
+            if (known.load->value != load->value || varies_(gap)) continue;
+            known.highest = min(known.highest, highest - gap);
+            if (lowest) known.lowest = max(known.lowest, lowest - gap);
             return;
         }
-        limits_.emplace_back(load, limit);
+        limits_.push_back({load, lowest, highest});
     }
 
     const Expr lane_, row_;
@@ -97,7 +108,7 @@ private:
     IdMap<bool> searched_;
     std::vector<bounds::Reach> reaches_;
     std::vector<Expr> loads_;
-    std::vector<std::pair<Expr, Expr>> limits_;
+    std::vector<Limits> limits_;
 };
 
 }  // namespace

@@ -2,8 +2,7 @@
 // neighbouring taps are at fixed distances from each other.
 #pragma once
 
-#include "ir/stmt.hpp"
-#include "support/id_map.hpp"
+#include "arith/narrow.hpp"
 
 namespace mh::vir {
 
@@ -11,9 +10,7 @@ struct Speculation {
     /// Right only for a vector in which `fails` holds in no lane. That is null if there is nothing to gain.
     std::vector<ir::Write> writes;
     ir::Expr fails;
-    /// Its loads after which arith::kGatherReach bytes may be read, each with how many elements further on it is
-    /// likely to read in the next row, or 0.
-    IdMap<ir::Expr> roomy;
+    IdMap<arith::Room> roomy;
 };
 
 /// `row` is as in ir::VectorFacts.

@@ -66,10 +66,14 @@ private:
     // In gathers.cpp.
     struct Family;
     Family family_of(ir::Expr gather) const;
-    std::vector<Reg> pick_from_windows(const Family& family, const std::vector<Reg>& origins, Reg distance);
-    Reg any_beyond(Reg distance, int limit);
+    std::vector<Reg> pick_from_windows(const Family& family, const std::vector<Reg>& origins, Reg distance,
+                                       bool prefetches);
+    Reg beyond(Reg distance, int limit);
+    void gather_one_by_one(const Family& family, Reg indices, const std::vector<Reg>& words);
+    std::vector<Reg> gather_across_rows(const Family& family, Reg indices);
     void walk_windows(const Family& family, std::vector<Reg> origins, Reg distance, const std::vector<Reg>& words);
-    Reg gather_family(ir::Expr e, int reg);
+    std::vector<Reg> gather_along_row(const Family& family, Reg indices);
+    Reg look_up(ir::Expr e, int reg);
     Reg gather(ir::Expr e, int reg);
 
     Builder& code_;

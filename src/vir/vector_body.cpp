@@ -21,7 +21,7 @@ void for_each_operand(Expr e, const Use& use) {
         bool is_scalar =
             e[i]->type.is_bool() && (e->op == Op::Loop || e->op == Op::Guard) && i == (e->op == Op::Loop ? 3U : 0U);
         if (e->op == Op::Loop && i != 3) is_scalar = i < 3 || e[i - (i - ir::LoopView::kHeader) % 3]->args.size() == 0;
-        if (e->op == Op::Gather) is_scalar = i != 1 && i != 4;
+        if (e->op == Op::Gather) is_scalar = i != 1 && (i != 4 || width_of(e) == 8);
         if (e->op == Op::Lanewise) is_scalar = i == 0 || i % 2 == 1;
         if (!is_scalar) use(e[i]);
     }
@@ -42,7 +42,7 @@ int64_t VectorBody::stride_of(Expr table) {
 VectorBody::VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOptions& options,
                        const std::vector<ir::BufferInfo>& buffers, const Isa& isa)
     : lanes(options.lanes), active(options.active) {
-    arith::Narrower narrower(scalar, options, isa);
+    arith::Narrower narrower(scalar, options, buffers, isa);
     std::vector<Expr> pending;
     for (const ir::Write& write : scalar) {
         const arith::LaneWrite& added = writes.emplace_back(narrower.narrow(write));

@@ -93,7 +93,7 @@ uint16_t opcode_of(const Row* row, Type type) { return row ? row->opcodes[column
 
 bool Isa::has(Op op, Type type, bool by_constant) const {
     if (op == Op::And || op == Op::Or || op == Op::Xor || op == Op::AndNot || type.is_float()) return true;
-    if (op == Op::Gather) return target_.has(runtime::kVbmi);
+    if (op == Op::Gather) return permutes_bytes() || type.bits() == 8;
     if (op == Op::Cast) return evex_ || type.bits() == 32;
     if (op == Op::DotAdd && !target_.has(runtime::kVnni)) return false;
     const uint16_t opcode =

@@ -80,6 +80,7 @@ private:
 
     Reg permute_any(int size, int element, const std::vector<Reg>& sources, const ByteMap& map);
     Reg permute_dwords(int size, const std::vector<Reg>& sources, const ByteMap& map);
+    Reg look_up_in_blocks(int size, const std::vector<Reg>& table, Reg indices);
     Reg shuffle_in_blocks(int size, Reg source, const ByteMap& map);
     Reg shuffle_in_rounds(int size, const std::vector<Reg>& sources, const ByteMap& map);
 

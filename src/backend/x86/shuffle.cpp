@@ -191,8 +191,23 @@ Reg Isa::permute(int width, int size, Reg source, Reg indices) {
     return vector(make(width == 8 ? I::kIdVpermb : I::kIdVpermd, size, {indices, source}));
 }
 
+// Sixteen entries at a time. Any other index saturates into its top bit, for which vpshufb gives 0.
+Reg Isa::look_up_in_blocks(int size, const std::vector<Reg>& table, Reg indices) {
+    Reg result = 0;
+    ByteMap map(size);
+    for (int first = 0; first < static_cast<int>(table.size()) * size; first += kBlockBytes) {
+        for (int at = 0; at < size; ++at) map[at] = first + at % kBlockBytes;
+        if (first > 0) indices = lanes(Op::Sub, UInt(8), size, indices, splat(code_, 8, size, kBlockBytes), 0);
+        const Reg picks = lanes(Op::AddSat, UInt(8), size, indices, splat(code_, 8, size, 0x80 - kBlockBytes), 0);
+        const Reg part = permute(8, size, shuffle(size, table, map), picks);
+        result = result ? logic(Op::Or, Int(32), size, result, part) : part;
+    }
+    return result;
+}
+
 Reg Isa::look_up(int size, const std::vector<Reg>& table, Reg indices) {
     const auto count = static_cast<ptrdiff_t>(table.size());
+    if (!permutes_bytes()) return look_up_in_blocks(size, table, indices);
     if (count == 1) return vector(make(I::kIdVpermb, size, {indices, table[0]}));
     if (count == 2) return vector(make(I::kIdVpermi2b, size, {indices, table[0], table[1]}, vir::kTied));
     const ptrdiff_t half = next_power_of_two(count) / 2;
