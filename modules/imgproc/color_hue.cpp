@@ -36,8 +36,9 @@ Pixel byte_hsv(const Pixel& bgr, int turn) {
     const Pixel sixths = hue_offset(bgr) + by_brightest(bgr, 0, 2, 4) * spread;
     const Pixel scale =
         turn % 6 == 0 ? reciprocal(turn / 6 << 12, max(spread, 1)) : reciprocal(turn << 12, 6 * max(spread, 1));
-    const Pixel hue = cast<int16_t>(rounding_shift(sixths * scale, 12));
-    return {cast<uint8_t>(select(hue < 0, hue + turn, hue)), cast<uint8_t>(saturation), value};
+    // A negative hue wraps to a large one, which a turn brings back.
+    const Pixel hue = cast<uint16_t>(rounding_shift(sixths * scale, 12));
+    return {cast<uint8_t>(min(hue, cast<uint16_t>(hue + turn))), cast<uint8_t>(saturation), value};
 }
 
 // Blue, green and red, of which the brightest is `high` and the darkest is `spread` less.

@@ -201,20 +201,14 @@ Image crop(const Image& src, const Rect& roi, SourceLocation where) {
 }
 
 Image hconcat(const std::vector<Image>& src, SourceLocation where) {
-    const std::vector<Expr> offsets = concatenation_offsets({"hconcat", where}, src, &Size::width, &Size::height);
-    std::vector<Image> parts;
-    parts.reserve(src.size());
-    for (const Image& image : src) parts.push_back(inside(image));
-    // A loop for each part: in one formula, no column would be inside all of them, and none would be vectorized.
-    Image dst = Image::zeros({offsets.back(), src[0].rows()}, src[0].depth(), src[0].channels(), where);
-    MH_PARALLEL_FOR (y, 0, dst.rows()) {
-        for (size_t i = 0; i < parts.size(); ++i) {
-            MH_PARALLEL_FOR (x, 0, parts[i].cols()) {
-                dst(offsets[i] + x, y) = parts[i](x, y);
-            }
-        }
-    }
-    return dst;
+    const Call call{"hconcat", where};
+    const std::vector<Expr> offsets = concatenation_offsets(call, src, &Size::width, &Size::height);
+    return moved_pixels(call, src[0], {offsets.back(), src[0].rows()}, [&](const Expr& x, const Expr& y) {
+        Pixel pixel = inside(src[0])(x, y);
+        for (size_t i = 1; i < src.size(); ++i)
+            pixel = select(x < offsets[i], pixel, inside(src[i])(x - offsets[i], y));
+        return pixel;
+    });
 }
 
 Image hconcat(const Image& src1, const Image& src2, SourceLocation where) { return hconcat({src1, src2}, where); }

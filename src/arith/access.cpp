@@ -86,9 +86,9 @@ Expr Narrower::look_up(Expr e, const Offset& offset) {
     return size == 2 ? low : lanes_.zip(low, lanes_.zip(byte(2), byte(3)));
 }
 
-// The first and the last of the loads, such as a pixel's channels, that fit in one 32-bit word with this one.
-std::pair<int64_t, int64_t> Narrower::neighbours_of(Expr load) const {
-    const int64_t own = constant_part(load[1]), per_word = 4 / load->type.bytes();
+// The first and the last of the loads, such as a pixel's channels, that fit in so many bytes with this one.
+std::pair<int64_t, int64_t> Narrower::neighbours_of(Expr load, int bytes) const {
+    const int64_t own = constant_part(load[1]), per_word = bytes / load->type.bytes();
     std::vector<int64_t> offsets{own};
     if (const auto* known = neighbours_.find((load[1] - own)->id)) {
         for (const auto& [base, offset] : *known) offsets.push_back(base == load[0] ? offset : own);
@@ -108,6 +108,13 @@ Expr Narrower::gather(Expr e, const Offset& offset) {
     const int size = e->type.bytes(), width = options_.wide_offsets ? 64 : std::max(32, 8 * size), word = width / 8;
     const Type index_type = options_.wide_offsets ? Int(64) : Int(32);
     const int64_t own = constant_part(e[1]);
+    if (const auto [first, last] = neighbours_of(e, 16);
+        size == 4 && word == 4 && last - first == 3 && options_.optional_rules) {
+        const Expr indices = bits(cast(index_type, e[1] + (first - own)), width);
+        const Expr four =
+            lanes_.node(Op::Gather, UInt(width), {e[0], indices, e[2], e[0], active_lanes(width)}, size | kOfFour);
+        return lanes_.node(Op::Result, UInt(width), {four}, own - first);
+    }
 
     const auto [first, last] = size < 4 && options_.optional_rules ? neighbours_of(e) : std::pair(own, own);
     const int64_t span = (last - first + 1) * size;

@@ -10,6 +10,7 @@
 //   Gather     (base, indices, token, safe base, safe indices) Lane i is at base + indices[i] * `value` bytes. The safe
 //              pair reads the same for the active lanes, and something harmless for the others.
 //              With kHasRoom, it is (base, indices, token, the distance in bytes to prefetch at).
+//              With kOfFour, it is (base, indices, token, base, active lanes), and its Results are four words in a row.
 //              Of bytes, it is (base, indices, token, pitch, byte), and looks that byte up in a table of `value`
 //              entries of `pitch` bytes.
 //   Fma        `value` says which of its terms are negated.
@@ -44,7 +45,7 @@ using ir::Expr;
 constexpr int kNegatesProduct = 1, kNegatesAddend = 2, kOfBytes = 2;
 /// Added to the `value` of a Gather that fills its registers and needs no safe pair,
 /// if kGatherReach bytes may be read after each element.
-constexpr int kHasRoom = 16, kCrossesRows = 32, kGatherReach = 160;
+constexpr int kHasRoom = 16, kCrossesRows = 32, kOfFour = 64, kGatherReach = 160;
 constexpr int kFitsSigned = 1, kFitsUnsigned = 2;
 
 class Support {

@@ -39,7 +39,7 @@ Narrower::Narrower(const std::vector<ir::Write>& writes, const LaneOptions& opti
         count_uses(root);
         visit(root, seen, [&](Expr e) {
             if (e->op == Op::Loop) loops.push_back(e);
-            if (e->op == Op::Load && e->type.bytes() < 4)
+            if (e->op == Op::Load && e->type.bytes() <= 4)
                 neighbours_[(e[1] - constant_part(e[1]))->id].emplace_back(e[0], constant_part(e[1]));
             for (Expr arg : is_free_cast(e) ? ir::Exprs() : e->args) count_uses(arg);
             return true;

@@ -121,7 +121,7 @@ private:
     Expr load(Expr e);
     Expr dense_if_inside(Expr e);
     Expr look_up(Expr e, const Offset& offset);
-    std::pair<int64_t, int64_t> neighbours_of(Expr load) const;
+    std::pair<int64_t, int64_t> neighbours_of(Expr load, int bytes = 4) const;
     Expr gather(Expr e, const Offset& offset);
     Expr gather_with_room(Expr e);
 

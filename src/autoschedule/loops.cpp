@@ -185,7 +185,9 @@ private:
             if (!by_channel(e) &&
                 std::any_of(e->args.begin(), e->args.end(), [](Expr arg) { return arg->reads_memory; }))
                 possible = false;
-            possible &= lines_up || (dense && packed > 0 && channels <= 4 && (is_const(e[0]) || e[0] == c)) ||
+            possible &= lines_up ||
+                        (dense && packed > 0 && channels <= 4 && (e[0]->variables & ~c->variables) == 0 &&
+                         !e[0]->reads_memory) ||
                         (by_channel(e) && e->args.size() > 0 && e[e->args.size() > 1 ? 1 : 0]->reads_memory &&
                          !by_channel(e[0]));
             flat += lines_up ? 0 : channels * kShuffleCost * e->type.bytes();
@@ -204,20 +206,16 @@ private:
         const Expr y = function.variables[axes.y];
         ir::Dependence downwards(y), sideways(function.variables[axes.x]);
         int64_t total = 0, shared = 0, reloaded = 0;
-        bool is_stencil = false, transposes = false;
+        bool is_stencil = false;
         IdSet here;
         for (Expr value : values) {
             visit(value, here, [&](Expr e) {
                 total += e->op == Op::Loop ? kLargestUnrolledCost : sideways(e) ? cost_of(e) : 0;
                 is_stencil |= e->op == Op::Sum && e->value != 0 && downwards(e);
-                transposes |= e->op == Op::Call && e->args.size() == 3 && !e[1]->reads_memory && downwards(e[1]) &&
-                              !sideways(e[1]) && sideways(e[2]);
                 return true;
             });
         }
-        if (total >= kLargestUnrolledCost) return 1;
-        // Neighbouring rows then read neighbouring pixels, which one gather fetches.
-        if (transposes || !is_stencil) return transposes ? kRowsAtOnce : 1;
+        if (!is_stencil || total >= kLargestUnrolledCost) return 1;
         ir::Rewriter below;
         below.replace(y, y + 1);
         IdSet there, rows;

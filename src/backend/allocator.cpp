@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "backend/interleave.hpp"
 #include "backend/liveness.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
@@ -481,6 +482,7 @@ private:
 
 int allocate_and_emit(vir::Function& function, Emitter& emitter) {
     fold_loads(function);
+    interleave_chains(function, __builtin_popcount(emitter.registers(Bank::Vector)));
     return Allocator(function, emitter).run();
 }
 

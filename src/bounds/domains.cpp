@@ -22,7 +22,8 @@ bool has_related_border(const ir::Function& function) {
 
 void drop_unreachable_borders(ir::Pipeline& pipeline) {
     for (ir::Function& function : pipeline.functions) {
-        if (function.inlined || function.domain.empty() || function.stages.size() > 1 || !has_related_border(function)) continue;
+        if (function.inlined || function.domain.empty() || function.stages.size() > 1 || !has_related_border(function))
+            continue;
         Facts facts;
         for (size_t d = 1; d < function.domain.size(); ++d)
             facts.know(function.variables[d], function.domain[d].lo, function.domain[d].hi + 1);

@@ -169,12 +169,34 @@ Expr fold_real(Op op, Exprs args) {
     }
 }
 
+// Channels of one pixel, chosen by a channel's number, are one read. That keeps a row of reordered channels flat.
+Expr choose_channel(Expr condition, Expr a, Expr b) {
+    if (a->op != b->op || a->type != b->type) return {};
+    if (a->op == Op::Cast) {
+        const Expr inner = choose_channel(condition, a[0], b[0]);
+        return inner ? cast(a->type, inner) : Expr();
+    }
+    if (a->op != Op::Call || a->value != b->value || a->args.size() < 2 ||
+        !std::equal(a->args.begin() + 1, a->args.end(), b->args.begin() + 1))
+        return {};
+    const auto is_channel = [&](Expr index) {
+        return !index->reads_memory && (index->variables & ~condition->variables) == 0;
+    };
+    if (!is_channel(a[0]) || !is_channel(b[0])) return {};
+    std::vector<Expr> coordinates(a->args.begin(), a->args.end());
+    coordinates[0] = select(condition, a[0], b[0]);
+    return a->builder->remake(a, coordinates);
+}
+
 Expr fold_select(Expr condition, Expr a, Expr b) {
     if (is_const(condition)) return condition->value ? a : b;
     if (a == b) return a;
     if (condition->op == Op::Xor && is_const(condition[1], 1)) return select(condition[0], b, a);
     if (a->op == Op::Select && a[0] == condition) return select(condition, a[1], b);
     if (b->op == Op::Select && b[0] == condition) return select(condition, a, b[2]);
+    const bool tests_channel = is_comparison(condition->op) && condition[0]->op == Op::Var && is_const(condition[1]) &&
+                               condition[0]->type == kIndex && condition[0]->range.within({0, 3});
+    if (Expr read = tests_channel ? choose_channel(condition, a, b) : Expr()) return read;
     if (a->type.is_bool()) return (condition & a) | (invert(condition) & b);
     if ((condition->op == Op::Lt || condition->op == Op::Le) && !a->type.is_float()) {
         if (condition[0] == a && condition[1] == b) return min(a, b);

@@ -13,6 +13,7 @@ using ir::Interval;
 
 constexpr int64_t kMostChannels = 4;
 constexpr int64_t kPiecesPerThread = 2;
+constexpr int64_t kSumsAtOnce = 8, kColumnsAtOnce = 4;
 // In tiles no longer than this, the tests for being cut short would cost as much as the work.
 constexpr int64_t kSmallTile = 128;
 
@@ -29,6 +30,22 @@ int own_dimension(const ir::Function& function, const ir::Stage& stage, const bo
         if (owned) return static_cast<int>(d);
     }
     return -1;
+}
+
+// How many values of `outer` are worth computing at once. `steps` are those of the sums inside its loop, if any.
+int64_t block_size(const bounds::Footprint& footprint, Expr outer, ir::Dependence& sideways, ir::Dependence* steps) {
+    for (const bounds::Access& access : footprint.accesses) {
+        if (access.calls.empty() || !sideways(access.calls[0])) continue;
+        const Expr call = access.calls[0];
+        // One accumulator waits for itself at every step. Several share the vector, as a convolution's channels do.
+        if (steps && (*steps)(call) && !depends_on(call, outer)) return kSumsAtOnce;
+        // Lanes that go down a column fetch the next columns with it.
+        for (const Expr* index = call->args.begin();
+             !steps && access.calls.size() <= kMostChannels && !sideways(*index); ++index) {
+            if (!(*index)->reads_memory && depends_on(*index, outer)) return kColumnsAtOnce;
+        }
+    }
+    return 1;
 }
 
 }  // namespace
@@ -70,6 +87,7 @@ LoopSpace::LoopSpace(const ir::Function& function, int stage, const StagePlan& p
     } else if (row >= 0 && !plan.footprint.has_callbacks) {
         vectorize_unasked(fixed, row);
     }
+    if (row >= 0 && !plan.footprint.has_callbacks) block_unasked(function, plan.footprint, fixed);
     name_loops(function.source.name + ".");
 }
 
@@ -171,6 +189,36 @@ void LoopSpace::vectorize_unasked(size_t fixed, int row) {
         }
         loops[i].kind = LoopKind::Vectorized;
         std::rotate(loops.begin() + i, loops.begin() + i + 1, loops.end());
+        return;
+    }
+}
+
+// Unrolls a block of an outer loop into the vector loop, where its iterations have reads in common.
+void LoopSpace::block_unasked(const ir::Function& function, const bounds::Footprint& footprint, size_t fixed) {
+    if (loops.empty() || loops.back().kind != LoopKind::Vectorized || axes_[loops.back().axis].dimension < 0) return;
+    ir::Dependence sideways(function.variables[axes_[loops.back().axis].dimension]), steps;
+    for (Expr loop : footprint.loops) {
+        if (!is_const(ir::LoopView{loop}.condition())) return;
+        steps.add(ir::LoopView{loop}.counter());
+    }
+    for (const int axis : reduction_) steps.add(axes_[axis].variable);
+    bool sums = !footprint.loops.empty();
+    for (size_t i = loops.size() - 1; i-- > fixed;) {
+        const Axis axis = axes_[loops[i].axis];
+        sums |= axis.is_ordered;
+        if (axis.is_ordered || is_const(axis.extent, 1)) continue;
+        if (loops[i].kind == LoopKind::Unrolled && !sums && axis.extent->range.hi <= kMostChannels) continue;
+        if (loops[i].kind != LoopKind::Serial) return;
+        if (axis.dimension < 0 || pure_[axis.dimension] < 0) continue;
+        const int64_t size =
+            block_size(footprint, function.variables[axis.dimension], sideways, sums ? &steps : nullptr);
+        if (size == 1 || axis.extent->range.hi < size) continue;
+        const int whole = loops[i].axis, inner = add_axis({like(axis.extent, size), {}, {}, false, axis.dimension});
+        loops[i].axis = add_axis({(axis.extent - 1) / size + 1, {}, {}, false, -1});
+        names_[inner] = names_[loops[i].axis] = names_[whole];
+        steps_.push_back({true, whole, loops[i].axis, inner});
+        loops.back().lanes = 0;
+        loops.insert(loops.end() - 1, {LoopKind::Unrolled, false, {}, {}, {}, 0, {}, inner});
         return;
     }
 }

@@ -61,6 +61,7 @@ private:
     void apply_schedule(const ir::Function& function, int stage, const ir::Arguments& arguments);
     void widen_vector_loop(size_t fixed);
     void vectorize_unasked(size_t fixed, int row);
+    void block_unasked(const ir::Function& function, const bounds::Footprint& footprint, size_t fixed);
     void name_loops(const std::string& prefix);
 
     std::vector<Axis> axes_;

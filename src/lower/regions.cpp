@@ -37,7 +37,8 @@ Box Demand::box_of(int reader, int stage, const bounds::Access& access, bounds::
                 reach.wrap = {};
         }
         if (reaches.size() == 2 && reaches[1].wrap) std::swap(reaches[0], reaches[1]);
-        if (reaches.size() == 2 && is_cut_short(access.buffer, reaches[0], reaches[1])) {
+        if (reaches.size() == 2 && (!access.dimensions[d][0].wrap || !access.dimensions[d][1].wrap) &&
+            is_cut_short(access.buffer, reaches[0], reaches[1])) {
             const Interval base = intervals(reaches[0].base), domain = pipeline_.functions[owner].domain[d];
             if (reaches[0].wrap[1] == domain.lo && reaches[0].wrap[2] == domain.extent()) {
                 box.push_back({max(base.lo + reaches[0].low, domain.lo), min(base.hi + reaches[0].high, domain.hi)});

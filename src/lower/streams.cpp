@@ -15,8 +15,8 @@ constexpr size_t kMostStreams = 8;
 // With more bytes than this from one step to the next, a loop is not going along a row.
 constexpr int64_t kLongestStep = 32;
 constexpr int64_t kShortestRow = 128;
-// A lone loop with less work than this runs far enough ahead by itself.
-constexpr int64_t kLeastWork = 28;
+// A lone loop with fewer operations than this runs far enough ahead by itself.
+constexpr int64_t kLeastOperations = 8;
 
 // An address need not be valid to be prefetched.
 class WithoutBorders : public ir::Rewriter {
@@ -42,7 +42,7 @@ struct Row {
     Expr y;
     // It takes `density` steps for each unit of `width`.
     Expr width;
-    int64_t density = 1, work = 0, fetched = 0;
+    int64_t density = 1, work = 0, operations = 0, fetched = 0;
     Block before = {};
 };
 
@@ -95,6 +95,7 @@ Row describe(Stmt& loop, Expr y) {
         visit(write.value, seen, [&](Expr e) {
             if ((e->variables & loop.variable->variables) == 0) return false;
             row.work += autoschedule::cost_of(e);
+            row.operations += autoschedule::cost_of(e) > 0 ? 1 : 0;
             return true;
         });
     }
@@ -149,7 +150,7 @@ private:
         Block cursors;
         for (Row& row : rows) {
             row.loop->facts.row = row.y;
-            if (rows.size() == 1 && row.work < kLeastWork) break;
+            if (rows.size() == 1 && row.operations < kLeastOperations) break;
             for (Expr address : coming_addresses(row, is_whole_, fetched_))
                 share(address, row, may_share ? &rows : nullptr, cursors);
         }

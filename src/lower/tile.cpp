@@ -1,6 +1,7 @@
 // The innermost loops of a stage, which become one Store. Unrolled loops give it several writes, and loops that only
 // accumulate into those become Op::Loop, which keeps the whole tile in registers.
 #include "ir/index.hpp"
+#include "lower/jam.hpp"
 #include "lower/stage_builder.hpp"
 
 namespace mh::lower {
@@ -153,6 +154,14 @@ std::vector<ir::Write> StageBuilder::tile_writes(const Position& point, Expr tok
         for (Expr read : accumulates_ ? self_reads_ : std::vector<Expr>())
             flatten.replace(read, place[read->value - function_.first_buffer].value);
         for (size_t i = 0; i < stage_.values.size(); ++i) place[i].value = flatten(stage_.values[i]);
+    }
+
+    if (context_.optional_rules && !plan_.footprint.loops.empty() && !plan_.footprint.has_callbacks) {
+        std::vector<Expr> values;
+        values.reserve(writes.size());
+        for (const ir::Write& write : writes) values.push_back(write.value);
+        jam_loops(values);
+        for (size_t i = 0; i < writes.size(); ++i) writes[i].value = values[i];
     }
 
     for (size_t depth = tile_.unrolled; depth-- > tile_.first;) {

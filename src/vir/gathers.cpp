@@ -180,6 +180,40 @@ std::vector<Reg> Splitter::gather_along_row(const Family& family, Reg indices) {
     return words;
 }
 
+bool Splitter::fills(int width, int reg) const {
+    bool all_active = !is_tail_;
+    for (int position = 0; position < order_.per_register(width); ++position)
+        all_active &= order_.lane(width, reg, position) >= 0;
+    return all_active;
+}
+
+// A load of sixteen bytes for each lane, and a transposition, take as long as one gather.
+void Splitter::gather_four(Expr e, int reg) {
+    constexpr int kWords = kBlockBytes / kWordBytes;
+    Reg indices = vector(e[1], reg);
+    if (!fills(32, reg))
+        indices = isa_.lanes(Op::Select, UInt(32), size_, get(e[4], reg), indices,
+                             isa_.broadcast(32, size_, vector(e[1], 0)));
+    const Address parked = park(indices);
+    std::vector<Reg> rows, records(size_ / kBlockBytes);
+    ByteMap map(size_);
+    for (int at = 0; at < size_; ++at) map[at] = at / kBlockBytes * size_ + at % kBlockBytes;
+    // Each block of register i holds the words of that block's lane i.
+    for (int lane = 0; lane < kWords; ++lane) {
+        for (int block = 0; block < static_cast<int>(records.size()); ++block) {
+            const Reg index = code_.load(parked + (block * kBlockBytes + lane * kWordBytes), kWordBytes, true);
+            records[block] =
+                isa_.load({scalars_(e[0]), index, kWordBytes, 0, scalars_(e[2])}, kBlockBytes, kBlockBytes);
+        }
+        rows.push_back(isa_.shuffle(size_, records, map));
+    }
+    for (int word = 0; word < kWords; ++word) {
+        const auto pair = [&](int a) { return isa_.zip(32, size_, rows[a], rows[a + 2], word / 2); };
+        const Reg even = pair(0);
+        remember(e->builder->opaque(Op::Result, e->type, {e}, word), reg, isa_.zip(32, size_, even, pair(1), word % 2));
+    }
+}
+
 // Each entry's byte is `pitch` bytes from the last one's.
 Reg Splitter::look_up(Expr e, int reg) {
     const Address start = scalars_.address(e[0], like(e[0], 0), 1, e[2]);
@@ -210,10 +244,7 @@ Reg Splitter::gather(Expr e, int reg) {
         for (size_t i = 0; i < words.size(); ++i) remember(family.members[i], reg, words[i]);
         return get(e, reg);
     }
-    bool all_active = !is_tail_;
-    for (int position = 0; position < order_.per_register(width); ++position)
-        all_active &= order_.lane(width, reg, position) >= 0;
-
+    const bool all_active = fills(width, reg);
     const Reg indices = vector(e[all_active ? 1 : 4], reg);
     return isa_.gather({scalars_(e[all_active ? 0 : 3]), 0, scale_of(e), 0, scalars_(e[2])}, width, size_, indices);
 }

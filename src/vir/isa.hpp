@@ -17,6 +17,7 @@ constexpr int kBlockBytes = 16;
 class Isa : public arith::Support {
 public:
     virtual int vector_bytes() const = 0;
+    virtual int vector_registers() const = 0;
     /// Whether loads and stores can skip single elements of this size.
     virtual bool can_mask(int element_bytes) const = 0;
 

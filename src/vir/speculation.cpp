@@ -25,6 +25,12 @@ public:
             facts.know(room - 1 - offset);
             result.fails = result.fails | at_most(cast(UInt(32), max(room, 0)), cast(UInt(32), offset));
         }
+        for (Expr load : loads_) {
+            ir::visit({load[1]}, [&](Expr e) {
+                if (e->op == Op::Load && e->variables != 0) facts.replace(e, e);
+                return e->reads_memory;
+            });
+        }
         for (ir::Write& write : result.writes) write.value = facts(write.value);
         for (Expr load : loads_) note_room(facts(load), result);
         const auto low_half = [](Expr limit) {

@@ -76,7 +76,9 @@ Reg Splitter::compute(Expr e, int reg) {
         case Op::Cast:
         case Op::RoundToInt: return convert(e, reg);
         case Op::Lanewise: return lanewise(e, reg);
-        case Op::Result: e[0]->op == Op::Loop ? iterate(e[0]) : guard(e[0]); return get(e, reg);
+        case Op::Result:
+            e[0]->op == Op::Loop ? iterate(e[0]) : e[0]->op == Op::Guard ? guard(e[0]) : gather_four(e[0], reg);
+            return get(e, reg);
         case Op::Var: MH_UNREACHABLE();
         default: break;
     }

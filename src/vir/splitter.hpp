@@ -73,6 +73,9 @@ private:
     std::vector<Reg> gather_across_rows(const Family& family, Reg indices);
     void walk_windows(const Family& family, std::vector<Reg> origins, Reg distance, const std::vector<Reg>& words);
     std::vector<Reg> gather_along_row(const Family& family, Reg indices);
+    /// Whether every position of the register is an active lane.
+    bool fills(int width, int reg) const;
+    void gather_four(ir::Expr e, int reg);
     Reg look_up(ir::Expr e, int reg);
     Reg gather(ir::Expr e, int reg);
 

@@ -27,6 +27,12 @@ void for_each_operand(Expr e, const Use& use) {
     }
 }
 
+bool are_strided_loads(Expr e, std::vector<Expr>& loads) {
+    if (e->op == Op::Zip) return are_strided_loads(e[0], loads) && (is_zero(e[1]) || are_strided_loads(e[1], loads));
+    loads.push_back(e);
+    return e->op == Op::Load && VectorBody::stride_of(e[3]) != 1 && e[0] == loads[0][0];
+}
+
 }  // namespace
 
 int64_t VectorBody::displacement(Expr load) { return constant_part(load[1]); }
@@ -64,6 +70,13 @@ VectorBody::VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOp
         }
         Expr core = e;
         while (core->op == Op::Extend || (core->op == Op::Zip && is_zero(core[1]))) core = core[0];
+        if (std::vector<Expr> parts; core->op == Op::Zip && are_strided_loads(core, parts)) {
+            // One shuffle makes it from memory.
+            for (Expr part : parts) add_load(part, buffers, isa);
+            widened_loads.emplace_back(parts[0], width_of(e));
+            narrowest = std::min(narrowest, width_of(parts[0]));
+            continue;
+        }
         if (core->op == Op::Load) {
             add_load(core, buffers, isa);
             widened_loads.emplace_back(core, width_of(e));
@@ -80,7 +93,7 @@ VectorBody::VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOp
     size =
         static_cast<int>(std::clamp<int64_t>(next_power_of_two(lanes * widest / 8), kBlockBytes, isa.vector_bytes()));
     group_stores(isa);
-    choose_anchor(widened_loads);
+    choose_anchor(widened_loads, isa.permutes_bytes());
 }
 
 void VectorBody::add_load(Expr load, const std::vector<ir::BufferInfo>& buffers, const Isa& isa) {
@@ -144,16 +157,17 @@ void VectorBody::group_stores(const Isa& isa) {
 }
 
 // The width at which the fewest registers have to be shuffled between memory and their order.
-void VectorBody::choose_anchor(const std::vector<std::pair<Expr, int>>& widened_loads) {
+void VectorBody::choose_anchor(const std::vector<std::pair<Expr, int>>& widened_loads, bool permutes_bytes) {
     const auto registers = [&](int width) { return ceil_div(lanes * width / 8, size); };
     int64_t least = INT64_MAX;
     for (int width = widest; width >= narrowest && (width == widest || lanes * width / 8 >= size); width /= 2) {
         int64_t cost = 0;
         for (const auto& [load, extended] : widened_loads) {
-            // Lanes that are far apart in memory come from more windows, and so take more shuffles.
+            // A register's lanes should be neighbours if whole registers are permuted, and otherwise a block's.
             const int64_t stride = std::abs(stride_of(load[3]));
             if (stride != 1) {
-                cost += width < 32 && widest >= 32 ? registers(width_of(load)) * std::min<int64_t>(stride, 2) : 0;
+                const bool is_spread = permutes_bytes ? width < extended : width > extended;
+                cost += is_spread ? registers(extended) * (permutes_bytes ? 1 : std::min<int64_t>(stride, 4)) : 0;
                 continue;
             }
             // A load can widen as far as the anchor. From there on, each doubling takes an instruction per register.

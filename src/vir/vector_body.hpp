@@ -56,7 +56,7 @@ struct VectorBody {
 private:
     void add_load(ir::Expr load, const std::vector<ir::BufferInfo>& buffers, const Isa& isa);
     void group_stores(const Isa& isa);
-    void choose_anchor(const std::vector<std::pair<ir::Expr, int>>& widened_loads);
+    void choose_anchor(const std::vector<std::pair<ir::Expr, int>>& widened_loads, bool permutes_bytes);
 
     IdMap<size_t> load_groups_;
 };

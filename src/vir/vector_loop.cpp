@@ -119,6 +119,10 @@ private:
             lanes_ = facts.lanes > 0
                          ? std::max(facts.lanes, register_bits / 32)
                          : std::max(kAccumulators * register_bits / carried_bits / 16 * 16, register_bits / 32);
+        // Many sums of the same vectors take a broadcast each, which a second vector shares if the registers allow it.
+        if (carried_bits >= kAccumulators * 64 && facts.lanes == 0 &&
+            2 * carried_bits / 32 <= context_.isa.vector_registers() / 2)
+            lanes_ = register_bits / 16;
         if (!context_.options.optional_rules && facts.lanes > 0) lanes_ = facts.lanes;
         lanes_ = std::min(lanes_, kMostLanes);
         period_ = std::lcm(lanes_, interior_.period) <= kMostLanes ? interior_.period : 1;

@@ -24,6 +24,7 @@ public:
 
     bool has(Op op, Type type, bool by_constant) const override;
     int vector_bytes() const override { return evex_ ? 64 : 32; }
+    int vector_registers() const override { return evex_ ? 32 : 16; }
     bool can_mask(int element_bytes) const override { return evex_ || element_bytes >= 4; }
 
     bool permutes_bytes() const override { return evex_ && target_.has(runtime::kVbmi); }
@@ -81,6 +82,7 @@ private:
     Reg permute_any(int size, int element, const std::vector<Reg>& sources, const ByteMap& map);
     Reg permute_dwords(int size, const std::vector<Reg>& sources, const ByteMap& map);
     Reg look_up_in_blocks(int size, const std::vector<Reg>& table, Reg indices);
+    Reg join_blocks(int size, const std::vector<Reg>& sources, const ByteMap& map);
     Reg shuffle_in_blocks(int size, Reg source, const ByteMap& map);
     Reg shuffle_in_rounds(int size, const std::vector<Reg>& sources, const ByteMap& map);
 

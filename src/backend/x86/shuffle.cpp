@@ -92,11 +92,28 @@ Reg Isa::shuffle(int size, const std::vector<Reg>& all_sources, const ByteMap& a
     if (is_identity(map)) return sources[0];
     if (sources.size() == 1 && stays_in_blocks(map)) return shuffle_in_blocks(size, sources[0], map);
     const int element = moves_whole(map, 4) ? 4 : moves_whole(map, 2) ? 2 : 1;
+    if (const Reg joined = join_blocks(size, sources, map)) return joined;
     bool slides = evex_ && element == 4 && sources.size() == 2 && map[0] >= 0;
     for (int at = 0; slides && at < size; ++at) slides = map[at] == map[0] + at;
     if (slides) return vector(with_immediate(make(I::kIdValignd, size, {sources[1], sources[0]}), map[0] / 4));
     if (evex_ && (element > 1 || target_.has(runtime::kVbmi))) return permute_any(size, element, sources, map);
     return element == 4 && size == 32 ? permute_dwords(size, sources, map) : shuffle_in_rounds(size, sources, map);
+}
+
+// The first blocks of several registers, one after the other; or 0 if the map is not that.
+Reg Isa::join_blocks(int size, const std::vector<Reg>& sources, const ByteMap& map) {
+    for (int at = 0; at < size; ++at) {
+        if (map[at] != at / kBlockBytes * size + at % kBlockBytes) return 0;
+    }
+    Reg result = sources[0];
+    for (int block = 1; block < size / kBlockBytes; ++block) {
+        Inst inst =
+            with_immediate(make(evex_ ? I::kIdVinserti32x4 : I::kIdVinserti128, size, {result, sources[block]}), block);
+        inst.operand_bytes[1] = kBlockBytes;
+        inst.flexible = 2;
+        result = vector(inst);
+    }
+    return result;
 }
 
 Reg Isa::shuffle_in_blocks(int size, Reg source, const ByteMap& map) {

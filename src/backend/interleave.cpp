@@ -1,0 +1,92 @@
+#include "backend/interleave.hpp"
+
+#include <algorithm>
+
+#include <tuple>
+
+namespace mh::backend {
+namespace {
+
+using vir::Bank;
+using vir::Code;
+using vir::Inst;
+using vir::Reg;
+
+// In instructions: how long a result takes on average, and how far ahead to look for other work.
+constexpr int kLatency = 12, kLookAhead = 48;
+constexpr int kShortestRun = 32;
+
+class Interleaver {
+public:
+    Interleaver(vir::Function& function, int registers)
+        : function_(function),
+          registers_(registers),
+          uses_(function.regs.size()),
+          ready_(uses_.size()),
+          born_(uses_.size(), -1) {
+        for (const Inst& inst : function.insts) {
+            for (const Reg reg : inst.in) ++uses_[reg];
+        }
+    }
+
+    void run(int begin, int end) {
+        std::vector<Inst>& insts = function_.insts;
+        std::vector<Reg> outside;
+        for (int at = begin; at < end; ++at) {
+            for (const Reg reg : insts[at].in) {
+                if (is_vector(reg) && born_[reg] < begin && std::count(outside.begin(), outside.end(), reg) == 0)
+                    outside.push_back(reg);
+            }
+            born_[insts[at].out] = at;
+            ready_[insts[at].out] = INT32_MAX;
+        }
+        ready_[0] = 0;
+        const int room = registers_ - std::min(static_cast<int>(outside.size()), registers_ / 2) - 2;
+        int alive = 0;
+        for (int at = begin; at < end; ++at) {
+            int best = at, soonest = ready_at(insts[at]);
+            for (int next = at + 1; soonest > at && next < std::min(end, at + kLookAhead); ++next) {
+                const int when = ready_at(insts[next]);
+                if (when < soonest && (alive < room || growth(insts[next], begin) <= 0))
+                    std::tie(best, soonest) = std::pair(next, when);
+            }
+            std::rotate(insts.begin() + at, insts.begin() + best, insts.begin() + best + 1);
+            alive += growth(insts[at], begin);
+            for (const Reg reg : insts[at].in) --uses_[reg];
+            ready_[insts[at].out] = at + kLatency;
+        }
+    }
+
+private:
+    bool is_vector(Reg reg) const { return reg != 0 && function_.regs[reg].bank == Bank::Vector; }
+
+    int ready_at(const Inst& inst) const {
+        int when = 0;
+        for (const Reg reg : inst.in) when = std::max(when, ready_[reg]);
+        return when;
+    }
+
+    int growth(const Inst& inst, int begin) const {
+        int count = function_.regs[inst.out].bank == Bank::Vector ? 1 : 0;
+        for (int i = 0; i < 3; ++i)
+            count -= is_vector(inst.in[i]) && born_[inst.in[i]] >= begin && uses_[inst.in[i]] == 1 ? 1 : 0;
+        return count;
+    }
+
+    vir::Function& function_;
+    const int registers_;
+    std::vector<int> uses_, ready_, born_;
+};
+
+}  // namespace
+
+void interleave_chains(vir::Function& function, int registers) {
+    Interleaver interleaver(function, registers);
+    const int count = static_cast<int>(function.insts.size());
+    for (int begin = 0, end = 0; begin < count; begin = ++end) {
+        while (end < count && function.insts[end].code == Code::Target && !function.insts[end].has(vir::kWrites)) ++end;
+        if (end - begin >= kShortestRun) interleaver.run(begin, end);
+    }
+}
+
+}  // namespace mh::backend
