@@ -12,8 +12,12 @@ Image summed_area(const Image& src, int depth, bool of_squares, SourceLocation w
     const Type type = type_of_depth(depth);
     // Where sums of doubles are exact anyway, an integer is quicker to carry from pixel to pixel.
     const Type carried = src.element_type().is_float() || depth != DEPTH_64F ? type : Int(64);
-    Image table = Image::zeros({src.cols() + 1, src.rows() + 1}, depth, src.channels(), where);
+    Image table = Image::uninitialized({src.cols() + 1, src.rows() + 1}, depth, src.channels(), where);
     MH_FOR (y, 0, src.rows()) {
+        MH_IF (y == 0) {
+            MH_FOR (x, 0, table.cols()) table(x, 0) = 0;
+        }
+        table(0, y + 1) = 0;
         std::vector<DynamicLocal> totals(src.channels(), DynamicLocal(carried, 0));
         MH_FOR (x, 0, src.cols()) {
             const Pixel value = cast(carried, src(x, y));

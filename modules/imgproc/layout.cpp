@@ -2,7 +2,7 @@
 
 #include "checks.hpp"
 #include "elementwise.hpp"
-#include "minihalide/control.hpp"
+
 
 namespace mh {
 namespace {

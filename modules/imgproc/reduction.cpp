@@ -28,7 +28,7 @@ struct Span {
 Image fold_spans(Fold fold, const std::vector<Span>& spans, SourceLocation where) {
     const Image& last = spans.back().image;
     const Type type = total_type(fold, last.element_type());
-    Image result = Image::zeros({1, last.rows()}, depth_of(type), last.channels(), where);
+    Image result = Image::uninitialized({1, last.rows()}, depth_of(type), last.channels(), where);
     MH_FOR (y, 0, last.rows()) {
         std::vector<DynamicLocal> totals(last.channels(), DynamicLocal(type, neutral(fold, type)));
         for (const Span& span : spans) {
@@ -119,7 +119,7 @@ Pixel fold_all(Fold fold, const Size& size, PixelFormula term, SourceLocation wh
 }
 
 Image running_sums(const Image& src, SourceLocation where) {
-    Image result = Image::zeros(src.size(), DEPTH_32S, 1, where);
+    Image result = Image::uninitialized(src.size(), DEPTH_32S, 1, where);
     MH_FOR (y, 0, src.rows()) {
         Local<int> total;
         MH_FOR (x, 0, src.cols()) {
