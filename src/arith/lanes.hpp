@@ -33,6 +33,7 @@
 //   Loop       A value that is the same in all lanes is carried as a scalar. Its condition is a scalar, or
 //              the And of a mask and a Broadcast, and it ends when that has no lane.
 //   Guard      Its condition is a mask, or a scalar bool.
+//   Sum        (lanes) Each lane plus all those before it.
 //   Lanewise   (result, then pairs of a variable and its lanes) A scalar expression, one lane at a time.
 #pragma once
 

@@ -35,6 +35,10 @@ Narrower::Narrower(const std::vector<ir::Write>& writes, const LaneOptions& opti
     std::vector<Expr> roots;
     for (const ir::Write& write : writes) roots.insert(roots.end(), {write.offset, write.value});
     if (options.test) roots.push_back(options.test);
+    for (const RunningSum& sum : options.sums) {
+        varies_.add(sum.before);
+        roots.insert(roots.end(), {sum.term, sum.before + sum.term});
+    }
     for (Expr root : roots) {
         count_uses(root);
         visit(root, seen, [&](Expr e) {
@@ -165,6 +169,11 @@ Expr Narrower::bits(Expr e, int width) {
 
 // Exact, or else at least `wanted` bits wide.
 Expr Narrower::integer(Expr e, int wanted) {
+    for (const RunningSum& sum : options_.sums) {
+        if (e != sum.before && e != sum.before + sum.term) continue;
+        const Expr after = lanes_.binary(Op::Add, gains(sum), stored(sum.start));
+        return e == sum.before ? lanes_.binary(Op::Sub, after, stored(sum.term)) : after;
+    }
     if (Expr expanded = expansion(e))
         return bits(expanded, std::max(fit(e), std::min(wanted, natural_width(expanded))));
     if (Expr lifted = options_.optional_rules ? lift(e, wanted) : Expr()) return lifted;

@@ -26,6 +26,11 @@ struct Room {
     bool crosses_rows = false;
 };
 
+/// In each lane, `before` is the scalar `start` plus the `term` of all earlier lanes.
+struct RunningSum {
+    Expr before, start, term;
+};
+
 struct LaneOptions {
     /// The variable that counts the lanes, and the one that says how many are active.
     Expr lane, active;
@@ -36,6 +41,7 @@ struct LaneOptions {
     /// null.
     Expr test = {};
     const IdMap<Room>* roomy = nullptr;
+    std::vector<RunningSum> sums = {};
 };
 
 class Narrower {
@@ -44,6 +50,8 @@ public:
              const std::vector<ir::BufferInfo>& buffers, const Support& support);
 
     LaneWrite narrow(const ir::Write& write);
+    /// What a running sum has gained after each lane.
+    Expr gains(const RunningSum& sum);
     Expr test() { return exact(options_.test); }
 
 private:

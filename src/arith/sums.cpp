@@ -201,6 +201,11 @@ Expr Narrower::add_weighted(Expr total, std::vector<Term>& terms, int width) {
     return negative ? lanes_.binary(Op::Sub, total ? total : lanes_.constant(0, width), negative) : total;
 }
 
+Expr Narrower::gains(const RunningSum& sum) {
+    constexpr int64_t kWeight = 1;
+    return builder_.opaque(Op::Sum, sum.term->type, {stored(sum.term)}, 0, &kWeight);
+}
+
 Expr Narrower::sum(Expr e, int width) {
     Terms terms{{}, builder_.constant(UInt(64), 0)};
     flatten(e, 1, width, true, terms);

@@ -14,8 +14,9 @@ struct Write {
     Expr base, offset, value;
 };
 
-/// What is known of a vector loop, whose iterations are independent and whose body is Prefetches, Lets of
-/// tokens and one Store.
+/// What is known of a vector loop. Its body is Prefetches, Lets of tokens, running sums, and last one Store. A running
+/// sum is a Let of a declared variable and an Assign of that plus a term; but for those, the iterations are
+/// independent.
 struct VectorFacts {
     /// The lanes that the schedule asked for, or 0. Lanes are not observable, so this is advice.
     int lanes = 0;

@@ -21,14 +21,17 @@ struct Effects {
     std::map<int64_t, Image> images;
     IdSet declared;
     ir::Dependence bound_inside;
-    bool escapes = false;
+    std::vector<Expr> outer_variables;
+    bool breaks = false;
 
     void add(const Block& block, bool in_inner_loop) {
         for (const Stmt& stmt : block) {
             if (stmt.kind == Stmt::Declare) declared.insert(stmt.variable->id);
             if (stmt.variable) bound_inside.add(stmt.variable);
-            escapes |= (stmt.kind == Stmt::Assign && !declared.find(stmt.variable->id)) ||
-                       (stmt.kind == Stmt::Break && !in_inner_loop);
+            const bool is_outer = stmt.kind == Stmt::Assign && !declared.find(stmt.variable->id);
+            if (is_outer && std::count(outer_variables.begin(), outer_variables.end(), stmt.variable) == 0)
+                outer_variables.push_back(stmt.variable);
+            breaks |= stmt.kind == Stmt::Break && !in_inner_loop;
             if (stmt.kind == Stmt::Let && stmt.value->op == Op::Call) touch(stmt.value).is_read = true;
             for (const ir::Write& write : stmt.writes) ++touch(write.offset).stores;
             add(stmt.body, in_inner_loop || stmt.kind != Stmt::If);
@@ -65,6 +68,9 @@ bool are_distinct(Expr a, Expr b) {
 class Predicator {
 public:
     std::vector<ir::Write> writes;
+
+    /// What a variable holds.
+    Expr& local(Expr variable) { return locals_[variable->id]; }
 
     bool run(const Block& block, Expr condition) {
         return std::all_of(block.begin(), block.end(), [&](const Stmt& stmt) { return run(stmt, condition); });
@@ -122,7 +128,8 @@ private:
 Independence independence_of(const Stmt& loop) {
     Effects effects;
     effects.add(loop.body, false);
-    Independence result{!effects.escapes, !effects.escapes, !effects.escapes};
+    const bool is_closed = !effects.breaks && effects.outer_variables.empty();
+    Independence result{is_closed, is_closed, is_closed};
     for (const auto& [buffer, image] : effects.images) {
         if (image.stores == 0) continue;
         const int dimension = effects.own_dimension(image, loop.variable);
@@ -139,6 +146,38 @@ std::optional<std::vector<ir::Write>> as_single_store(const Block& body) {
     for_each_expr(body, [&](Expr e) { always = e->builder->boolean(true); });
     if (!always || !predicator.run(body, always) || predicator.writes.empty()) return std::nullopt;
     return std::move(predicator.writes);
+}
+
+std::optional<Block> as_running_sums(const Stmt& loop) {
+    Effects effects;
+    effects.add(loop.body, false);
+    if (effects.breaks || effects.outer_variables.empty()) return std::nullopt;
+    for (const auto& [buffer, image] : effects.images) {
+        if (image.stores > 0 && effects.own_dimension(image, loop.variable) < 0) return std::nullopt;
+    }
+    ir::Builder& builder = *loop.variable->builder;
+    Predicator predicator;
+    ir::Dependence is_carried;
+    Block body;
+    for (Expr variable : effects.outer_variables) {
+        if (variable->type != Int(32) && variable->type != Int(64)) return std::nullopt;
+        const Expr before = builder.variable(variable->type, variable->range, "sum");
+        body.emplace_back(Stmt::Let, predicator.local(variable) = before, variable);
+        is_carried.add(before);
+    }
+    if (!predicator.run(loop.body, builder.boolean(true))) return std::nullopt;
+    for (size_t i = 0; i < effects.outer_variables.size(); ++i) {
+        const Expr variable = effects.outer_variables[i], before = body[i].variable, after = predicator.local(variable);
+        if (after->op != Op::Add || (after[0] != before && after[1] != before) ||
+            is_carried(after[after[0] == before ? 1 : 0]))
+            return std::nullopt;
+        body.emplace_back(Stmt::Assign, variable, after);
+    }
+    for (const ir::Write& write : predicator.writes) {
+        if (is_carried(write.offset)) return std::nullopt;
+    }
+    append_store(body, std::move(predicator.writes));
+    return body;
 }
 
 Block carry_last_stores(Block& body, Expr counter, Expr first) {

@@ -23,6 +23,10 @@ Independence independence_of(const ir::Stmt& loop);
 /// A body with no loops as writes that are all made at its end, if that is the same.
 std::optional<std::vector<ir::Write>> as_single_store(const ir::Block& body);
 
+/// A body whose iterations are independent but for integers that they add to, in the form of a vector loop's. Its calls
+/// are not flattened, and it has no tokens.
+std::optional<ir::Block> as_running_sums(const ir::Stmt& loop);
+
 /// Where each iteration reads what the one before stored, keeps that in a variable. Gives the statements that declare
 /// those for a loop that starts at `first`.
 ir::Block carry_last_stores(ir::Block& body, ir::Expr counter, ir::Expr first);

@@ -166,7 +166,7 @@ private:
 
     bool vector(const Stmt& loop, Block& out) {
         const std::optional<std::vector<ir::Write>> writes = as_single_store(loop.body);
-        if (!writes || has_callbacks(*writes)) return false;
+        if (!writes || has_callbacks(loop.body)) return false;
         Block body;
         bool is_stale = true;
         refresh(body, is_stale);
@@ -175,10 +175,21 @@ private:
         return true;
     }
 
-    static bool has_callbacks(const std::vector<ir::Write>& writes) {
+    bool running_sums(const Stmt& loop, Block& out) {
+        std::optional<Block> sums = as_running_sums(loop);
+        if (!sums || has_callbacks(*sums)) return false;
+        Block body;
+        bool is_stale = true;
+        refresh(body, is_stale);
+        for (const Stmt& stmt : *sums) statement(stmt, body);
+        append_loop(out, Stmt::Vector, loop.variable, loop.begin, loop.end, std::move(body));
+        return true;
+    }
+
+    static bool has_callbacks(const Block& block) {
         bool found = false;
-        for (const ir::Write& write : writes)
-            ir::visit({write.offset, write.value}, [&](Expr e) { return !(found |= e->op == Op::Extern); });
+        for_each_expr(block,
+                      [&](Expr root) { ir::visit({root}, [&](Expr e) { return !(found |= e->op == Op::Extern); }); });
         return found;
     }
 
@@ -213,7 +224,7 @@ private:
         if (facts.begin) plain(loop.variable, loop.begin, first, loop.body, out);
         Stmt inside = with_body(loop, middle);
         std::tie(inside.begin, inside.end) = std::pair(first, last);
-        if (!independence_of(inside).is_proved || !vector(inside, out)) {
+        if (!(independence_of(inside).is_proved ? vector(inside, out) : running_sums(inside, out))) {
             // What is carried into the first iteration is only there to be read if there is one.
             Block before = block(carry_last_stores(middle, loop.variable, first));
             plain(loop.variable, first, last, middle, before);

@@ -76,6 +76,7 @@ Reg Splitter::compute(Expr e, int reg) {
         case Op::Cast:
         case Op::RoundToInt: return convert(e, reg);
         case Op::Lanewise: return lanewise(e, reg);
+        case Op::Sum: return running_sum(e, reg);
         case Op::Result:
             e[0]->op == Op::Loop ? iterate(e[0]) : e[0]->op == Op::Guard ? guard(e[0]) : gather_four(e[0], reg);
             return get(e, reg);
@@ -225,6 +226,35 @@ Reg Splitter::convert(Expr e, int reg) {
     }
     const Reg ordered = isa_.shuffle(size_, sources, map);
     return from_width < to_width ? isa_.convert(e->op, e->type, from, size_, ordered) : ordered;
+}
+
+// Each step adds the lanes twice as far back as the one before did.
+Reg Splitter::running_sum(Expr e, int reg) {
+    const int width = width_of(e), bytes = width / 8, count = order_.per_register(width);
+    std::vector<Reg> sums(registers(e));
+    for (int i = 0; i < registers(e); ++i) sums[i] = vector(e[0], i);
+    ByteMap map(size_);
+    for (int distance = 1; distance < body_.lanes; distance *= 2) {
+        const std::vector<Reg> sources = sums;
+        for (int i = 0; i < registers(e); ++i) {
+            for (int at = 0; at < size_; ++at) {
+                const int earlier = order_.lane(width, i, at / bytes) - distance,
+                          place = earlier < 0 ? 0 : order_.place(width, earlier);
+                map[at] = earlier < 0 ? kZeroByte : place / count * size_ + place % count * bytes + at % bytes;
+            }
+            sums[i] = isa_.lanes(Op::Add, Int(width), size_, sums[i], isa_.shuffle(size_, sources, map));
+        }
+    }
+    for (int i = 0; i < registers(e); ++i) remember(e, i, sums[i]);
+    return sums[reg];
+}
+
+Reg Splitter::last_lane(Expr e) {
+    std::vector<Reg> sources;
+    ByteMap map(size_, kAnyByte);
+    pick({e, 0}, body_.lanes - 1, e->type.bytes(), sources, map.data());
+    const Reg word = isa_.from_real(Op::Reinterpret, e->type, Float(64), isa_.shuffle(size_, sources, map));
+    return code_.extend(word, e->type.bytes(), true);
 }
 
 Reg Splitter::any(Expr mask) {

@@ -17,6 +17,8 @@ public:
     void emit(bool loads_first);
     /// A scalar that is 0 just if no lane of the mask is set.
     Reg any(ir::Expr mask);
+    /// Of signed integers, as a scalar.
+    Reg last_lane(ir::Expr e);
 
 private:
     /// A part of each lane that comes straight from memory, or is zero if `load` is null.
@@ -47,6 +49,7 @@ private:
     Reg narrow(ir::Expr e, int reg);
     Reg convert(ir::Expr e, int reg);
 
+    Reg running_sum(ir::Expr e, int reg);
     void guard(ir::Expr e);
     void iterate(ir::Expr loop);
     Reg lanewise(ir::Expr e, int reg);

@@ -56,6 +56,7 @@ VectorBody::VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOp
         if (added.indices) pending.push_back(added.indices);
     }
     if (options.test) pending.push_back(test = narrower.test());
+    for (const arith::RunningSum& sum : options.sums) pending.push_back(gains.emplace_back(narrower.gains(sum)));
     // Each load, with the width that it is widened to at once.
     std::vector<std::pair<Expr, int>> widened_loads;
     IdSet seen;

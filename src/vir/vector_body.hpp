@@ -42,6 +42,8 @@ struct VectorBody {
     std::vector<arith::LaneWrite> writes;
     /// The mask of LaneOptions::test.
     ir::Expr test;
+    /// Of each of LaneOptions::sums.
+    std::vector<ir::Expr> gains;
     std::vector<ir::Expr> roomy_gathers;
     std::vector<LoadGroup> loads;
     std::vector<StoreGroup> stores;

@@ -31,14 +31,25 @@ public:
           context_(context),
           code_(context.code),
           builder_(*loop.variable->builder),
-          interior_(find_interior(loop.body.back().writes, loop.variable)) {}
+          interior_{loop.body.back().writes, {}, {}, 1} {
+        for (const ir::Stmt& stmt : loop.body) {
+            if (stmt.kind != ir::Stmt::Assign) continue;
+            const auto read = std::find_if(loop.body.begin(), loop.body.end(),
+                                           [&](const ir::Stmt& let) { return let.value == stmt.variable; });
+            const Expr start = builder_.variable(stmt.value->type, stmt.variable->range, "start");
+            sums_.push_back({read->variable, start, stmt.value[stmt.value[0] == read->variable ? 1 : 0]});
+            totals_.push_back(stmt.variable);
+        }
+        // The ends of a row come after its interior, which a running sum cannot do with.
+        if (sums_.empty()) interior_ = find_interior(interior_.writes, loop.variable);
+    }
 
     std::string generate() {
         choose_lanes();
         spread_over_lanes();
         Speculation hoped;
         const int word_lanes = context_.isa.vector_bytes() / 4;
-        if (context_.options.optional_rules && !context_.options.wide_offsets && period_ == 1 &&
+        if (context_.options.optional_rules && !context_.options.wide_offsets && sums_.empty() && period_ == 1 &&
             lanes_ % word_lanes == 0)
             hoped = assume_inside(interior_.writes, lane_, loop_.facts.row, context_.nest.buffers);
         // Fewer lanes fail less often, and leave less code.
@@ -68,13 +79,13 @@ private:
             : body(loop.with_guards(std::move(writes)),
                    {loop.lane_, loop.active_, loop.lanes_, loop.context_.options.wide_offsets,
                     loop.context_.options.optional_rules, hoped ? hoped->fails : Expr(),
-                    hoped ? &hoped->roomy : nullptr},
+                    hoped ? &hoped->roomy : nullptr, loop.sums_},
                    loop.context_.nest.buffers, loop.context_.isa),
               order(loop.lanes_, body.size, body.anchor, body.narrowest, body.widest) {}
     };
 
     std::vector<ir::Write> with_guards(std::vector<ir::Write> writes) const {
-        if (context_.options.optional_rules) arith::add_guards(writes, lane_);
+        if (context_.options.optional_rules && sums_.empty()) arith::add_guards(writes, lane_);
         return writes;
     }
 
@@ -88,6 +99,7 @@ private:
         spread.replace(loop_.variable, step_ * period_ + lane_);
         for (ir::Write& write : interior_.writes)
             write = {write.buffer, write.base, spread(write.offset), spread(write.value)};
+        for (arith::RunningSum& sum : sums_) sum.term = spread(sum.term);
     }
 
     // Enough to fill a register with the narrowest element in memory.
@@ -124,6 +136,7 @@ private:
             2 * carried_bits / 32 <= context_.isa.vector_registers() / 2)
             lanes_ = register_bits / 16;
         if (!context_.options.optional_rules && facts.lanes > 0) lanes_ = facts.lanes;
+        if (!sums_.empty()) lanes_ = register_bits / sums_[0].term->type.bits();
         lanes_ = std::min(lanes_, kMostLanes);
         period_ = std::lcm(lanes_, interior_.period) <= kMostLanes ? interior_.period : 1;
         lanes_ = std::lcm(lanes_, period_);
@@ -143,6 +156,7 @@ private:
 
     Tail choose_tail(const VectorBody& body, Expr count) const {
         if (is_const(count % lanes_, 0)) return Tail::None;
+        if (!sums_.empty()) return Tail::Scalar;
         if (body.can_overrun && !interior_.end && lanes_ <= loop_.facts.padding) return Tail::Overrun;
         if (body.can_mask) return Tail::Masked;
         return loop_.facts.repeatable ? Tail::Shifted : Tail::Scalar;
@@ -156,8 +170,9 @@ private:
         scalars.bind(step_, code_.alias(position));
         scalars.bind(active_, code_.alias(count));
         for (const ir::Stmt& stmt : loop_.body) {
-            if (stmt.kind == ir::Stmt::Let) scalars.bind(stmt.variable, code_.token());
+            if (stmt.kind == ir::Stmt::Let && is_const(stmt.value)) scalars.bind(stmt.variable, code_.token());
         }
+        for (size_t i = 0; i < sums_.size(); ++i) scalars.bind(sums_[i].start, code_.copy(scalars(totals_[i])));
         const bool is_whole = is_const(active, lanes_);
         for (size_t i = 0; (is_whole || hoped_) && i < prefetches_.size(); ++i)
             code_.prefetch(scalars.address(prefetches_[i], builder_.index(0), 1));
@@ -172,7 +187,13 @@ private:
             is_whole ? code_.end_group() : code_.end_if();
             code_.begin_if({Condition::Equal, is_done, zero});
         }
-        Splitter(code_, context_.isa, scalars, general.body, general.order, !is_whole).emit(!loop_.facts.repeatable);
+        Splitter splitter(code_, context_.isa, scalars, general.body, general.order, !is_whole);
+        for (size_t i = 0; i < sums_.size(); ++i) {
+            const Expr gain = builder_.variable(totals_[i]->type, totals_[i]->range, "gain");
+            scalars.bind(gain, splitter.last_lane(general.body.gains[i]));
+            code_.assign(scalars(totals_[i]), scalars(sums_[i].start + gain));
+        }
+        splitter.emit(!loop_.facts.repeatable);
         if (hoped_) code_.end_if();
         code_.end_group();
     }
@@ -246,6 +267,9 @@ private:
     Expr step_, lane_, active_;
     /// For vectors whose coordinates all lie inside.
     std::optional<Version> hoped_;
+    /// The running sums, and their variables outside the loop.
+    std::vector<arith::RunningSum> sums_;
+    std::vector<Expr> totals_;
     /// An address for each cache line, in terms of the step.
     std::vector<Expr> prefetches_;
     bool has_scalar_ends_ = false;
