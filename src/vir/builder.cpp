@@ -39,6 +39,8 @@ Inst make(Code code, const Test& test, Reg a = 0, Reg b = 0) {
 void Builder::begin_function() {
     function_ = {};
     function_.regs.emplace_back();
+    insts_.clear();
+    links_.clear();
     scopes_.clear();
     known_ = {};
     immediates_ = {};
@@ -49,7 +51,8 @@ void Builder::begin_function() {
 
 Function Builder::end_function() {
     return_status(immediate(0));
-    function_.insts = std::move(scopes_[0].insts);
+    function_.insts.reserve(insts_.size());
+    for (int at = scopes_[0].first; at >= 0; at = links_[at]) function_.insts.push_back(insts_[at]);
     open_.clear();
     return std::move(function_);
 }
@@ -111,7 +114,7 @@ Reg Builder::emit(Inst inst, Bank bank) {
     const int scope = destination(deepest_operand(inst), inst.has(kReads), static_cast<int>(open_.size()) - 1);
     inst.out =
         add_reg({bank, bank == Bank::Vector ? std::max<uint8_t>(inst.bytes, 16) : uint8_t{8}, false, false, 0, scope});
-    scopes_[scope].insts.push_back(inst);
+    append(scope, inst);
     known = {inst, inst.out};
     return inst.out;
 }
@@ -119,7 +122,7 @@ Reg Builder::emit(Inst inst, Bank bank) {
 Reg Builder::effect(Inst inst, bool has_result) {
     inst.flags |= kWrites;
     if (has_result) inst.out = temporary(Bank::Scalar, 8);
-    scopes_[open_.back()].insts.push_back(inst);
+    append(open_.back(), inst);
     return inst.out;
 }
 
@@ -236,11 +239,23 @@ Reg Builder::variable(Reg initial, int bytes) {
 void Builder::assign(Reg variable, Reg value) {
     Inst inst = make(Code::Copy, {value});
     inst.out = variable;
-    scopes_[open_.back()].insts.push_back(inst);
+    append(open_.back(), inst);
+}
+
+void Builder::append(int scope, const Inst& inst) {
+    const int at = static_cast<int>(insts_.size());
+    insts_.push_back(inst);
+    links_.push_back(-1);
+    link(scopes_[scope], at, at);
+}
+
+void Builder::link(Scope& scope, int first, int last) {
+    (scope.last < 0 ? scope.first : links_[scope.last]) = first;
+    scope.last = last;
 }
 
 void Builder::open(Kind kind) {
-    scopes_.push_back({kind, true, static_cast<int>(open_.size()), frame_top_, {}, {}});
+    scopes_.push_back({kind, true, static_cast<int>(open_.size()), frame_top_, -1, -1, {}});
     open_.push_back(static_cast<int>(scopes_.size()) - 1);
 }
 
@@ -249,9 +264,7 @@ void Builder::close_into(int scope) {
     open_.pop_back();
     closed.is_open = false;
     frame_top_ = closed.frame_top;
-    std::vector<Inst>& outer = scopes_[scope].insts;
-    outer.insert(outer.end(), closed.insts.begin(), closed.insts.end());
-    closed.insts = {};
+    if (closed.first >= 0) link(scopes_[scope], closed.first, closed.last);
     for (const Reg reg : closed.variables) function_.regs[reg].scope = scope;
 }
 
@@ -289,7 +302,8 @@ void Builder::end_pure_group(const std::vector<Reg>& results) {
     group.variables = results;
     int deepest = 0;
     bool reads = false, uses_frame = false;
-    for (const Inst& inst : group.insts) {
+    for (int at = group.first; at >= 0; at = links_[at]) {
+        const Inst& inst = insts_[at];
         deepest = std::max(deepest, deepest_operand(inst));
         reads |= inst.has(kReads);
         // Room in the frame is only free here, not further out.

@@ -83,11 +83,14 @@ private:
         bool is_open;
         int depth;
         int frame_top;
-        std::vector<Inst> insts;
+        /// Its instructions, as a list through `links_`, so that closing it copies none. -1 if there are none.
+        int first, last;
         std::vector<Reg> variables;
     };
 
     Reg add_reg(const RegInfo& info);
+    void append(int scope, const Inst& inst);
+    void link(Scope& scope, int first, int last);
     void open(Kind kind);
     void close_into(int scope);
     int deepest_operand(const Inst& inst) const;
@@ -95,6 +98,8 @@ private:
 
     Module& module_;
     Function function_;
+    std::vector<Inst> insts_;
+    std::vector<int> links_;
     std::vector<Scope> scopes_;
     std::vector<int> open_;
     int frame_top_ = 0;
