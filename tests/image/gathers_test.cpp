@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "image/calls.hpp"
+#include "minihalide/boundary_conditions.hpp"
 #include "support/targets.hpp"
 
 namespace mh::test {
@@ -129,6 +130,25 @@ TEST(Gathers, TakeCoordinatesAtTheLimitsOfInt32) {
     }
 }
 
+// The test for whether a vector lies inside reads memory itself, and must do so under the border rule.
+TEST(Gathers, FindOneCoordinateByReadingAtAnother) {
+    const GuardedArray table = GuardedArray::random(UInt(8), dense({1000}), 1);
+    const Var x("x");
+    for (const int divisor : {1, 2}) {
+        for (const int step : {1, 3000, -3000}) {
+            GuardedArray map(Int(32), dense({70}));
+            for (int i = 0; i < 70; ++i) map.set(i, int64_t{i} * step);
+            Func stretched, f;
+            stretched(x) = table.buffer()(x / divisor);
+            const Func first = BoundaryConditions::repeat_edge(stretched, {{0, 1000}});
+            const Func second = BoundaryConditions::repeat_edge(table.buffer());
+            const Expr at = map.buffer()(x), found = cast<int>(first(at)) * 5;
+            f(x) = second(found) + second(found + 1) + second(at);
+            ASSERT_TRUE(targets_match_oracle(f, dense({70}), concat("steps of ", step, " / ", divisor)));
+        }
+    }
+}
+
 TEST(Gathers, LookUpTablesOfAnyLength) {
     const Kernel kernel([](const Image& src, const Image& table) {
         return per_pixel(src.size(),
@@ -144,6 +164,40 @@ TEST(Gathers, LookUpTablesOfAnyLength) {
             ASSERT_TRUE(targets_match_oracle(kernel, {{{ramps}, table}, {result}}));
             ASSERT_TRUE(targets_match_oracle(kernel, {{random_picture(UInt(8), 259, 3), table}, {result}}));
         }
+    }
+}
+
+// A table of a known length may be held in registers, and need not start at 0.
+TEST(Gathers, LookUpTablesOfAKnownLength) {
+    const GuardedArray input = GuardedArray::random(UInt(8), dense({301}), 1);
+    const Var x("x");
+    for (const Type type : {UInt(8), Int(16), Float(32)}) {
+        for (const int length : {1, 3, 16, 17, 32, 33, 64, 65, 129, 200, 256}) {
+            for (const int first : {0, length % 2 == 0 ? -100 : 100}) {
+                const GuardedArray table = GuardedArray::random(type, {{first, length}}, 2);
+                const Expr index = cast<int>(input.buffer()(x)) + first;
+                Func f;
+                f(x) = table.buffer()(min(index, first + length - 1)) +
+                       BoundaryConditions::mirror_image(table.buffer())(first + length - 1 - (index - first) / 4);
+                ASSERT_TRUE(targets_match_oracle(f, dense({301}), concat(length, " of ", type, " from ", first)));
+            }
+        }
+    }
+}
+
+// Neighbouring taps are loaded together, though each is wanted under a condition of its own.
+TEST(Gathers, ShareTheirLoadsBetweenBranches) {
+    const Kernel kernel([](const Image& src, const Image& map) {
+        return per_pixel(map.size(), [&](const Expr& x, const Expr& y) {
+            const Expr u = map(x, y)[0], v = map(x, y)[1];
+            const auto costly = [&](int offset) { return sqrt(src(u + offset, v)) / (src(u + offset, v + 1) + 1); };
+            return select(u % 128 < 50, costly(0), 1.0f) + select(u % 128 > 30, costly(5), 2.0f);
+        });
+    });
+    for (const int channels : {1, 3}) {
+        ASSERT_TRUE(
+            targets_match_oracle(kernel, {{random_picture(UInt(8), 300, 6, channels), map_of({0.7, 0, 0, 0}, 400, 3)},
+                                          {blank_picture(Float(32), 400, 3, channels)}}));
     }
 }
 

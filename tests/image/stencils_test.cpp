@@ -53,6 +53,25 @@ TEST_P(EachBorder, CutsAWindowShortAtTheEdges) {
     }
 }
 
+// A single read from the apron has no border rule left, and yet may lie outside.
+TEST_P(EachBorder, ReadsTheApronAmongTapsWithAnotherBorder) {
+    for (const int other : {BORDER_REPLICATE, BORDER_REFLECT}) {
+        for (const int centre : {-3, 3}) {
+            const Kernel kernel([&](const Image& src) {
+                const Image stored = scrambled(src, Int(16));
+                return per_pixel(src.size(), [&](const Expr& x, const Expr& y) {
+                    Pixel sum = stored.border(GetParam())(x + centre, y);
+                    for (const int offset : {-1, 1}) sum += stored.border(other)(x + centre + offset, y);
+                    return sum;
+                });
+            });
+            ASSERT_TRUE(targets_match_oracle(kernel,
+                                             {{random_picture(UInt(8), 40, 2)}, {blank_picture(Int(32), 40, 2)}},
+                                             concat("border ", other, " around ", centre)));
+        }
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(Stencils, EachBorder, testing::ValuesIn(kBorderTypes));
 
 // Taps that are a whole number of words apart may be cut from the same aligned registers.
