@@ -91,19 +91,22 @@ INSTANTIATE_TEST_SUITE_P(Gathers, EachDepth,
                          testing::Values(UInt(8), Int(8), UInt(16), Int(16), Int(32), Float(32), Float(64)),
                          [](const auto& info) { return info.param.name(); });
 
-TEST(Gathers, NeverLoadPastTheLastPixel) {
+TEST(Gathers, NeverLoadBeyondEitherEndOfTheImage) {
     for (const auto& [type, channels] : {std::pair(UInt(8), 1), {UInt(8), 3}, {UInt(16), 1}, {Float(32), 1}}) {
         const auto kernel = sampler(BORDER_REPLICATE, 2, 1);
-        const Picture source{GuardedArray::random(type, interleaved(1000, 1, channels), 1, Guard::After)};
-        for (const double scale : {0.5, 5.0, 14.0, 30.0}) {
-            // Each row of the map ends one pixel nearer to the guard page.
-            GuardedArray map(Int(32), interleaved(32, 200, 2));
-            for (int i = 0; i < 32 * 200; ++i) {
-                map.set(i, 800 + i / 32 - std::llround(scale * (i % 32 < 28 ? 31 - i % 32 : 0)));
-                map.set(i + 32 * 200, 0);
+        for (const Guard guard : {Guard::After, Guard::Before}) {
+            const Picture source{GuardedArray::random(type, interleaved(1000, 1, channels), 1, guard)};
+            for (const double scale : {0.5, 5.0, 14.0, 30.0}) {
+                // Each row of the map ends one pixel nearer to the guard page.
+                GuardedArray map(Int(32), interleaved(32, 200, 2));
+                for (int i = 0; i < 32 * 200; ++i) {
+                    const int64_t x = 800 + i / 32 - std::llround(scale * (i % 32 < 28 ? 31 - i % 32 : 0));
+                    map.set(i, guard == Guard::After ? x : 999 - x);
+                    map.set(i + 32 * 200, 0);
+                }
+                ASSERT_TRUE(targets_match_oracle(kernel, {{source, {map}}, {blank_picture(type, 32, 200, channels)}},
+                                                 concat("scale ", scale)));
             }
-            ASSERT_TRUE(targets_match_oracle(kernel, {{source, {map}}, {blank_picture(type, 32, 200, channels)}},
-                                             concat("scale ", scale)));
         }
     }
 }
@@ -180,6 +183,41 @@ TEST(Gathers, LookUpTablesOfAKnownLength) {
                 f(x) = table.buffer()(min(index, first + length - 1)) +
                        BoundaryConditions::mirror_image(table.buffer())(first + length - 1 - (index - first) / 4);
                 ASSERT_TRUE(targets_match_oracle(f, dense({301}), concat(length, " of ", type, " from ", first)));
+            }
+        }
+    }
+}
+
+TEST(Gathers, LookUpComputedTables) {
+    for (const Type type : {UInt(8), Int(16), Float(32), Float(64)}) {
+        for (const int length : {5, 64, 100, 256}) {
+            const Kernel kernel([&](const Image& src) {
+                const Image table = per_pixel(
+                    {length, 1}, [&](const Expr& x, const Expr&) { return cast(type, sqrt(src(x, 0) + x) * 1000); });
+                return per_pixel(src.size(), [&](const Expr& x, const Expr& y) {
+                    return table.border(BORDER_REPLICATE)(src(x, y), 0);
+                });
+            });
+            ASSERT_TRUE(targets_match_oracle(kernel, {{random_picture(UInt(8), 131, 2)}, {blank_picture(type, 131, 2)}},
+                                             concat(length, " entries")));
+        }
+    }
+}
+
+// Four words in a row are loaded at once, for lanes of a partial vector too.
+TEST(Gathers, ReadRecordsOfFourWords) {
+    const Var x("x");
+    for (const Guard guard : {Guard::After, Guard::Before}) {
+        const GuardedArray table = GuardedArray::random(Int(32), dense({4 * 16 + 1}), 1, guard);
+        for (const int width : {1, 5, 37}) {
+            const GuardedArray input = GuardedArray::random(UInt(8), dense({width}), 2);
+            const Buffer<> words = table.buffer();
+            const Expr at = cast<int>(input.buffer()(x)) % 16 * 4;
+            for (const int lanes : {2, 8, 13, 32}) {
+                Func f;
+                f(x) = words(at) + words(at + 1) * 3 + words(at + 3) * 5 + words(at + 4) * 7;
+                f.vectorize(x, lanes);
+                ASSERT_TRUE(targets_match_oracle(f, dense({width}), concat(lanes, " lanes")));
             }
         }
     }

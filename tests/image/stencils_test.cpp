@@ -72,6 +72,22 @@ TEST_P(EachBorder, ReadsTheApronAmongTapsWithAnotherBorder) {
     }
 }
 
+// Within a smaller image some taps can never reach the border, and the ones beside them still can.
+TEST_P(EachBorder, IsKeptForTapsThatLeaveALargerImage) {
+    for (const int reach : {2, 3}) {
+        const Kernel kernel([&](const Image& src) {
+            const Image stored = scrambled(src, Int(16)).border(GetParam(), 5);
+            return per_pixel({src.cols() - 2, src.rows() - 2}, [&](const Expr& x, const Expr& y) {
+                return stored(x + 2 - reach, y + 1) + stored(x + reach, y + reach) * 3 - stored(x + 1, y + 2 - reach);
+            });
+        });
+        for (const auto& [width, height] : {std::pair(3, 3), {70, 5}}) {
+            ASSERT_TRUE(targets_match_oracle(
+                kernel, {{random_picture(UInt(8), width, height)}, {blank_picture(Int(32), width - 2, height - 2)}}));
+        }
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(Stencils, EachBorder, testing::ValuesIn(kBorderTypes));
 
 // Taps that are a whole number of words apart may be cut from the same aligned registers.

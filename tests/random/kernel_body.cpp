@@ -278,6 +278,8 @@ private:
             {width * height < 1000 ? 3 : 0, [&] { add(2 * width, 2 * height, Size(2 * w, 2 * h), ".size() doubled"); }},
             {1, [&] { add(height, width, Size(h, w), ".size() transposed"); }},
             {2, [&] { add(width + 5, height + 2, Size(w + 5, h + 2), ".size() + {5, 2}"); }},
+            {width > 2 && height > 1 ? 4 : 0,
+             [&] { add(width - 2, height - 1, Size(w - 2, h - 1), ".size() - {2, 1}"); }},
             {1, [&] { add(7, 3, Size(7, 3), ".size() replaced by {7, 3}"); }},
         });
     }
