@@ -106,5 +106,28 @@ TEST(Cases, ChooseAReadByAnArgument) {
     }
 }
 
+// A choice between the channels of one pixel is a single read.
+TEST(Cases, ReorderChannelsInPlaceToo) {
+    const std::vector<std::vector<int>> orders = {{1, 0}, {2, 1, 0}, {1, 1, 2}, {3, 0, 1, 2}, {2, 1, 0, 3}};
+    for (const std::vector<int>& order : orders) {
+        const int channels = static_cast<int>(order.size());
+        const Kernel kernel([&](const Image& src) {
+            return per_pixel(src.size(), [&](const Expr& x, const Expr& y) {
+                std::vector<Pixel> parts;
+                parts.reserve(order.size());
+                for (const int channel : order) parts.push_back(src(x, y)[channel]);
+                return Pixel(parts);
+            });
+        });
+        for (const Type type : {UInt(8), Float(32)}) {
+            for (const int width : {1, 131}) {
+                const Picture image = random_picture(type, width, 2, channels);
+                for (const bool in_place : {false, true})
+                    ASSERT_TRUE(targets_match_oracle(kernel, {{image}, {image}, {}, in_place}));
+            }
+        }
+    }
+}
+
 }  // namespace
 }  // namespace mh::test
