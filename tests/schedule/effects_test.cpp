@@ -36,9 +36,13 @@ TEST(Prefetch, IsInTheLoopNest) {
 
 TEST(Prefetch, IsAutomaticForTheNextRowOfEachImage) {
     const ImageParam input(Int(32), 2, "input");
-    Func sum;
-    sum(x, y) = input(x, y - 1) + input(x + 1, y) + input(x, y + 1);
-    EXPECT_THAT(loop_nest_of(sum), HasSubstr(".x:\n      prefetch\n      prefetch\n      store"));
+    const Expr sum = input(x, y - 1) + input(x + 1, y) + input(x, y + 1);
+    Func light, heavy;
+    light(x, y) = sum;
+    heavy(x, y) = min(sum * sum, input(x, y)) * max(sum, input(x - 1, y));
+    EXPECT_THAT(loop_nest_of(heavy), HasSubstr(".x:\n      prefetch\n      prefetch\n      store"));
+    // A loop with so little work runs far enough ahead by itself.
+    EXPECT_THAT(loop_nest_of(light), Not(HasSubstr("prefetch")));
 }
 
 }  // namespace
