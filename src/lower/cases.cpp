@@ -153,7 +153,9 @@ private:
 void separate_cases(Block& block) {
     Block result;
     for (Stmt& stmt : block) {
-        if (stmt.kind == Stmt::Vector) {
+        // A condition on a running sum would pass for one that is the same all along the loop.
+        const auto adds = [](const Stmt& inner) { return inner.kind == Stmt::Assign; };
+        if (stmt.kind == Stmt::Vector && std::none_of(stmt.body.begin(), stmt.body.end(), adds)) {
             Separator().add(std::move(stmt), result);
         } else {
             separate_cases(stmt.body);

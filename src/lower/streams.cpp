@@ -52,12 +52,17 @@ std::vector<Expr> coming_addresses(const Row& row, const std::vector<bool>& is_w
     const auto others = static_cast<ptrdiff_t>(fetched.size());
     WithoutBorders plain(row.loop->variable, row.y);
     ir::Dependence moves(row.loop->variable);
+    // Running sums have no value outside their lanes.
+    ir::Dependence is_summed;
+    for (const Stmt& stmt : row.loop->body) {
+        if (stmt.kind == Stmt::Let && stmt.value && stmt.value->op == Op::Var) is_summed.add(stmt.variable);
+    }
     std::vector<Expr> touched, coming;
     const auto is_new = [&](Expr address) {
         return std::find(touched.begin(), touched.end(), address) == touched.end();
     };
     const auto add = [&](int64_t buffer, Expr base, Expr offset, Type type) {
-        if (!is_whole[buffer] || offset->reads_memory || !moves(offset)) return false;
+        if (!is_whole[buffer] || offset->reads_memory || !moves(offset) || is_summed(offset)) return false;
         // Taps along the row are one stream.
         const Expr address = base + (plain(offset) - constant_part(plain(offset))) * type.bytes();
         return is_new(address) && (touched.push_back(address), true);
