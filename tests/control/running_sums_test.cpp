@@ -34,6 +34,9 @@ void expect_sums(const Row& row, bool adds_first) {
     }
 }
 
+/// Enough work for the next row to be prefetched.
+Pixel costly(const Pixel& value) { return ((value * value + 7) ^ (value >> 2)) * (value | 5) % 1001 + min(value, 99); }
+
 class EachUse : public testing::TestWithParam<Row> {};
 
 TEST_P(EachUse, SeesTheSumOfAllEarlierTerms) {
@@ -52,6 +55,10 @@ INSTANTIATE_TEST_SUITE_P(
                     Row{"beside_a_border",
                         [](auto& src, auto& x, auto& y, auto& sum) { return src(x - 2, y) + src(x + 1, y) + sum; }},
                     Row{"coordinate", [](auto& src, auto&, auto& y, auto& sum) { return src(sum, y); }},
+                    Row{"offset", [](auto& src, auto& x, auto& y, auto& sum) { return costly(src(x + (sum & 3), y)); }},
+                    Row{"row", [](auto& src, auto& x, auto& y, auto& sum) { return costly(src(x, y + sum % 3)); }},
+                    Row{"choice", [](auto& src, auto& x, auto& y,
+                                     auto& sum) { return select(sum % 3 == 0, src(x, y + 1), src(x, y - 1)); }},
                     Row{"limit", [](auto& src, auto& x, auto& y,
                                     auto& sum) { return select(x < sum % 64, src(x, y + 1), src(x, y - 1)); }},
                     Row{"pieces", [](auto& src, auto& x, auto& y,
