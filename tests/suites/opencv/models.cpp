@@ -27,7 +27,7 @@ public:
         params.blobs = {uniform({channels, from.channels, kernel, kernel}, -limit, limit),
                         uniform({channels}, -.1, .1)};
         const int side = (from.side + 2 * pad - kernel) / stride + 1;
-        model_.convolutions.push_back({name, name, side, kernel});
+        model_.convolutions.push_back({name, name, side});
         return {add(name, "Convolution", params, {from}), channels, side};
     }
 
@@ -159,12 +159,20 @@ patterns:
     parallel: [y]
     unroll: [ci]
     vectorize: { x: lanes }
+  blocks:
+    split: { c: 8, y: 2 }
+    reorder: [yi, ci, x, yo, co]
+    parallel: [co]
+    unroll: [yi, ci]
+    vectorize: { x: lanes }
 scheduling:
 )";
     for (const Stage& stage : model.convolutions) {
-        file << "  " << stage.last_name << ":\n    pattern: rows\n";
-        file << "    params: { lanes: " << std::min(stage.width, 16) << " }\n";
-        file << "  " << stage.first_name << "_constant_exterior:\n    compute_at: { " << stage.last_name << ": y }\n";
+        const bool in_blocks = stage.width % 2 == 0;
+        file << "  " << stage.last_name << ":\n    pattern: " << (in_blocks ? "blocks" : "rows")
+             << "\n    params: { lanes: " << std::min(stage.width, 16) << " }\n";
+        file << "  " << stage.first_name << "_constant_exterior:\n    vectorize: { x: 16 }\n    "
+             << (in_blocks ? "compute_root: 1" : "compute_at: { " + stage.last_name + ": y }") << "\n";
     }
     if (!file.flush()) throw std::runtime_error("cannot write " + path);
 }

@@ -6,7 +6,7 @@
 /// A layer as the Halide backend sees it, with whatever works in place on its result.
 struct Stage {
     std::string first_name, last_name;
-    int width, kernel;
+    int width;
 };
 
 struct Model {
