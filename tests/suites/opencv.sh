@@ -69,12 +69,14 @@ check_dnn() {
     local tests=$opencv_build/bin/opencv_test_dnn log=$opencv_home/dnn.log count
     # Without Halide they would pass on another backend, and a case that OpenCV skips counts as passed.
     count=$("$tests" --gtest_list_tests | grep -c 'HALIDE/CPU' || true)
-    if ((count < 605)) || ! "$tests" >"$log" 2>&1 || grep -q SKIP "$log"; then
+    # The one test of mixed backends goes on to ask for OpenCL.
+    if ((count < 605)) || ! "$tests" --gtest_filter='-MixedBackends*' >"$log" 2>&1 || grep -q SKIP "$log"; then
         echo "dev: OpenCV has $count layer tests for Halide, and not all of the 605 passed; see $log" >&2
         return 1
     fi
     echo "OpenCV's $count layer tests pass on DNN_BACKEND_HALIDE."
     build_programs networks
+    rm -f "$programs"/*.yml
     "$programs/networks" "$programs"
 }
 
