@@ -152,6 +152,9 @@ Interval Intervals::of_integer(Expr e) {
     if (std::any_of(e->args.begin(), e->args.end(), too_large)) return constant_interval(e);
     const Interval exact = of_arithmetic(e), whole = constant_interval(e);
     if (e->wraps) return choose(at_most(whole.lo, exact.lo) & at_most(exact.hi, whole.hi), exact, whole);
+    // The rules for an unknown divisor are coarser than the range, by which a clamp around this may have folded away.
+    const bool is_coarse = e->op == Op::Mod ? !is_const(e[1]) : e->op == Op::Div && !of(e[1]).is_point();
+    if (is_coarse && !exact.is_point()) return {max(exact.lo, whole.lo), min(exact.hi, whole.hi)};
     return exact;
 }
 

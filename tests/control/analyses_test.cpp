@@ -27,6 +27,20 @@ TEST(Bounds, ALaneThatStartsPastTheEndOfItsLoopReadsNothing) {
     }
 }
 
+TEST(Bounds, AClampThatFoldsAwayStillBoundsADivisionByData) {
+    const GuardedArray divisors = GuardedArray::of(Int(32), {1, 2, 0, 7, 100});
+    const GuardedArray table = GuardedArray::of(Int(32), {1, 10, 100, 1000});
+    const Buffer<> divisor = divisors.buffer(), entry = table.buffer();
+    const Var x;
+    Func read;
+    read(x) = entry((1 % divisor(x)) % 4) + entry(clamp(3 / max(divisor(x), 0), 0, 3));
+    for (const std::string& target : targets()) {
+        const GuardedArray output(Int(32), dense({5}));
+        read.realize(output.buffer(), Target(target));
+        EXPECT_EQ(output.words(), (Words{1001, 20, 2, 11, 11})) << target;
+    }
+}
+
 TEST(Bounds, ASaturatedOffsetIsNotTakenForAnOverflow) {
     const Kernel kernel([](Image src) {
         const Image edge = src.border(BORDER_REPLICATE);
