@@ -19,6 +19,12 @@ ImageView within_parent(ImageView view, MH_MARGINS(T)) {
 
 WindowSize window_of(size_t width, size_t height) { return {static_cast<int>(width), static_cast<int>(height)}; }
 
+// In a region that is smaller than the window, OpenCV may reflect into rows and columns that it has not read.
+bool has_room(const ImageView& view, WindowSize window) {
+    return view.left + view.top + view.right + view.bottom == 0 ||
+           (view.shape.width >= window.width && view.shape.height >= window.height);
+}
+
 /// A bound on sums of products: they are multiples of 2^-bits, and at most `magnitude` times an element.
 struct Sums {
     double magnitude = 1;
@@ -55,8 +61,11 @@ int derivative(Call call, const ImageView& src, const ImageView& dst, int dx, in
                double delta, int border) {
     const double magnitude = ksize <= 0 ? 32 : std::ldexp(1, 2 * std::clamp(ksize, 3, 31) - 2);
     const Sums sums{magnitude * std::abs(scale), fraction_bits(scale)};
-    return serve(call, match_of(sums, src.shape.depth, dst.shape.depth, delta), into(dst), MH_FORMULA(Sobel), src,
-                 dst.shape.depth, dx, dy, ksize, Number{scale, 1}, Number{delta, 0}, border);
+    // A negative scale would give zeros a sign.
+    const Match match = std::min(match_of(sums, src.shape.depth, dst.shape.depth, delta),
+                                 exact_if(scale > 0 || dst.shape.depth < DEPTH_32F));
+    return serve(call, match, into(dst), MH_FORMULA(Sobel), src, dst.shape.depth, dx, dy, ksize, Number{scale, 1},
+                 Number{delta, 0}, border);
 }
 
 int gaussian(Call call, Match match, const ImageView& src, const ImageView& dst, WindowSize size, double sigma_x,
@@ -142,8 +151,9 @@ int apply_morphology(Call call, const Filter& how, const ImageView& src, const I
 // Reading a kernel may throw.
 int apply(decltype(apply_whole)* work, Call call, const Filter& how, const ImageView& src,
           const ImageView& dst) noexcept {
+    const WindowSize window(how.kernel.cols, how.vertical.data ? how.vertical.cols : how.kernel.rows);
     try {
-        return work(call, how, src, dst);
+        return has_room(src, window) ? work(call, how, src, dst) : conclude(call, kDeclined);
     } catch (...) {
         return conclude(call, kDeclined);
     }
@@ -156,12 +166,15 @@ int boxFilter(MH_MAPPING, int src_depth, int dst_depth, int channels, MH_MARGINS
     const size_t area = window_width * window_height;
     const bool is_exact =
         normalize ? src_depth == DEPTH_8U && dst_depth == DEPTH_8U && area <= 256 : src_depth < DEPTH_32S;
-    // OpenCV's sums wrap in 32 bits, and it converts a mean to another depth without saturating from below.
-    const bool is_sound = src_depth != DEPTH_32S && area <= 1 << 15 &&
+    // OpenCV's sums wrap in 32 bits, its mean of two bytes wraps past its vector loop, and it converts a mean to
+    // another depth without saturating from below.
+    const bool is_sound = (area != 2 || !normalize) && src_depth != DEPTH_32S && area <= 1 << 15 &&
                           (dst_depth == src_depth || dst_depth > DEPTH_32S || src_depth == DEPTH_8U);
-    return serve(call, only_if(is_sound, exact_if(is_exact)), into(MH_RESULT({dst_depth, channels})),
-                 MH_FORMULA(boxFilter), within_parent(MH_SOURCE({src_depth, channels}), left, top, right, bottom),
-                 dst_depth, window_of(window_width, window_height), Anchor(anchor_x, anchor_y), normalize, border);
+    const ImageView source = within_parent(MH_SOURCE({src_depth, channels}), left, top, right, bottom);
+    const WindowSize window = window_of(window_width, window_height);
+    return serve(call, only_if(is_sound && has_room(source, window), exact_if(is_exact)),
+                 into(MH_RESULT({dst_depth, channels})), MH_FORMULA(boxFilter), source, dst_depth, window,
+                 Anchor(anchor_x, anchor_y), normalize, border);
 }
 
 // OpenCV comes here only where it does not use fixed point. On unsigned images we always do, which can differ by 2.

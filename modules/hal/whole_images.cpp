@@ -4,8 +4,10 @@
 namespace mh::hal {
 
 int medianBlur(MH_MAPPING, int depth, int channels, int ksize) {
-    return serve(call, if_faster(ksize <= 13, Match::Exact), into(MH_RESULT({depth, channels})), MH_FORMULA(medianBlur),
-                 MH_SOURCE({depth, channels}), ksize);
+    // What OpenCV refuses stays refused.
+    const bool is_accepted = ksize <= 5 || channels == 1 || channels == 3 || channels == 4;
+    return serve(call, if_faster(ksize <= 13, only_if(is_accepted)), into(MH_RESULT({depth, channels})),
+                 MH_FORMULA(medianBlur), MH_SOURCE({depth, channels}), ksize);
 }
 
 int threshold(MH_MAPPING, int depth, int channels, double level, double high, int type) {
@@ -50,7 +52,8 @@ int resize(Call call, int type, const void* src, size_t src_step, int src_width,
     const bool is_exact =
         interpolation == INTER_NEAREST || (pixel.depth < DEPTH_32S && interpolation != INTER_CUBIC && !weighs_overlaps);
     // OpenCV copies an image whose size stays before it comes here, unless it is called from within.
-    const bool is_known = (interpolation <= INTER_AREA || interpolation == INTER_LINEAR_EXACT) &&
+    const bool is_known = (pixel.depth != DEPTH_8S || interpolation == INTER_NEAREST) &&
+                          (interpolation <= INTER_AREA || interpolation == INTER_LINEAR_EXACT) &&
                           (src_width != dst_width || src_height != dst_height);
     const bool is_faster = int64_t{dst_width} * dst_height >= least_winning_area(call.hook) && dst_width >= 64 &&
                            (machine == Machine::Avx512 || pixel.channels == 3);
@@ -70,7 +73,8 @@ int pyrdown(Call call, const void* src, size_t src_step, int src_width, int src_
             int dst_width, int dst_height, int depth, int channels, int border) {
     const auto formula = [](const Image& source, int rule) { return pyrDown(source, {0, 0}, rule); };
     const bool halves = dst_width == (src_width + 1) / 2 && dst_height == (src_height + 1) / 2;
-    return serve(call, only_if(halves, exact_if(depth < DEPTH_32F)),
+    // Some versions of OpenCV refuse BORDER_ISOLATED here.
+    return serve(call, only_if(halves && (border & BORDER_ISOLATED) == 0, exact_if(depth < DEPTH_32F)),
                  into(view_of(dst, dst_step, dst_width, dst_height, {depth, channels})), formula,
                  view_of(src, src_step, src_width, src_height, {depth, channels}), border);
 }

@@ -52,11 +52,11 @@ TEST_P(Border, BoxesAreExactForSumsAndSmallMeansOfBytes) {
         cv::Size size;
         bool normalize;
         Tolerance tolerance;
-    } rows[] = {{CV_8UC3, CV_8U, {3, 3}, true, 0},       {CV_8U, CV_8U, {4, 7}, true, 0},
-                {CV_8U, CV_8U, {17, 17}, true, 1},       {CV_8U, CV_16S, {15, 15}, false, 0},
-                {CV_16S, CV_32F, {5, 2}, false, 0},      {CV_16U, CV_16U, {3, 3}, true, 1},
-                {CV_32F, CV_32F, {5, 5}, true, 1e-3},    {CV_32S, CV_32S, {3, 3}, false, kDeclines},
-                {CV_16S, CV_8U, {3, 3}, true, kDeclines}};
+    } rows[] = {{CV_8UC3, CV_8U, {3, 3}, true, 0},        {CV_8U, CV_8U, {4, 7}, true, 0},
+                {CV_8U, CV_8U, {17, 17}, true, 1},        {CV_8U, CV_16S, {15, 15}, false, 0},
+                {CV_16S, CV_32F, {5, 2}, false, 0},       {CV_16U, CV_16U, {3, 3}, true, 1},
+                {CV_32F, CV_32F, {5, 5}, true, 1e-3},     {CV_32S, CV_32S, {3, 3}, false, kDeclines},
+                {CV_16S, CV_8U, {3, 3}, true, kDeclines}, {CV_8U, CV_8U, {1, 2}, true, kDeclines}};
     for (const auto& row : rows) {
         EXPECT_STANDS_IN(row.type, row.tolerance,
                          cv::boxFilter(x.a, x.dst, row.depth, row.size, {-1, 1}, row.normalize, border),
@@ -92,7 +92,8 @@ TEST_P(Border, DerivativesAreExactWhileAFloatHoldsTheirSums) {
                 {CV_8U, CV_32F, 7, 0.125, 0.5, 0}, {CV_8U, CV_16S, 5, 3, -7, 0},
                 {CV_8U, CV_8U, 3, 0.25, 0, 0},     {CV_16S, CV_16S, 3, 1, 0, 0},
                 {CV_8U, CV_16S, 3, 1, 0.5, 1},     {CV_8U, CV_16S, 3, 0.3, 0, 1},
-                {CV_32F, CV_32F, 3, 1, 0, 1e-2},   {CV_16U, CV_16U, 3, 1e6, 0, kDeclines}};
+                {CV_32F, CV_32F, 3, 1, 0, 1e-2},   {CV_16U, CV_16U, 3, 1e6, 0, kDeclines},
+                {CV_8U, CV_32F, 3, -2, 0, 1e-9}};
     for (const auto& row : rows) {
         SCOPED_TRACE(&row - rows);
         EXPECT_STANDS_IN(row.type, row.tolerance,

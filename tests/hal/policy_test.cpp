@@ -90,6 +90,25 @@ TEST(Policy, WhatOurFunctionsRefuseIsDeclinedWithoutAnException) {
     EXPECT_EQ(cv::countNonZero(x.dst), 0);
 }
 
+TEST(Policy, WhatOpenCvRefusesOrGetsWrongIsLeftToIt) {
+    const WithSettings eager(kEager);
+    Arrays x{noise({20, 20}, CV_8UC2)(cv::Rect(0, 1, 20, 3)), {}, cv::Mat(3, 20, CV_32FC2), {20, 20}, {0, 1}};
+    const auto box = [&](int height) {
+        return cv_hal_boxFilter(MH_IMAGES(x), CV_8U, CV_32F, 2, MH_MARGINS(x), 1, height, 0, height - 1, false,
+                                cv::BORDER_REFLECT);
+    };
+    const auto median = [&](int side) { return cv_hal_medianBlur(MH_IMAGES(x), CV_8U, 2, side); };
+    const auto halve = [&](int border) {
+        return cv_hal_pyrdown(x.a.data, x.a.step, 20, 3, x.dst.data, x.dst.step, 10, 2, CV_8U, 2, border);
+    };
+    EXPECT_EQ(box(3), CV_HAL_ERROR_OK);
+    EXPECT_EQ(box(9), CV_HAL_ERROR_NOT_IMPLEMENTED);
+    EXPECT_EQ(median(5), CV_HAL_ERROR_OK);
+    EXPECT_EQ(median(7), CV_HAL_ERROR_NOT_IMPLEMENTED);
+    EXPECT_EQ(halve(cv::BORDER_DEFAULT), CV_HAL_ERROR_OK);
+    EXPECT_EQ(halve(cv::BORDER_DEFAULT | cv::BORDER_ISOLATED), CV_HAL_ERROR_NOT_IMPLEMENTED);
+}
+
 TEST(Threads, WorkGoesToTheHostsThreads) {
     const WithSettings eager(kEager);
     static std::atomic<int> loops;

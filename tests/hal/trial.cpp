@@ -44,8 +44,8 @@ testing::AssertionResult stands_in_once(int type, cv::Size size, Layout layout, 
 testing::AssertionResult stands_in(int type, Tolerance tolerance, const std::function<void(Arrays&)>& opencv,
                                    const std::function<int(Arrays&)>& hook) {
     cv::ipp::setUseIPP(false);
-    // Every video format takes these sizes.
-    for (const cv::Size size : {cv::Size(6, 6), cv::Size(150, 42)}) {
+    // Every video format takes these sizes, and every window that is tried fits them.
+    for (const cv::Size size : {cv::Size(18, 18), cv::Size(150, 42)}) {
         for (const Layout layout : {Layout::Whole, Layout::Region, Layout::InPlace}) {
             testing::AssertionResult result = stands_in_once(type, size, layout, tolerance, opencv, hook);
             if (result) continue;

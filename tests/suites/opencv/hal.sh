@@ -1,25 +1,28 @@
 # The HAL's part of the suite opencv, whose functions it uses: OpenCV's own tests, and then the benchmark.
 
-passed_tests() { sed -n 's/^\[       OK \] \([^ ]*\).*/\1/p' "$1" | sort; }
+# tests_that VERDICT LOG
+tests_that() { sed -n "s/^\[ *$1 *\] \([^ ,]*\).* ms)\$/\1/p" "$2"; }
 
-# run_opencv_tests MODULE MODE: those that need downloaded data fail in every mode, but the program must reach its end.
+# run_opencv_tests MODULE MODE [OPTION...]: some fail in every mode for want of downloaded data, but all must be run.
 run_opencv_tests() {
     local log=$opencv_home/$1-$2.log
-    (cd "$opencv_home" && MH_HAL=$2 MH_HAL_COUNTS=1 "$opencv_build/bin/opencv_test_$1" &>"$log") || true
+    (cd "$opencv_home" && MH_HAL=$2 MH_HAL_COUNTS=1 "$opencv_build/bin/opencv_test_$1" "${@:3}" &>"$log") || true
     grep -q '^\[==========\] .* ran\.' "$log" || { echo "dev: OpenCV's tests did not finish; see $log" >&2 && return 1; }
 }
 
 # Their images are small and seldom alike, so only an eager HAL would serve them.
 check_opencv_tests() {
+    local with=$opencv_home/$1-eager.log failed broken
     build_opencv "opencv_test_$1"
-    run_opencv_tests "$1" off
     run_opencv_tests "$1" eager
-    local without=$opencv_home/$1-off.log with=$opencv_home/$1-eager.log broken
     sed -n "/^minihalide's HAL  /,\$p" "$with" | awk '{ print; served += $2 } END { exit served == 0 }' ||
         { echo "dev: the HAL served no call; see $with" >&2 && return 1; }
-    broken=$(comm -23 <(passed_tests "$without") <(passed_tests "$with"))
+    failed=$(tests_that FAILED "$with" | tr '\n' :)
+    run_opencv_tests "$1" off "--gtest_filter=$failed:"
+    broken=$(tests_that OK "$opencv_home/$1-off.log")
     [[ -z $broken ]] || { printf 'dev: these pass only without the HAL; see %s\n%s\n' "$with" "$broken" >&2 && return 1; }
-    echo "All $(passed_tests "$without" | wc -l) tests of OpenCV's $1 that pass without the HAL pass with it."
+    echo "Of OpenCV's $1 tests, $(tests_that OK "$with" | wc -l) pass with the HAL." \
+        "The other $(tests_that FAILED "$opencv_home/$1-off.log" | wc -l) fail without it too."
 }
 
 # time_hal [OPTION...]
