@@ -69,14 +69,13 @@ TEST(Module, RegionsAreWrittenWhereTheyLieAndReadTheirParents) {
 TEST(Module, SeveralResultsFollowTheArgumentsAndMayBeUnwanted) {
     const mh::Kernel plain([](Image src) { return std::tuple(Sobel(src, CV_16S, 1, 0), Sobel(src, CV_16S, 0, 1)); });
     const cv::mh::Kernel slopes(plain);
-    const cv::mh::Kernel copy = slopes;
     cv::Mat image = noise(30, 31, CV_8U), dx, dy, expected_dx, expected_dy;
     cv::Sobel(image, expected_dx, CV_16S, 1, 0);
     cv::Sobel(image, expected_dy, CV_16S, 0, 1);
     slopes(image, dx, dy);
     EXPECT_TRUE(same(dx, expected_dx) && same(dy, expected_dy));
     EXPECT_THAT(slopes.explain(image), HasSubstr("Loop nest"));
-    copy(image, cv::noArray(), image);
+    cv::mh::Kernel{slopes}(image, cv::noArray(), image);
     EXPECT_TRUE(same(image, expected_dy));
     EXPECT_EQ(plain.compile_count(), 1);
 }
