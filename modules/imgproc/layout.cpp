@@ -3,7 +3,6 @@
 #include "checks.hpp"
 #include "elementwise.hpp"
 
-
 namespace mh {
 namespace {
 

@@ -100,7 +100,7 @@ int Builder::destination(int depth, bool reads, int from) const {
     int best = from;
     for (int at = from; at > depth; --at) {
         const Kind kind = scopes_[open_[at]].kind;
-        if (reads && kind == Kind::Guard) break;
+        if (kind == Kind::Rare || (reads && kind == Kind::Guard)) break;
         if (kind == Kind::Loop) best = at - 1;
     }
     return open_[best];
@@ -271,6 +271,11 @@ void Builder::close_into(int scope) {
 void Builder::begin_if(const Test& test) {
     open(Kind::Guard);
     effect(make(Code::If, test));
+}
+
+void Builder::begin_rare_if(const Test& test) {
+    begin_if(test);
+    scopes_.back().kind = Kind::Rare;
 }
 
 void Builder::end_if() {

@@ -65,6 +65,8 @@ public:
 
     /// Loads stay inside, where they are known to be safe.
     void begin_if(const Test& test);
+    /// Nothing is moved out of this one, since it would then run when it is not needed.
+    void begin_rare_if(const Test& test);
     void end_if();
     /// The body runs at least once. It may assign the `variables`. Unless it `repeats`, it ends as a group.
     void begin_loop(const std::vector<Reg>& variables, bool repeats);
@@ -77,7 +79,7 @@ public:
     void end_pure_group(const std::vector<Reg>& results);
 
 private:
-    enum class Kind : uint8_t { Group, Guard, Loop };
+    enum class Kind : uint8_t { Group, Guard, Rare, Loop };
     struct Scope {
         Kind kind;
         bool is_open;

@@ -214,7 +214,7 @@ Reg Scalars::wrap(Expr e) {
                           of(cast(ir::kIndex, e[0]) - cast(ir::kIndex, e[1]))};
     code_.begin_group();
     const Reg result = code_.variable(inside);
-    code_.begin_if(is_outside);
+    code_.begin_rare_if(is_outside);
     code_.assign(result, of(arith::wrap_by_division(e)));
     code_.end_if();
     code_.end_pure_group({result});
