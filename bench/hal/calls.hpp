@@ -12,7 +12,7 @@ struct Frames {
     std::vector<cv::Mat> planes;
     cv::Mat out;
 
-    explicit Frames(const cv::Mat& photo) : colour(photo) {
+    explicit Frames(cv::Mat picture) : colour(std::move(picture)) {
         cv::flip(colour, other_colour, -1);
         cv::split(colour, planes);
         gray = planes[1].clone();

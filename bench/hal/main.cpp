@@ -5,7 +5,7 @@
 #include <string>
 
 #include "bench/hal/calls.hpp"
-#include "bench/harness.hpp"
+#include "bench/timing.hpp"
 #include "minihalide/hal/settings.hpp"
 
 namespace {
@@ -54,7 +54,7 @@ Timing time_call(const bench::OpenCvCall& call, bench::Frames& frames, const mh:
     // The first compiles its kernels now, and the second sees whether they are used.
     mh::hal::configure({settings.is_on, true, settings.allows_rounding});
     call.run(frames);
-    if (!settings.allows_rounding && !bench::same_pixels(frames.out, expected)) {
+    if (!settings.allows_rounding && cv::norm(frames.out, expected, cv::NORM_INF) != 0) {
         throw std::runtime_error(std::string(call.name) + " gives other pixels with the HAL.");
     }
     mh::hal::configure({settings.is_on, settings.is_eager, settings.allows_rounding, true});
@@ -100,14 +100,16 @@ void summarize(const Families& families, double least) {
 
 bool run(const Options& options) {
     cv::setNumThreads(options.threads);
-    const cv::Mat photo = bench::read_photo(MH_PHOTO);
+    // This OpenCV reads no image files. Enlarged noise has edges and smooth parts too.
+    cv::Mat pattern(90, 160, CV_8UC3);
+    cv::randu(pattern, 0, 256);
     std::vector<bench::Frames> frames;
     std::printf(
         "Speed with the HAL over speed without, on %d thread(s); (declined); microseconds at the last size\n%-28s",
         options.threads, "");
     for (const cv::Size& size : options.sizes) {
         cv::Mat scaled;
-        cv::resize(photo, scaled, size);
+        cv::resize(pattern, scaled, size);
         frames.emplace_back(scaled);
         std::printf("%7d ", size.width);
     }

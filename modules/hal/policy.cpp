@@ -63,7 +63,7 @@ constexpr Row kRows[] = {
     {Hook::morph, Hook::morph, {131072, kAll, kAll, 0.15F}},
     {Hook::boxFilter, Hook::boxFilter, {32768, kAll, kBytesAndFloats, 0.3F}},
     {Hook::medianBlur, Hook::medianBlur, {4096, kAll, kIntegers, 0.5F}},
-    {Hook::threshold, Hook::threshold, {32768, kBytesAndFloats, kBytes, 0.03F}},
+    {Hook::threshold, Hook::threshold, {32768, kBytes, kBytes, 0.03F}},
     {Hook::adaptiveThreshold, Hook::adaptiveThreshold, {4096, kAll, kAll, 1}},
     {Hook::canny, Hook::canny, {2'000'000, kAll, kAll, 2}},
     {Hook::equalize_hist, Hook::equalize_hist, {65536, kAll, kNone, 0.5F}},

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <thread>
 
 #include "trial.hpp"
@@ -74,6 +75,23 @@ TEST(Policy, CallsAreCounted) {
     EXPECT_EQ(after.declined - before.declined, 1);
     EXPECT_THAT(hal::describe_counts(), testing::ContainsRegex("\ncvtBGRtoGray +" + std::to_string(after.served) +
                                                                " +" + std::to_string(after.declined) + "\n"));
+}
+
+TEST(PolicyDeathTest, TheEnvironmentGivesTheFirstSettings) {
+    // In this style the program is started again.
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto leave = [] {
+        const hal::Settings found = hal::settings();
+        std::_Exit(found.is_on + 2 * found.is_eager + 4 * found.allows_rounding);
+    };
+    setenv("MH_HAL", "off", 1);
+    EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "");
+    setenv("MH_HAL", "rounding,eager", 1);
+    EXPECT_EXIT(leave(), testing::ExitedWithCode(7), "");
+    setenv("MH_HAL", "fast", 1);
+    EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "MH_HAL has the word 'fast'");
+    unsetenv("MH_HAL");
+    EXPECT_EXIT(leave(), testing::ExitedWithCode(1), "");
 }
 
 TEST(Policy, WhatOurFunctionsRefuseIsDeclinedWithoutAnException) {

@@ -27,7 +27,7 @@ check_opencv_tests() {
 
 # time_hal [OPTION...]
 time_hal() {
-    build_opencv opencv_imgproc opencv_imgcodecs
+    build_opencv opencv_imgproc
     cmake -S "$root/bench/hal" -B "$root/build/hal" -G Ninja -DCMAKE_BUILD_TYPE=Release -DOpenCV_DIR="$opencv_build" \
         -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
     cmake --build "$root/build/hal" >/dev/null
