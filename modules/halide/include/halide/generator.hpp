@@ -142,10 +142,10 @@ protected:
     /// Makes every call check a condition on the inputs first, as Pipeline::add_requirement does.
     template <typename... Parts>
     void add_requirement(const Operand& condition, const Parts&... message) {
-        requirements_.emplace_back(
-            [condition, parts = std::tuple<RequirementPart<Parts>...>(message...)](Pipeline& pipeline) {
-                std::apply([&](const auto&... part) { pipeline.add_requirement(condition, part...); }, parts);
-            });
+        requirements_.emplace_back([test = condition.expr(), where = condition.where,
+                                    parts = std::tuple<RequirementPart<Parts>...>(message...)](Pipeline& pipeline) {
+            std::apply([&](const auto&... part) { pipeline.add_requirement({test, where}, part...); }, parts);
+        });
     }
 
     /// In configure(), declares one more input or output, with the arguments of its constructor.
