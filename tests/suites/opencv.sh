@@ -31,7 +31,13 @@ install_minihalide() {
     cmake -S "$root" -B "$root/build/shared" --preset release --log-level=WARNING -DBUILD_SHARED_LIBS=ON \
         -DBUILD_TESTING=OFF -DMINIHALIDE_BUILD_PROGRAMS=OFF -DCMAKE_INSTALL_LIBDIR=lib >/dev/null
     cmake --build "$root/build/shared" -j "$jobs"
-    cmake --install "$root/build/shared" --prefix "$prefix" >/dev/null
+    local staged=$root/build/shared/prefix file
+    cmake --install "$root/build/shared" --prefix "$staged" >/dev/null
+    # By content, since OpenCV would compile a header with another date all over again.
+    find "$staged" ! -type d -printf '%P\n' | while read -r file; do
+        cmp -s "$staged/$file" "$prefix/$file" ||
+            (cd "$staged" && mkdir -p "$prefix" && cp --parents --no-dereference --remove-destination "$file" "$prefix")
+    done
 }
 
 # configure_opencv FOLDER [OPTION...]
