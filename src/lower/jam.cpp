@@ -11,11 +11,6 @@ using ir::LoopView;
 // More would not stay in registers.
 constexpr size_t kMostCarried = 24;
 
-// Leaves the loops that it passes through as they are, so that they can still be told apart.
-class InPlace : public ir::Rewriter {
-    bool renames_loops() const override { return false; }
-};
-
 bool contains_any(Expr loop, const std::vector<Expr>& others) {
     bool found = false;
     visit(loop->args, [&](Expr e) {
@@ -50,24 +45,28 @@ std::vector<std::vector<Expr>> find_alike(const std::vector<Expr>& values) {
 }  // namespace
 
 void jam_loops(std::vector<Expr>& values) {
-    InPlace merged;
+    ir::Rewriter merged;
     bool changed = false;
     for (const std::vector<Expr>& set : find_alike(values)) {
         if (set.size() < 2) continue;
         const LoopView first{set[0]};
+        // New variables, since a loop that is also the start of an outer one's value lives on with the old.
+        const auto fresh = [](Expr old) { return old->builder->variable(old->type, old->range, "jammed"); };
+        const Expr counter = fresh(first.counter());
         std::vector<Expr> nexts, carried;
         for (Expr e : set) {
             const LoopView loop{e};
-            InPlace same_counter;
-            same_counter.replace(loop.counter(), first.counter());
+            ir::Rewriter renamed;
+            renamed.replace(loop.counter(), counter);
+            for (size_t i = 0; i < loop.carried(); ++i) renamed.replace(loop.variable(i), fresh(loop.variable(i)));
             for (size_t i = 0; i < loop.carried(); ++i) {
-                nexts.push_back(same_counter(loop.next(i)));
-                carried.insert(carried.end(), {loop.variable(i), loop.initial(i), {}});
+                nexts.push_back(renamed(loop.next(i)));
+                carried.insert(carried.end(), {renamed(loop.variable(i)), loop.initial(i), {}});
             }
         }
         jam_loops(nexts);
         for (size_t i = 0; i < nexts.size(); ++i) carried[3 * i + 2] = nexts[i];
-        const std::vector<Expr> results = make_loop(first.counter(), first.begin(), first.end(), carried);
+        const std::vector<Expr> results = make_loop(counter, first.begin(), first.end(), carried);
         auto result = results.begin();
         for (Expr e : set) {
             for (size_t i = 0; i < LoopView{e}.carried(); ++i, ++result)

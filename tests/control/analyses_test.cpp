@@ -41,6 +41,38 @@ TEST(Bounds, AClampThatFoldsAwayStillBoundsADivisionByData) {
     }
 }
 
+TEST(JoinedLoops, MayStartFromLoopsThatTheirStepsReadToo) {
+    const Kernel kernel([](Image src) {
+        return per_pixel(src.size(), [&](Expr x, Expr y) {
+            Local<int> step = 0, sum = 0, count = 0;
+            MH_FOR (i, 0, 2) {
+                step += 1;
+            }
+            MH_IF (step > 0) {
+                Local<int> left = cast<int>(Expr(src(x, y))) % 3;
+                MH_WHILE (left > 0) {
+                    left -= 1;
+                    step += 2;
+                    sum += 5;
+                }
+            }
+            MH_FOR (i, 0, 2) {
+                count += 1;
+                sum += step;
+            }
+            return Pixel{cast<uint8_t>(Expr(count)), cast<uint8_t>(Expr(sum))};
+        });
+    });
+    const Buffer<uint8_t> input = noise();
+    for (const std::string& target : targets()) {
+        const Buffer<uint8_t> output = kernel.on(target)(input);
+        for (int x = 0; x < kWidth; ++x) {
+            EXPECT_EQ(output(x, 1, 0), 2) << target;
+            EXPECT_EQ(output(x, 1, 1), 4 + 9 * (input(x, 1, 0) % 3)) << target;
+        }
+    }
+}
+
 TEST(Bounds, ASaturatedOffsetIsNotTakenForAnOverflow) {
     const Kernel kernel([](Image src) {
         const Image edge = src.border(BORDER_REPLICATE);
