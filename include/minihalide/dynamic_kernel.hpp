@@ -74,6 +74,15 @@ public:
     /// Computes every result. A bad argument throws before anything is written.
     void call(const Argument* const* arguments, int argument_count, Destination* const* results, int result_count,
               SourceLocation where = SourceLocation::here()) const;
+    /// Computes part of each result, for images that are never whole in memory. Here each view, argument or result, is
+    /// a window: its parent is the image, and is not touched beyond it. Throws if one lacks some of `windows_read`.
+    void call_in_windows(const Argument* const* arguments, int argument_count, const std::vector<ImageView>& results,
+                         SourceLocation where = SourceLocation::here()) const;
+    /// For each argument, the shape and margins of the window that such a call reads: at least a pixel of an image.
+    /// No pixel is touched, so the arguments may be any windows of their images, and the results need no memory.
+    std::vector<ImageView> windows_read(const Argument* const* arguments, int argument_count,
+                                        const std::vector<ImageView>& results,
+                                        SourceLocation where = SourceLocation::here()) const;
     /// The schedule, loop nest, lane widths, slow paths and compile time for these arguments and dense results.
     std::string explain(const Argument* const* arguments, int argument_count,
                         SourceLocation where = SourceLocation::here()) const;

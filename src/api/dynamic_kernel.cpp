@@ -41,10 +41,11 @@ public:
     KernelState(const KernelState&) = delete;
     KernelState& operator=(const KernelState&) = delete;
 
-    const TracedKernel& traced_for(const Argument* const* arguments, int count, SourceLocation where) {
+    const TracedKernel& traced_for(const Argument* const* arguments, int count, SourceLocation where,
+                                   bool is_windowed = false) {
         check_arguments(arguments, count, where);
-        const TracedKernel* found = find(arguments);
-        return found ? *found : trace(arguments, where);
+        const TracedKernel* found = find(arguments, is_windowed);
+        return found ? *found : trace(arguments, is_windowed, where);
     }
 
     [[gnu::noinline]] void check_and_call(const runtime::Target& target, const Argument* const* arguments,
@@ -106,18 +107,19 @@ private:
         }
     }
 
-    const TracedKernel* find(const Argument* const* arguments) const {
+    const TracedKernel* find(const Argument* const* arguments, bool is_windowed) const {
         for (const Entry* entry = newest_.load(std::memory_order_acquire); entry; entry = entry->older.get()) {
-            if (entry->kernel.matches(arguments)) return &entry->kernel;
+            if (entry->kernel.matches(arguments, is_windowed)) return &entry->kernel;
         }
         return nullptr;
     }
 
-    [[gnu::cold, gnu::noinline]] const TracedKernel& trace(const Argument* const* arguments, SourceLocation where) {
+    [[gnu::cold, gnu::noinline]] const TracedKernel& trace(const Argument* const* arguments, bool is_windowed,
+                                                           SourceLocation where) {
         const std::lock_guard lock(*mutex_);
-        if (const TracedKernel* found = find(arguments)) return *found;
-        auto* entry =
-            new Entry{TracedKernel(*body_, scheduler_.get(), scalars_, arguments, definition_, where), nullptr};
+        if (const TracedKernel* found = find(arguments, is_windowed)) return *found;
+        auto* entry = new Entry{
+            TracedKernel(*body_, scheduler_.get(), scalars_, arguments, is_windowed, definition_, where), nullptr};
         entry->older.reset(newest_.load());
         newest_.store(entry, std::memory_order_release);
         return entry->kernel;
@@ -190,6 +192,18 @@ std::shared_ptr<const driver::Executable> DynamicKernel::executable(const Argume
                                                                     int argument_count, SourceLocation where) const {
     const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);
     return state_->traced_for(arguments, argument_count, where).executable(target, arguments, where);
+}
+
+std::vector<ImageView> DynamicKernel::windows_read(const Argument* const* arguments, int argument_count,
+                                                   const std::vector<ImageView>& results, SourceLocation where) const {
+    const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);
+    return state_->traced_for(arguments, argument_count, where, true).windows_read(target, arguments, results, where);
+}
+
+void DynamicKernel::call_in_windows(const Argument* const* arguments, int argument_count,
+                                    const std::vector<ImageView>& results, SourceLocation where) const {
+    const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);
+    state_->traced_for(arguments, argument_count, where, true).call_in_windows(target, arguments, results, where);
 }
 
 void DynamicKernel::cancel() const { state_->cancel(); }

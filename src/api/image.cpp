@@ -41,9 +41,11 @@ Image copy_of(const Image& image, SourceLocation where) {
 Image without_parent(const Image& image, SourceLocation where) {
     const ImageContents& contents = ImageContents::of(image, where);
     if (!contents.buffer) return copy_of(image, where);
-    const Size& size = contents.size;
-    return ImageContents::to_image({size, contents.channels, contents.depth, api::range_of(size.width),
-                                    api::range_of(size.height), false, contents.buffer});
+    return api::isolated_image(contents.buffer, contents.channels, contents.depth, contents.size);
+}
+
+graph::Range buffer_range(const graph::ParameterPtr& buffer, api::ImageDimension d) {
+    return {graph::field(buffer, d, graph::Field::Min), graph::field(buffer, d, graph::Field::Extent)};
 }
 
 Image from_func(const Func& func, const Size& size, int channels, SourceLocation where) {
@@ -138,12 +140,26 @@ Image ImageContents::to_image(ImageContents contents) {
 
 Image argument_image(const graph::ParameterPtr& buffer, int channels, int depth, const Size& size) {
     const auto parent_range = [&](ImageDimension d, const Expr& own_extent) {
-        graph::Range range{graph::field(buffer, d, graph::Field::Min), graph::field(buffer, d, graph::Field::Extent)};
+        graph::Range range = buffer_range(buffer, d);
         Trace::current()->parents.emplace_back(range, own_extent.node());
         return range;
     };
     return ImageContents::to_image(
         {size, channels, depth, parent_range(kX, size.width), parent_range(kY, size.height), true, buffer});
+}
+
+Image isolated_image(const graph::ParameterPtr& buffer, int channels, int depth, const Size& size) {
+    return ImageContents::to_image({size, channels, depth, range_of(size.width), range_of(size.height), false, buffer});
+}
+
+graph::FunctionPtr window_function(const Image& image, const graph::ParameterPtr& buffer, SourceLocation where) {
+    ImageContents& contents = ImageContents::of(image, where);
+    const graph::FunctionPtr whole = contents.function(Border::Clamp);
+    const auto read = [&](const Expr& x, const Expr& y) {
+        const graph::Expr element = graph::call(whole, {channel_index(contents.channels), x.node(), y.node()});
+        return PixelAccess::make(Expr(element), contents.channels);
+    };
+    return define_pixels(buffer->name, buffer_range(buffer, kX), buffer_range(buffer, kY), read, where).function;
 }
 
 graph::FunctionPtr output_function(const Image& image, bool must_be_new, SourceLocation where) {

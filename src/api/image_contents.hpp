@@ -66,6 +66,12 @@ void require_outside_procedure(SourceLocation where);
 /// A kernel's argument, in the current trace. Its buffer describes the whole parent, around a region of that size.
 Image argument_image(const graph::ParameterPtr& buffer, int channels, int depth, const Size& size);
 
+/// An argument that has no parent, whatever part of it the buffer describes.
+Image isolated_image(const graph::ParameterPtr& buffer, int channels, int depth, const Size& size);
+
+/// A new function of the image's pixels over the coordinates of a buffer, which must lie inside the image.
+graph::FunctionPtr window_function(const Image& image, const graph::ParameterPtr& buffer, SourceLocation where);
+
 /// A function of the image's pixels that can be a pipeline's output: over its size, and new if `must_be_new`.
 graph::FunctionPtr output_function(const Image& image, bool must_be_new, SourceLocation where);
 

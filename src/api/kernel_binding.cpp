@@ -14,40 +14,13 @@ namespace {
 using graph::Field;
 using graph::field_offset;
 
-constexpr int kImageSlotCount = field_offset(kY, Field::Stride) + 1;
-
 // Short rows are joined up to this many pixels: enough to hide the cost of starting a row, and few enough to leave rows
 // for the threads and to keep those of an intermediate image in the first cache.
 constexpr int64_t kLongestJoinedRow = 4096;
 
-[[gnu::cold]] std::string describe(const ImageShape& shape) {
-    return concat(shape.width, "x", shape.height, " ", depth_name(shape.depth), "C", shape.channels);
-}
-
-[[gnu::cold]] std::string describe(const ImageView& view) {
+[[gnu::cold]] std::string describe_array(const ImageView& view) {
     if (view.wrong_rank >= 0) return concat("an array of ", view.wrong_rank, " dimension(s)");
     return view.data ? describe(view.shape) : "empty";
-}
-
-// The buffer is the whole parent, in coordinates that put the view's own first pixel at (0, 0).
-void write_image(const ImageView& view, int element_shift, bool with_parent, int64_t* slots, SourceLocation where) {
-    // With one channel, whatever step the array reports is never taken.
-    const int64_t channel_step = view.shape.channels == 1 ? int64_t{1} << element_shift : view.channel_step;
-    if (((channel_step | view.pixel_step | view.row_step) & ((1 << element_shift) - 1)) != 0) {
-        fail(where, "the steps of a ", describe(view),
-             " image are not multiples of its element's size. Copy it first.");
-    }
-    const auto write = [&](ImageDimension d, int64_t before, int64_t extent, int64_t after, int64_t step) {
-        if (!with_parent) before = after = 0;
-        slots[0] -= before * step;
-        slots[field_offset(d, Field::Min)] = -before;
-        slots[field_offset(d, Field::Extent)] = before + extent + after;
-        slots[field_offset(d, Field::Stride)] = step >> element_shift;
-    };
-    slots[0] = bit_cast<int64_t>(view.data);
-    write(kChannel, 0, view.shape.channels, 0, channel_step);
-    write(kX, view.left, view.shape.width, view.right, view.pixel_step);
-    write(kY, view.top, view.shape.height, view.bottom, view.row_step);
 }
 
 // Whether the pixels go on from the end of one row to the start of the next.
@@ -88,6 +61,30 @@ int64_t scalar_word(const Argument& argument, Type type, int index, SourceLocati
 
 }  // namespace
 
+std::string describe(const ImageShape& shape) {
+    return concat(shape.width, "x", shape.height, " ", depth_name(shape.depth), "C", shape.channels);
+}
+
+void write_image(const ImageView& view, int element_shift, bool with_parent, int64_t* slots, SourceLocation where) {
+    // With one channel, whatever step the array reports is never taken.
+    const int64_t channel_step = view.shape.channels == 1 ? int64_t{1} << element_shift : view.channel_step;
+    if (((channel_step | view.pixel_step | view.row_step) & ((1 << element_shift) - 1)) != 0) {
+        fail(where, "the steps of a ", describe_array(view),
+             " image are not multiples of its element's size. Copy it first.");
+    }
+    const auto write = [&](ImageDimension d, int64_t before, int64_t extent, int64_t after, int64_t step) {
+        if (!with_parent) before = after = 0;
+        slots[0] -= before * step;
+        slots[field_offset(d, Field::Min)] = -before;
+        slots[field_offset(d, Field::Extent)] = before + extent + after;
+        slots[field_offset(d, Field::Stride)] = step >> element_shift;
+    };
+    slots[0] = bit_cast<int64_t>(view.data);
+    write(kChannel, 0, view.shape.channels, 0, channel_step);
+    write(kX, view.left, view.shape.width, view.right, view.pixel_step);
+    write(kY, view.top, view.shape.height, view.bottom, view.row_step);
+}
+
 void TracedKernel::bind_inputs(const Argument* const* arguments, int64_t* slots, int64_t* words,
                                SourceLocation where) const {
     for (const Input& input : inputs_) {
@@ -97,6 +94,11 @@ void TracedKernel::bind_inputs(const Argument* const* arguments, int64_t* slots,
         own[kImageSlotCount] = view.shape.width;
         own[kImageSlotCount + 1] = view.shape.height;
     }
+    bind_values(arguments, slots, words, where);
+}
+
+void TracedKernel::bind_values(const Argument* const* arguments, int64_t* slots, int64_t* words,
+                               SourceLocation where) const {
     for (const Value& scalar : scalars_) {
         slots[scalar.first_slot] =
             scalar_word(*arguments[scalar.argument], scalar.parameter->type, scalar.argument, where);
@@ -115,6 +117,12 @@ void TracedKernel::bind_inputs(const Argument* const* arguments, int64_t* slots,
     std::vector<int64_t> words(values.size());
     driver::HostExpressions(values, program_->pipeline().arguments).evaluate(slots, words.data());
     requirement.fail(words.data());
+}
+
+void TracedKernel::check_result_count(int count, SourceLocation where) const {
+    if (count != static_cast<int>(outputs_.size())) {
+        fail(where, "the kernel has ", outputs_.size(), " result(s), but was given ", count, " output(s).");
+    }
 }
 
 ImageShape TracedKernel::result_shape(size_t result, const int64_t* words) const {
@@ -157,9 +165,7 @@ bool TracedKernel::reshape(const Argument* const* arguments, Destination* const*
 
 void TracedKernel::call(const runtime::Target& target, const Argument* const* arguments, Destination* const* results,
                         int result_count, RecentCall& record, SourceLocation where) const {
-    if (result_count != static_cast<int>(outputs_.size())) {
-        fail(where, "the kernel has ", outputs_.size(), " result(s), but was given ", result_count, " output(s).");
-    }
+    check_result_count(result_count, where);
     record.slots.resize(slot_count_ + 2 * outputs_.size() + requirements_.size());
     int64_t *slots = record.slots.data(), *words = slots + slot_count_;
     bind_inputs(arguments, slots, words, where);
@@ -167,7 +173,7 @@ void TracedKernel::call(const runtime::Target& target, const Argument* const* ar
         const ImageShape shape = result_shape(i, words);
         Destination& result = *results[i];
         if (!(result.view.shape == shape) && !result.replace(shape, where)) {
-            fail(where, "result ", i + 1, " is ", describe(shape), ", but its output is ", describe(result.view),
+            fail(where, "result ", i + 1, " is ", describe(shape), ", but its output is ", describe_array(result.view),
                  " and cannot be reallocated. Pass an array of that size and type, or a variable that can take one.");
         }
         write_image(result.view, outputs_[i].element_shift, false, slots + outputs_[i].first_slot, where);

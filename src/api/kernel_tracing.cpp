@@ -29,26 +29,25 @@ public:
 
     Image add_input(const ImageShape& shape, int argument, SourceLocation where) {
         const std::string name = concat("argument", argument + 1);
-        kernel_.inputs_.push_back({add_buffer(name, shape.depth, shape.channels, where), argument});
+        const int index = static_cast<int>(pipeline_.arguments.size());
+        kernel_.inputs_.push_back({add_buffer(name, shape.depth, shape.channels, where), argument, index});
         const graph::ParameterPtr buffer = pipeline_.arguments.back();
         buffer->reads_are_inside = true;
         const Expr width = add_extent(name + ".width"), height = add_extent(name + ".height");
         images_.push_back({buffer.get(), width.node()->parameter.get(), height.node()->parameter.get()});
+        if (kernel_.is_windowed_) return isolated_image(buffer, shape.channels, shape.depth, {width, height});
         return argument_image(buffer, shape.channels, shape.depth, {width, height});
     }
 
     void add_output(const Image& image) {
-        graph::FunctionPtr function = output_function(image, false, definition_);
-        const auto stores_it = [&](const graph::Output& output) { return output.function == function; };
-        if (std::any_of(pipeline_.outputs.begin(), pipeline_.outputs.end(), stores_it)) {
-            function = output_function(image, true, definition_);
-        }
+        const ImageContents& contents = ImageContents::of(image, definition_);
         const ImageSlots slots =
-            add_buffer(concat("result", pipeline_.outputs.size() + 1), image.depth(), image.channels(), definition_);
-        fix(slots, kX, Field::Min, 0);
-        fix(slots, kY, Field::Min, 0);
+            add_buffer(concat("result", pipeline_.outputs.size() + 1), contents.depth, contents.channels, definition_);
+        const graph::ParameterPtr buffer = pipeline_.arguments.back();
         kernel_.outputs_.push_back(slots);
-        pipeline_.outputs.push_back({function, {pipeline_.arguments.back()}});
+        pipeline_.outputs.push_back(
+            {kernel_.is_windowed_ ? window_function(image, buffer, definition_) : whole_output(image, slots),
+             {buffer}});
         host_expressions_.push_back(image.cols().node());
         host_expressions_.push_back(image.rows().node());
     }
@@ -71,7 +70,8 @@ public:
         const std::vector<graph::FunctionPtr> functions = graph::functions_in_order(pipeline_);
         for (const graph::ParameterPtr& parameter : graph::parameters_of(functions)) capture(parameter);
         // A schedule that is given may count on the shape.
-        if (pipeline_.auto_schedule) mark_pointwise(pointwise_arguments(pipeline_, functions, images_));
+        if (pipeline_.auto_schedule && !kernel_.is_windowed_)
+            mark_pointwise(pointwise_arguments(pipeline_, functions, images_));
         printed.insert(printed.end(), host_expressions_.begin(), host_expressions_.end());
         for (const graph::Node* node : graph::post_order(printed)) {
             if (node->parameter) capture(node->parameter);
@@ -82,6 +82,15 @@ public:
     }
 
 private:
+    graph::FunctionPtr whole_output(const Image& image, const ImageSlots& slots) {
+        fix(slots, kX, Field::Min, 0);
+        fix(slots, kY, Field::Min, 0);
+        graph::FunctionPtr function = output_function(image, false, definition_);
+        const auto stores_it = [&](const graph::Output& output) { return output.function == function; };
+        const bool is_taken = std::any_of(pipeline_.outputs.begin(), pipeline_.outputs.end(), stores_it);
+        return is_taken ? output_function(image, true, definition_) : function;
+    }
+
     void mark_pointwise(const std::vector<uint8_t>& is_pointwise) {
         kernel_.is_pointwise_ = !is_pointwise.empty();
         for (size_t i = 0; i < is_pointwise.size(); ++i) kernel_.inputs_[i].is_pointwise = is_pointwise[i];
@@ -143,8 +152,8 @@ private:
 
 TracedKernel::TracedKernel(KernelBody& body, const KernelScheduler* scheduler,
                            const std::vector<graph::ParameterPtr>& scalars, const Argument* const* arguments,
-                           SourceLocation definition, SourceLocation where)
-    : argument_count_(static_cast<int>(scalars.size())) {
+                           bool is_windowed, SourceLocation definition, SourceLocation where)
+    : argument_count_(static_cast<int>(scalars.size())), is_windowed_(is_windowed) {
     Trace trace;
     ProcedureFlow flow;
     const ScopedLocation location(definition);
@@ -161,7 +170,7 @@ TracedKernel::TracedKernel(KernelBody& body, const KernelScheduler* scheduler,
     flow.check();
     if (results.empty()) fail(definition, "a Kernel must return at least one Image.");
     for (const Image& result : results) builder.add_output(result);
-    if (scheduler && scheduler->covers(arguments)) builder.schedule_by(*scheduler);
+    if (scheduler && !is_windowed && scheduler->covers(arguments)) builder.schedule_by(*scheduler);
     builder.finish(std::move(trace.requirements));
 }
 

@@ -8,21 +8,29 @@
 
 namespace mh::api {
 
+/// The slots of an image's buffer: its address, and the fields of its three dimensions.
+constexpr int kImageSlotCount = graph::field_offset(3, graph::Field::Min);
+
+/// Writes them. With its parent the buffer is all of that, in coordinates that put the view's first pixel at (0, 0).
+void write_image(const ImageView& view, int element_shift, bool with_parent, int64_t* slots, SourceLocation where);
+/// Its size and type, for messages.
+[[gnu::cold]] std::string describe(const ImageShape& shape);
+
 /// It never changes once made, so any number of threads may use it.
 class TracedKernel {
 public:
     /// `scalars` has an entry per argument, null for an image. The arguments are already known to be of those kinds.
-    /// Without a scheduler, the schedule is automatic.
+    /// Without a scheduler, the schedule is automatic. A windowed one serves the calls in windows, and no others.
     TracedKernel(KernelBody& body, const KernelScheduler* scheduler, const std::vector<graph::ParameterPtr>& scalars,
-                 const Argument* const* arguments, SourceLocation definition, SourceLocation where);
+                 const Argument* const* arguments, bool is_windowed, SourceLocation definition, SourceLocation where);
 
     /// Whether the images among these arguments have the depths and channel counts that it was traced for.
-    bool matches(const Argument* const* arguments) const {
+    bool matches(const Argument* const* arguments, bool is_windowed) const {
         for (const Input& input : inputs_) {
             const ImageShape& shape = arguments[input.argument]->view.shape;
             if (shape.depth != input.depth || shape.channels != input.channels) return false;
         }
-        return true;
+        return is_windowed == is_windowed_;
     }
 
     /// Checks and runs a call, and leaves in `record`, which must not be set, what `repeat` needs.
@@ -34,6 +42,11 @@ public:
     /// The variant for these arguments and dense results.
     std::shared_ptr<const driver::Executable> executable(const runtime::Target& target,
                                                          const Argument* const* arguments, SourceLocation where) const;
+    /// See DynamicKernel.
+    std::vector<ImageView> windows_read(const runtime::Target& target, const Argument* const* arguments,
+                                        const std::vector<ImageView>& results, SourceLocation where) const;
+    void call_in_windows(const runtime::Target& target, const Argument* const* arguments,
+                         const std::vector<ImageView>& results, SourceLocation where) const;
     void cancel() const { program_->cancel(); }
     int compile_count() const { return program_->compile_count(); }
 
@@ -43,7 +56,8 @@ private:
         int first_slot, depth, channels, element_shift;
     };
     struct Input : ImageSlots {
-        int argument;
+        /// Its place in a call, and among the pipeline's arguments.
+        int argument, parameter_index;
         /// See pointwise_arguments.
         bool is_pointwise = false;
     };
@@ -56,6 +70,12 @@ private:
 
     /// Writes every slot but the outputs', and the host expressions' words. Throws if a requirement is broken.
     void bind_inputs(const Argument* const* arguments, int64_t* slots, int64_t* words, SourceLocation where) const;
+    /// The same, once the images' slots are written.
+    void bind_values(const Argument* const* arguments, int64_t* slots, int64_t* words, SourceLocation where) const;
+    /// Every slot of a call in windows.
+    std::vector<int64_t> bind_windows(const Argument* const* arguments, const std::vector<ImageView>& results,
+                                      SourceLocation where) const;
+    void check_result_count(int count, SourceLocation where) const;
     ImageShape result_shape(size_t result, const int64_t* words) const;
     /// Gives the images of a pointwise kernel the shape that runs fastest, and tells whether they have one size.
     bool reshape(const Argument* const* arguments, Destination* const* results, int64_t* slots) const;
@@ -68,6 +88,7 @@ private:
     std::vector<Requirement> requirements_;
     int slot_count_ = graph::kFirstArgumentSlot;
     int argument_count_;
+    bool is_windowed_;
     bool is_pointwise_ = false;
     /// Each output's width and height, then each requirement's condition.
     std::unique_ptr<driver::HostExpressions> host_expressions_;
