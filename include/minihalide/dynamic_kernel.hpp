@@ -86,6 +86,9 @@ public:
     /// The schedule, loop nest, lane widths, slow paths and compile time for these arguments and dense results.
     std::string explain(const Argument* const* arguments, int argument_count,
                         SourceLocation where = SourceLocation::here()) const;
+    /// The shapes of the results of that call, which is checked but neither compiled nor run.
+    std::vector<ImageShape> result_shapes(const Argument* const* arguments, int argument_count,
+                                          SourceLocation where = SourceLocation::here()) const;
     /// The compiler's own form of what explain describes.
     std::shared_ptr<const driver::Executable> executable(const Argument* const* arguments, int argument_count,
                                                          SourceLocation where) const;

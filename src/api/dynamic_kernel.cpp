@@ -188,6 +188,12 @@ std::string DynamicKernel::explain(const Argument* const* arguments, int argumen
     return executable(arguments, argument_count, where)->explain();
 }
 
+std::vector<ImageShape> DynamicKernel::result_shapes(const Argument* const* arguments, int argument_count,
+                                                     SourceLocation where) const {
+    std::vector<int64_t> slots;
+    return state_->traced_for(arguments, argument_count, where).result_shapes(arguments, slots, where);
+}
+
 std::shared_ptr<const driver::Executable> DynamicKernel::executable(const Argument* const* arguments,
                                                                     int argument_count, SourceLocation where) const {
     const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);

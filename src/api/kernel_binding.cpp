@@ -234,14 +234,25 @@ bool TracedKernel::repeat(RecentCall& record, const Argument* const* arguments, 
     return program_->repeat(record.checked, slots, where);
 }
 
+[[gnu::cold]] std::vector<ImageShape> TracedKernel::result_shapes(const Argument* const* arguments,
+                                                                  std::vector<int64_t>& slots,
+                                                                  SourceLocation where) const {
+    slots.resize(slot_count_);
+    std::vector<int64_t> words(2 * outputs_.size() + requirements_.size());
+    bind_inputs(arguments, slots.data(), words.data(), where);
+    std::vector<ImageShape> shapes(outputs_.size());
+    for (size_t i = 0; i < outputs_.size(); ++i) shapes[i] = result_shape(i, words.data());
+    return shapes;
+}
+
 [[gnu::cold]] std::shared_ptr<const driver::Executable> TracedKernel::executable(const runtime::Target& target,
                                                                                  const Argument* const* arguments,
                                                                                  SourceLocation where) const {
-    std::vector<int64_t> slots(slot_count_), words(2 * outputs_.size() + requirements_.size());
-    bind_inputs(arguments, slots.data(), words.data(), where);
+    std::vector<int64_t> slots;
+    const std::vector<ImageShape> shapes = result_shapes(arguments, slots, where);
     for (size_t i = 0; i < outputs_.size(); ++i) {
         ImageView dense;
-        dense.shape = result_shape(i, words.data());
+        dense.shape = shapes[i];
         dense.channel_step = int64_t{1} << outputs_[i].element_shift;
         dense.pixel_step = dense.channel_step * dense.shape.channels;
         dense.row_step = dense.pixel_step * dense.shape.width;

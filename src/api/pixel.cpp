@@ -198,6 +198,11 @@ Pixel::Pixel(const std::vector<Pixel>& parts, SourceLocation where) {
     channels_ = static_cast<int>(values.size());
     value_ = cast(type, values.back());
     if (std::all_of(values.begin(), values.end(), equals_last)) return;
+    const auto is_own_index = [&](const Expr& value) { return graph::as_integer(value.node()) == &value - &values[0]; };
+    if (std::all_of(values.begin(), values.end(), is_own_index)) {
+        value_ = cast(type, Expr(PixelAccess::channel_variable()));
+        return;
+    }
     for (int c = channels_ - 2; c >= 0; --c) {
         value_ = select(Expr(PixelAccess::channel_variable()) == c, cast(type, values[c]), value_);
     }

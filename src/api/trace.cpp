@@ -48,9 +48,13 @@ void check_now(const Requirement& requirement) {
 
 void require_equal_extents(const graph::Expr& a, const graph::Expr& b, const std::vector<MessagePart>& message,
                            SourceLocation where) {
-    if (known_equal(a, b)) return;
-    require(Expr(a) == Expr(b), message, where);
-    if (current_trace) current_trace->equal_extents.emplace_back(representative(a), representative(b));
+    if (!known_equal(a, b)) require(Expr(a) == Expr(b), message, where);
+}
+
+// Sizes that are required to be equal spare each other's images their borders.
+void note_equality(const graph::Node& condition) {
+    if (condition.op != Op::Eq || condition.args[0]->type != Int(32)) return;
+    current_trace->equal_extents.emplace_back(representative(condition.args[0]), representative(condition.args[1]));
 }
 
 }  // namespace
@@ -109,6 +113,7 @@ void require(const Expr& condition, const std::vector<MessagePart>& message, Sou
     const auto is_same = [&](const api::Requirement& other) { return graph::equal(other.condition, condition.node()); };
     if (std::none_of(trace->requirements.begin(), trace->requirements.end(), is_same)) {
         trace->requirements.push_back(requirement);
+        api::note_equality(*condition.node());
     }
 }
 

@@ -39,6 +39,9 @@ public:
     /// Runs a call of any arguments if it is enough like a recorded one. It allocates nothing but missing outputs.
     bool repeat(RecentCall& record, const Argument* const* arguments, int argument_count, Destination* const* results,
                 int result_count, SourceLocation where) const;
+    /// Checks a call's arguments, and leaves in `slots` all but the outputs'.
+    std::vector<ImageShape> result_shapes(const Argument* const* arguments, std::vector<int64_t>& slots,
+                                          SourceLocation where) const;
     /// The variant for these arguments and dense results.
     std::shared_ptr<const driver::Executable> executable(const runtime::Target& target,
                                                          const Argument* const* arguments, SourceLocation where) const;

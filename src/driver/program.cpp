@@ -64,12 +64,13 @@ int missing_dimension(const BufferView& buffer, const Region& needed) {
 }
 
 /// Whatever is found wrong while a pipeline runs, by a callback or by the oracle, is a RuntimeError.
-int run_variant(const Executable& executable, const int64_t* slots) {
+int run_variant(const Executable& executable, const int64_t* slots, SourceLocation where) {
     try {
         const int status = executable.run(slots);
         // A loop that is stopped may just end, and leave the status alone.
-        if (call_of(slots).stopped != 0) std::rethrow_exception(call_of(slots).failure);
-        return status;
+        if (call_of(slots).stopped == 0) return status;
+        if (call_of(slots).failure) std::rethrow_exception(call_of(slots).failure);
+        fail_call(where, "this call was cancelled, so its results may be partly written.");
     } catch (const Error& error) {
         if (typeid(error) == typeid(CompileError) || typeid(error) == typeid(Error)) fail_call({}, error.what());
         throw;
@@ -119,7 +120,7 @@ struct Program::State {
 
     Survey survey(const runtime::Target& target, const int64_t* slots, SourceLocation where) const;
     void execute(const Executable& executable, const VariantKey& key, const int64_t* slots, SourceLocation where) {
-        const int status = run_variant(executable, slots);
+        const int status = run_variant(executable, slots, where);
         if (status != runtime::kOk) recover(status, key, slots, where);
     }
     [[gnu::cold]] void recover(int status, const VariantKey& key, const int64_t* slots, SourceLocation where);
@@ -210,7 +211,7 @@ void Program::State::recover(int status, const VariantKey& key, const int64_t* s
     if (status == runtime::kNeedsWideOffsets && !key.wide_offsets()) {
         VariantKey wide = key;
         wide.set_wide_offsets();
-        status = run_variant(*cache.get(wide), slots);
+        status = run_variant(*cache.get(wide), slots, where);
     }
     if (status == runtime::kOutOfMemory) fail_out_of_memory(where);
     MH_ASSERT(status == runtime::kOk);
@@ -381,7 +382,7 @@ std::shared_ptr<const Executable> Program::variant_for(const runtime::Target& ta
 void Program::run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context,
                   CheckedCall* checked) const {
     runtime::Call call(context);
-    const RunningCalls::Entry entry(state_->running, call, where);
+    const RunningCalls::Entry entry(state_->running, call);
     slots[graph::kCallSlot] = bit_cast<int64_t>(&call);
     slots[graph::kThreadsSlot] = runtime::thread_count();
     Survey found = state_->survey(target, slots, where);
@@ -403,7 +404,7 @@ void Program::run(const runtime::Target& target, int64_t* slots, SourceLocation 
 bool Program::repeat(const CheckedCall& checked, int64_t* slots, SourceLocation where) const {
     if (slots[graph::kThreadsSlot] != runtime::thread_count() || !checked.has_same_overlaps(slots)) return false;
     runtime::Call call(nullptr);
-    const RunningCalls::Entry entry(state_->running, call, where);
+    const RunningCalls::Entry entry(state_->running, call);
     slots[graph::kCallSlot] = bit_cast<int64_t>(&call);
     state_->execute(checked.executable(), checked.key(), slots, where);
     return true;

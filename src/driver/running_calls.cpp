@@ -1,7 +1,21 @@
 #include "driver/running_calls.hpp"
 
+#include <utility>
+
 #include "graph/collect.hpp"
 #include "graph/traverse.hpp"
+
+namespace mh {
+namespace {
+
+thread_local CallWatcher* current_watcher = nullptr;
+
+}  // namespace
+
+CallWatcher::CallWatcher() : outer_(current_watcher) { current_watcher = this; }
+CallWatcher::~CallWatcher() { current_watcher = outer_; }
+
+}  // namespace mh
 
 namespace mh::driver {
 
@@ -15,19 +29,21 @@ RunningCalls::RunningCalls(const graph::Pipeline& pipeline) {
 
 void RunningCalls::cancel() {
     const std::lock_guard<std::mutex> lock(mutex_);
-    for (const Entry* entry = first_; entry; entry = entry->next_) {
-        entry->call_.stop(std::make_exception_ptr(
-            RuntimeError("this call was cancelled, so its results may be partly written.", entry->where_)));
-    }
+    for (const Entry* entry = first_; entry; entry = entry->next_) entry->call_.stopped = 1;
 }
 
 void RunningCalls::Entry::link() {
+    // Calls from inside this one, by an outside function, are not watched.
+    watcher_ = std::exchange(current_watcher, nullptr);
+    if (watcher_) watcher_->started(call_.stopped);
     const std::lock_guard<std::mutex> lock(calls_.mutex_);
     next_ = calls_.first_;
     calls_.first_ = this;
 }
 
 void RunningCalls::Entry::unlink() {
+    current_watcher = watcher_;
+    if (watcher_) watcher_->finished();
     const std::lock_guard<std::mutex> lock(calls_.mutex_);
     Entry** link = &calls_.first_;
     while (*link != this) link = &(*link)->next_;

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "graph/function.hpp"
+#include "minihalide/call_watcher.hpp"
 
 namespace mh::driver {
 
@@ -12,14 +13,13 @@ public:
     /// Only a pipeline with control flow can run for ever. The calls of any other are not listed, and take no lock.
     explicit RunningCalls(const graph::Pipeline& pipeline);
 
-    /// Stops each listed call with a RuntimeError.
+    /// Stops each listed call, and gives it no reason.
     void cancel();
 
     /// Lists a call until it is destroyed.
     class Entry {
     public:
-        Entry(RunningCalls& calls, runtime::Call& call, SourceLocation where)
-            : calls_(calls), call_(call), where_(where) {
+        Entry(RunningCalls& calls, runtime::Call& call) : calls_(calls), call_(call) {
             if (calls.can_cancel_) link();
         }
         ~Entry() {
@@ -35,7 +35,7 @@ public:
 
         RunningCalls& calls_;
         runtime::Call& call_;
-        SourceLocation where_;
+        CallWatcher* watcher_ = nullptr;
         Entry* next_ = nullptr;
     };
 

@@ -1,0 +1,25 @@
+# The extension module. In the build folder, python/ holds the package, with links to its sources.
+find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module NumPy)
+if(Python_FOUND)
+    execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+        OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+    find_package(nanobind CONFIG QUIET)
+endif()
+if(NOT nanobind_FOUND)
+    message(STATUS "No Python with NumPy and nanobind was found (set Python_EXECUTABLE), so its package is not built")
+    return()
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/minihalide)
+file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
+nanobind_add_module(minihalide_python NB_SUPPRESS_WARNINGS ${sources})
+minihalide_set_options(minihalide_python)
+set_target_properties(minihalide_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+target_link_libraries(minihalide_python PRIVATE minihalide::imgproc Python::NumPy)
+
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/minihalide minihalide/*)
+list(REMOVE_ITEM entries __pycache__)
+file(MAKE_DIRECTORY ${package})
+foreach(entry IN LISTS entries)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/minihalide/${entry} ${package}/${entry} SYMBOLIC)
+endforeach()

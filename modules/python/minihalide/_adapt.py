@@ -1,0 +1,294 @@
+"""Running the user's functions on lazy arrays without changing them, or any library.
+
+A function runs as a clone that sees adapted values in its globals, its closure and its imports. Adapting leaves the
+guards that tell when the trace no longer holds.
+"""
+
+from __future__ import annotations
+
+import builtins
+import enum
+import functools
+import os
+import sys
+from collections.abc import Callable
+from types import CellType, CodeType, EllipsisType, FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+
+from ._array import Array
+from ._errors import Unsupported
+from ._native import Dispatcher
+from ._number import NUMBER_TYPES, Number, pinned, plain
+from ._proxies import Proxy
+from ._storage import Kind, Lazy, Origin, Storage
+from ._trace import Trace
+
+#: Values that cannot change, and hold nothing that could.
+IMMUTABLE = (
+    type(None),
+    int,
+    float,
+    complex,
+    str,
+    bytes,
+    range,
+    frozenset,
+    EllipsisType,
+    np.generic,
+    np.dtype,
+    enum.Enum,
+)
+_LIBRARY_FOLDERS = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(np.__path__[0]) + os.sep, "<frozen")
+
+
+class _Globals(dict[str, Any]):
+    """It holds only what the clone stores. All that it reads is adapted on the way."""
+
+    def __init__(self, adapter: Adapter, real: dict[str, Any]) -> None:
+        super().__init__(__builtins__={"__import__": adapter.import_module}, __name__=real.get("__name__"))
+        self.adapter = adapter
+        self.real = real
+
+    def __missing__(self, name: str) -> Any:
+        self.adapter.trace.guards.item(self.real, name)
+        if name in self.real:
+            return self.adapter.adapt(self.real[name])
+        return self.adapter.builtin(name)
+
+
+class Adapter:
+    def __init__(self, trace: Trace, root: Any) -> None:
+        self.trace = trace
+        self._package = str(getattr(root, "__module__", None)).partition(".")[0]
+        # By the ids of the real objects, which the pairs keep alive; and back.
+        self._adapted: dict[int, tuple[Any, Any]] = {}
+        self._originals: dict[int, Any] = {}
+        #: Each real container or cell, the copy that the function has, and what that held at first.
+        self._copies: list[tuple[Any, Any, list[Any]]] = []
+        self._globals: dict[int, _Globals] = {}
+
+    def follows(self, function: Any) -> bool:
+        """Whether it is a function of the user's, which is traced, and not a library's, which is called."""
+        if type(function) is not FunctionType:
+            return False
+        package = str(function.__globals__.get("__name__")).partition(".")[0]
+        return package == self._package or not (
+            package == "minihalide" or function.__code__.co_filename.startswith(_LIBRARY_FOLDERS)
+        )
+
+    def adapt(self, value: Any) -> Any:
+        """What the traced function gets in place of something that exists outside it."""
+        if isinstance(value, IMMUTABLE):
+            if isinstance(value, NUMBER_TYPES):
+                self.trace.literals.update((value, -plain(value)) if isinstance(value, int | float) else (value,))
+            return value
+        if isinstance(value, Lazy | Number) or type(value) is Proxy:
+            return value
+        if id(value) not in self._adapted:
+            self._remember(value, self._adapt_new(value))
+        return self._adapted[id(value)][1]
+
+    def made(self, value: Any) -> Any:
+        """The same for what a library has just returned. Its numbers may differ at the next call."""
+        return value if isinstance(value, IMMUTABLE) else self.adapt(value)
+
+    def _remember(self, real: Any, adapted: Any) -> None:
+        self._adapted[id(real)] = (real, adapted)
+        if not isinstance(adapted, Lazy | tuple | list | dict | set):
+            self._originals[id(adapted)] = real
+
+    def _adapt_new(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is np.ndarray:
+            self.trace.guards.array(value)
+            return Array(Storage(self.trace, value, Origin.CAPTURED), value.shape, value.dtype)
+        if is_tuple(value):
+            return rebuild_tuple(value, [self.adapt(item) for item in value])
+        if kind in (list, dict, set):
+            return self.copy_of(value, self.adapt)
+        if kind is slice:
+            return slice(*self.adapt((value.start, value.stop, value.step)))
+        if self.follows(value):
+            return self.clone(value)
+        if isinstance(value, Dispatcher):
+            return value.inlined(self)  # type: ignore[attr-defined]
+        if kind is MethodType and (self.follows(value.__func__) or isinstance(value.__func__, Dispatcher)):
+            return MethodType(self.adapt(value.__func__), self.adapt(value.__self__))
+        if kind is functools.partial:
+            return kind(self.adapt(value.func), *self.adapt(value.args), **self.adapt(value.keywords))
+        if _is_used_as_it_is(value):
+            return value
+        return Proxy(self, value)
+
+    def copy_of(self, container: Any, adapt: Callable[[Any], Any], is_guarded: bool = True) -> Any:
+        """A copy of a list, dict or set with adapted items. If the function changes it, `write_back` follows."""
+        copy = type(container)()
+        self._remember(container, copy)
+        if isinstance(container, list):
+            copy += map(adapt, container)
+        elif isinstance(container, dict):
+            copy.update((key, adapt(item)) for key, item in container.items())
+        else:
+            copy |= container
+            self.trace.numbers.require(container.__eq__, [[set(container)]], True)
+        if is_guarded and not isinstance(container, set):
+            self.trace.guards.items(container)
+        self._copies.append((container, copy, _contents(copy)))
+        return copy
+
+    def clone(self, function: FunctionType) -> FunctionType:
+        code = self._code_for(function)
+        self.trace.guards.attribute(function, "__code__")
+        self._note_literals(function.__code__)
+        if id(function.__globals__) not in self._globals:
+            self._globals[id(function.__globals__)] = _Globals(self, function.__globals__)
+        real_cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        new_cells = [cell for cell in real_cells.values() if id(cell) not in self._adapted]
+        for cell in new_cells:
+            self._remember(cell, CellType())
+        cells = tuple(self._adapted[id(real_cells[name])][1] for name in code.co_freevars)
+        clone = FunctionType(code, self._globals[id(function.__globals__)], function.__name__, None, cells)
+        # A closure may hold the function itself.
+        self._remember(function, clone)
+        for cell in new_cells:
+            self._fill(cell)
+        for name in ("__defaults__", "__kwdefaults__"):
+            if getattr(function, name):
+                self.trace.guards.attribute(function, name)
+                setattr(clone, name, self.adapt(getattr(function, name)))
+        return clone
+
+    def _code_for(self, function: FunctionType) -> CodeType:
+        """What its clone runs. That may have fewer free variables, but no others."""
+        return function.__code__
+
+    def _fill(self, cell: CellType) -> None:
+        copy = self._adapted[id(cell)][1]
+        if _contents(cell):
+            self.trace.guards.cell(cell)
+            copy.cell_contents = self.adapt(cell.cell_contents)
+        else:
+            self.trace.is_repeatable = False
+        self._copies.append((cell, copy, _contents(copy)))
+
+    def _note_literals(self, constant: Any) -> None:
+        if isinstance(constant, CodeType | tuple):
+            for each in constant.co_consts if isinstance(constant, CodeType) else constant:
+                self._note_literals(each)
+        elif isinstance(constant, int | float):
+            self.trace.literals.update((constant, -constant))
+
+    def import_module(self, name: str, scope: Any, _locals: Any, names: Any, level: int) -> Any:
+        module = builtins.__import__(name, scope.real, None, names, level)
+        self.trace.guards.item(sys.modules, module.__name__)
+        return self.adapt(module)
+
+    def builtin(self, name: str) -> Any:
+        value = vars(builtins)[name]
+        if name in ("globals", "eval", "exec", "vars"):
+            raise Unsupported(f"{name}() cannot be traced")
+        if name in ("isinstance", "issubclass"):
+            return lambda thing, kinds: value(_stand_in(thing), self.restore(kinds, {}))
+        if name == "type":
+            return self._type
+        return self.adapt(value) if name in ("print", "input", "open", "display") else value
+
+    def _type(self, *args: Any) -> Any:
+        return self.adapt(type(_stand_in(args[0]))) if len(args) == 1 else type(*args)
+
+    def restore(self, value: Any, exposed: dict[int, Any] | None = None) -> Any:
+        """The real thing that a value of the traced function stands for. `exposed` has that of Arrays, by id."""
+        if isinstance(value, IMMUTABLE):
+            return value
+        if type(value) is Proxy:
+            return value._mh_real
+        if isinstance(value, Lazy):
+            return exposed[id(value)] if exposed and id(value) in exposed else value.real("a value is kept for later")
+        if is_tuple(value):
+            return rebuild_tuple(value, [self.restore(item, exposed) for item in value])
+        if type(value) in (list, set):
+            return type(value)(self.restore(item, exposed) for item in value)
+        if type(value) is dict:
+            return {pinned(key): self.restore(item, exposed) for key, item in value.items()}
+        if type(value) is slice:
+            return slice(*self.restore((value.start, value.stop, value.step), exposed))
+        return (
+            type if type(value) is MethodType and value == self._type else self._originals.get(id(value), pinned(value))
+        )
+
+    def write_back(self) -> None:
+        """Does to the real globals, cells and containers what the function did to its own."""
+        for scope in self._globals.values():
+            for name in scope.keys() - {"__builtins__", "__name__"}:
+                scope.real[name] = self._kept(scope[name])
+        for real, copy, before in self._copies:
+            now = _contents(copy)
+            if len(now) == len(before) and all(a is b for a, b in zip(now, before, strict=True)):
+                continue
+            if isinstance(real, CellType):
+                real.cell_contents = self._kept(copy.cell_contents)
+                continue
+            contents = self._kept(copy, is_changed=True)
+            real.clear()
+            (real.extend if isinstance(real, list) else real.update)(contents)
+
+    def _kept(self, value: Any, is_changed: bool = False) -> Any:
+        self.trace.note_break("it changes a global, a closure's variable or a container from outside")
+        self.trace.note_effect()
+        # What came from outside goes back as the same object.
+        sources = {id(adapted): real for real, adapted in self._adapted.values()}
+
+        def keep(item: Any) -> Any:
+            is_same = id(item) in sources and not (isinstance(item, Lazy) and item.storage.pending)
+            return sources[id(item)] if is_same else self.restore(item)
+
+        if not is_changed:
+            return keep(value)
+        return {pinned(key): keep(item) for key, item in value.items()} if type(value) is dict else [*map(keep, value)]
+
+    def release(self) -> None:
+        """Breaks the cycles, so that the call's arrays are freed at once."""
+        for _, copy, _ in self._copies:
+            if isinstance(copy, CellType):
+                copy.cell_contents = None
+        self._adapted.clear()
+        self._originals.clear()
+        self._copies.clear()
+        self._globals.clear()
+
+
+def is_tuple(value: Any) -> bool:
+    return type(value) is tuple or (isinstance(value, tuple) and type(value) is not Proxy and hasattr(value, "_make"))
+
+
+def rebuild_tuple(like: Any, items: list[Any]) -> Any:
+    return tuple(items) if type(like) is tuple else like._make(items)
+
+
+def _contents(holder: Any) -> list[Any]:
+    if not isinstance(holder, CellType):
+        return [each for pair in holder.items() for each in pair] if isinstance(holder, dict) else list(holder)
+    try:
+        return [holder.cell_contents]
+    except ValueError:  # it is not assigned yet
+        return []
+
+
+def _is_used_as_it_is(value: Any) -> bool:
+    """Whether it is ours, or a class that `except` needs or that only holds what it is given."""
+    module = getattr(value, "__module__", None) if callable(value) else None
+    if isinstance(module, str) and module.partition(".")[0] == "minihalide":
+        return True
+    return isinstance(value, type) and (module == "builtins" or issubclass(value, BaseException | tuple | enum.Enum))
+
+
+def _stand_in(value: Any) -> Any:
+    """Something of the type that a value stands for."""
+    if type(value) is Proxy:
+        return value._mh_real
+    if not isinstance(value, Lazy):
+        return plain(value)
+    zero = np.zeros((), value.dtype)
+    return zero if value.kind is Kind.ARRAY else zero[()] if value.kind is Kind.NUMPY_SCALAR else zero.item()

@@ -1,0 +1,146 @@
+"""Calling a library's function from a traced one: through our version of it, or else for real."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from ._errors import Error, InternalError, StrictError, Unsupported
+from ._number import NUMBER_TYPES, Number
+from ._purity import is_pure, name_of
+from ._storage import Lazy, Origin, Storage
+from ._trace import Trace, current_trace, set_current_trace
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Once Python runs at each call anyway, NumPy is done with so few elements before we have found their code.
+_FEW_ELEMENTS = 512
+
+
+class _Version(NamedTuple):
+    function: Callable[..., Any]
+    is_always_used: bool
+
+
+_versions: dict[Any, _Version] = {}
+#: Each is asked about a function that has no version yet, and may register one. They save importing a library early.
+finders: list[Callable[[Any], None]] = []
+
+
+def traces(*real: Any, always: bool = False) -> Callable[[F], F]:
+    """Registers the traced version of pure functions, ufuncs, types or unbound methods.
+
+    It gets the same arguments, among which are Arrays and Numbers. It raises Unsupported, before it has changed
+    anything, to have the real one called; a TypeError or an Error does the same. Unless `always` is set, the real one
+    is also called when every Array is a known constant, or there is none.
+    """
+
+    def register(function: F) -> F:
+        _versions.update(dict.fromkeys(real, _Version(function, always)))
+        return function
+
+    return register
+
+
+def _version_of(function: Any) -> _Version | None:
+    try:
+        for finder in finders:
+            if function not in _versions:
+                finder(function)
+        return _versions.get(function)
+    except TypeError:  # it cannot be hashed
+        return None
+
+
+def collect(value: Any, arrays: list[Lazy]) -> list[Lazy]:
+    """Adds the Arrays that a value holds."""
+    kind = type(value)  # isinstance would see through a Proxy
+    if issubclass(kind, Lazy):
+        arrays.append(value)
+    elif issubclass(kind, tuple | list):
+        for item in value:
+            collect(item, arrays)
+    elif kind is dict:
+        collect(list(value.values()), arrays)
+    elif kind is slice:
+        collect((value.start, value.stop, value.step), arrays)
+    return arrays
+
+
+def _is_worth_tracing(trace: Trace, arrays: list[Lazy]) -> bool:
+    if all(array.storage.is_known for array in arrays):
+        return False
+    if trace.is_repeatable or trace.is_strict:
+        return True
+    return any(each.storage.pending or np.prod(each.shape) > _FEW_ELEMENTS for each in arrays)
+
+
+def call(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any], owner: Any = None) -> Any:
+    """What `function(*args, **kwargs)` gives in a traced function. `owner` is the object whose method it is."""
+    trace = current_trace()
+    arrays = collect((args, kwargs), [])
+    version = _version_of(function)
+    reason = f"{name_of(function)} is not compiled"
+    if trace and version and (version.is_always_used or _is_worth_tracing(trace, arrays)):
+        try:
+            if not trace.can_grow():
+                raise Unsupported("the function takes too many steps")
+            return version.function(*args, **kwargs)
+        except (StrictError, InternalError):
+            raise
+        except (Unsupported, TypeError, Error) as refusal:
+            reason += f" here: {refusal.cause if isinstance(refusal, Error) else refusal}"
+    return call_real(function, args, kwargs, reason, owner is None and (version is not None or is_pure(function)))
+
+
+def call_real(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any], reason: str, pure: bool = True) -> Any:
+    """Calls a function on real values. Unless they are all known, that breaks the graph for this reason.
+
+    A pure function changes nothing but its arguments, and gives a result that depends on them alone.
+    """
+    trace = current_trace()
+    arrays = collect((args, kwargs), [])
+    if not trace:
+        return function(*_left_over(args), **_left_over(kwargs))
+    if pure and not kwargs and any(isinstance(each, Number) for each in args):  # noqa: SIM102
+        if all(isinstance(each, (Number, *NUMBER_TYPES)) for each in args):
+            return _adopt(trace, trace.numbers.derive(function, args), {}, Origin.CONSTANT, pure)
+    is_known = trace.expose([array.storage for array in arrays], reason)
+    if not pure:
+        if is_known:
+            trace.note_break(reason)
+        trace.note_effect()
+    exposed = {id(array): array.exposed() for array in arrays}
+    real_args, real_kwargs = trace.adapter.restore((tuple(args), dict(kwargs)), exposed)
+    set_current_trace(None)
+    try:
+        result = function(*real_args, **real_kwargs)
+    finally:
+        set_current_trace(trace)
+    given = {id(exposed[id(array)]): array for array in arrays if isinstance(exposed[id(array)], np.ndarray)}
+    return _adopt(trace, result, given, Origin.CONSTANT if pure and is_known else Origin.COMPUTED, pure)
+
+
+def _left_over(value: Any) -> Any:
+    """The real values, for an Array that has outlived its call."""
+    if isinstance(value, Lazy | Number):
+        return value.real() if isinstance(value, Lazy) else value.value
+    if isinstance(value, dict):
+        return {key: _left_over(item) for key, item in value.items()}
+    return type(value)(map(_left_over, value)) if type(value) in (tuple, list) else value
+
+
+def _adopt(trace: Trace, result: Any, given: dict[int, Lazy], origin: Origin, pure: bool) -> Any:
+    from ._array import Array
+
+    if type(result) is np.ndarray:
+        if id(result) in given:
+            return given[id(result)]
+        return Array(Storage(trace, result, origin), result.shape, result.dtype)
+    if type(result) in (tuple, list) or (isinstance(result, tuple) and hasattr(result, "_make")):
+        return getattr(result, "_make", type(result))([_adopt(trace, item, given, origin, pure) for item in result])
+    if isinstance(result, Number) or (pure and not callable(result) and not hasattr(result, "__next__")):
+        return result if type(result).__module__.partition(".")[0] != "cv2" else trace.adapter.made(result)
+    return trace.adapter.made(result)

@@ -1,0 +1,198 @@
+"""The decorator."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import sys
+from collections.abc import Callable
+from types import FunctionType, MethodType
+from typing import TYPE_CHECKING, Any, overload
+
+from . import _native
+from ._errors import Error
+
+if TYPE_CHECKING:
+    from ._adapt import Adapter
+    from ._parts import Parts
+    from ._plans import Plan
+
+_MOST_PLANS = 64
+_MOST_BYTES_IN_PLANS = 256 << 20
+
+
+class Kernel(_native.Dispatcher):
+    """A function that is compiled when it is first called. Calls take the function's arguments, and `out`."""
+
+    __module__ = "minihalide"
+    __wrapped__: Callable[..., Any]
+    #: Whether the undecorated function means the same, so that it can stand in where tracing fails.
+    _can_run_plainly = True
+
+    def __init__(self, function: Callable[..., Any], strict: bool = False) -> None:
+        if not callable(function):
+            raise Error(f"a kernel is made from a function, but got {type(function).__name__}.")
+        functools.update_wrapper(self, function, updated=())
+        code = getattr(function, "__code__", None)
+        self._takes_out = bool(code and "out" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+        self._is_strict = strict
+        self._target: str | None = None
+        self._plans: list[Plan] = []
+        # The copies that `on` makes share these.
+        self._by_target: dict[str | None, Kernel] = {}
+        self._shared_parts: list[Parts] = []
+
+    if TYPE_CHECKING:
+
+        def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __repr__(self) -> str:
+        return f"<minihalide kernel {getattr(self, '__qualname__', self.__wrapped__)}>"
+
+    def on(self, target: str) -> Kernel:
+        """The same kernel on another target, such as "avx2"."""
+        if target == self._target:
+            return self
+        if target not in self._by_target:
+            _native.check_target(target)
+            other = copy.copy(self)
+            other._target = target
+            self._by_target[target] = other
+        return self._by_target[target]
+
+    def __copy__(self) -> Kernel:
+        other = type(self).__new__(type(self))
+        vars(other).update(vars(self), _plans=[], _by_target={})
+        return other
+
+    def explain(self, *args: Any, **kwargs: Any) -> Any:
+        """How a call with these arguments runs: its fused parts, their schedules, and what Python does between them."""
+        from ._explain import explain
+
+        return explain(self, args, kwargs)
+
+    def compile_count(self) -> int:
+        """How many variants of machine code it holds."""
+        return self._parts.compile_count()
+
+    @property
+    def _parts(self) -> Parts:
+        if not self._shared_parts:
+            from ._parts import Parts
+
+            self._shared_parts.append(Parts())
+        return self._shared_parts[0]
+
+    def _traced_function(self, adapter: Adapter) -> Callable[..., Any]:
+        """What is called on lazy arrays."""
+        function = self.__wrapped__
+        traced: Callable[..., Any] = (
+            adapter.clone(function) if type(function) is FunctionType else adapter.adapt(function)
+        )
+        return traced
+
+    def inlined(self, adapter: Adapter) -> Callable[..., Any]:
+        """What another kernel's function calls in its place, so that both fuse."""
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            out = None if self._takes_out else kwargs.pop("out", None)
+            return _into(self._traced_function(adapter)(*args, **kwargs), out)
+
+        return call
+
+    def _call_without_plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        from ._arguments import Arguments
+        from ._trace import current_trace
+        from ._traced_call import TracedCall, Untraceable
+
+        if trace := current_trace():
+            return self.inlined(trace.adapter)(*args, **kwargs)
+        arguments = Arguments(args, kwargs)
+        if arguments.is_rewritten:
+            result = _native.run_plans(self._plans, *arguments.as_call())
+            if result is not NotImplemented:
+                return result
+        try:
+            with TracedCall(self, arguments) as call:
+                call.run_function()
+                result = call.result()
+                self._keep(call.plan())
+                return result
+        except Untraceable:
+            pass
+        plain_args, plain_kwargs = arguments.rebuild(arguments.values.__getitem__, _visit)
+        out = None if self._takes_out else plain_kwargs.pop("out", None)
+        return _into(self.__wrapped__(*plain_args, **plain_kwargs), out)
+
+    def _keep(self, plan: Plan | None) -> None:
+        kept = [each for each in self._plans if _native.guards_hold(each.guards)]
+        kept = [plan, *kept[: _MOST_PLANS - 1]] if plan else kept
+        while len(kept) > 1 and sum(each.bytes_held() for each in kept) > _MOST_BYTES_IN_PLANS:
+            kept.pop()
+        self._plans = kept
+
+    @functools.cached_property
+    def _portable(self) -> Callable[..., Any]:
+        """The function under a name that pickle can find, since the kernel has taken its own."""
+        function = self.__wrapped__
+        assert isinstance(function, FunctionType)
+        twin = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
+        twin.__kwdefaults__, twin.__annotations__ = function.__kwdefaults__, function.__annotations__
+        twin.__module__, twin.__qualname__ = function.__module__, function.__qualname__ + "._portable"
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        named = _find(self.__wrapped__)
+        is_named = isinstance(named, Kernel) and named.__wrapped__ is self.__wrapped__
+        return _unpickle, (type(self), named._portable if is_named else self.__wrapped__, self._options(), self._target)
+
+    def _options(self) -> dict[str, Any]:
+        """The constructor's arguments, but for the function."""
+        return {"strict": self._is_strict}
+
+
+def _visit(container: Any, visit: Callable[[Any], Any]) -> Any:
+    for item in container.values() if isinstance(container, dict) else container:
+        visit(item)
+    return container
+
+
+def _into(result: Any, out: Any) -> Any:
+    if isinstance(out, tuple | list):
+        return tuple(_into(*pair) for pair in zip(result, out, strict=True))
+    if out is None:
+        return result
+    if (result.shape, result.dtype) != (out.shape, out.dtype):
+        raise Error(f"out is {out.shape} {out.dtype}, but the result is {result.shape} {result.dtype}.")
+    out[...] = result
+    return out
+
+
+def _find(function: Any) -> Any:
+    """What the function's name now stands for."""
+    found: Any = sys.modules.get(getattr(function, "__module__", ""))
+    for name in getattr(function, "__qualname__", "").removesuffix("._portable").split("."):
+        found = getattr(found, name, None)
+    return found
+
+
+def _unpickle(kind: type[Kernel], function: Any, options: dict[str, Any], target: str | None) -> Kernel:
+    found = _find(function)
+    is_same = type(found) is kind and vars(found).get("_portable") is function and found._options() == options
+    restored: Kernel = found if is_same else kind(function, **options)
+    return restored.on(target) if target else restored
+
+
+@overload
+def kernel(function: Callable[..., Any], /, *, strict: bool = False) -> Kernel: ...
+@overload
+def kernel(*, strict: bool = False) -> Callable[[Callable[..., Any]], Kernel]: ...
+def kernel(function: Callable[..., Any] | None = None, /, *, strict: bool = False) -> Any:
+    """Fuses a function's cv2 and NumPy calls into machine code. The results stay the same.
+
+    What cannot be compiled runs through the real library, between fused parts. With `strict`, it is an Error.
+    """
+    return Kernel(function, strict) if function is not None else lambda function: Kernel(function, strict)

@@ -1,0 +1,171 @@
+"""The memory that an array shares with its views, while its contents may be only a graph."""
+
+from __future__ import annotations
+
+import enum
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from ._errors import Unsupported
+from ._graph import Data, Node
+from ._layout import Shape
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from ._trace import Trace
+
+
+class Origin(enum.Enum):
+    COMPUTED = enum.auto()  # made during the call, from its arguments
+    CONSTANT = enum.auto()  # made during the call, and the same at each
+    ARGUMENT = enum.auto()
+    CAPTURED = enum.auto()  # a global, or reached from one
+
+
+# A captured array of up to so many bytes can be compared at each call, and so may count as a constant.
+_LARGEST_COMPARED = 8192
+
+
+class Storage:
+    """It has memory, or a node that is not computed yet, or both: then the node is due to be written to the memory."""
+
+    def __init__(
+        self,
+        trace: Trace,
+        contents: NDArray[Any] | Node,
+        origin: Origin = Origin.COMPUTED,
+        argument: int | None = None,
+    ) -> None:
+        self.trace = trace
+        self.origin = origin
+        self.argument = argument
+        self.memory = None if isinstance(contents, Node) else contents
+        self.pending = contents if isinstance(contents, Node) else None
+        self.data: Data | None = None
+        trace.add_storage(self)
+
+    @property
+    def is_known(self) -> bool:
+        """Whether its contents are at hand, and the same at every call that a plan can serve."""
+        if self.pending or self.memory is None:
+            return False
+        is_compared = self.origin is Origin.CAPTURED and self.memory.nbytes <= _LARGEST_COMPARED
+        return self.origin is Origin.CONSTANT or (is_compared and not self.memory.dtype.hasobject)
+
+    @property
+    def is_external(self) -> bool:
+        return self.origin in (Origin.ARGUMENT, Origin.CAPTURED)
+
+    def read(self) -> Node:
+        if self.pending:
+            return self.pending
+        assert self.memory is not None
+        self.data = self.data or Data(self.memory, self.argument)
+        return self.data
+
+    def write(self, node: Node) -> None:
+        """Replaces the contents by a node of the same shape and dtype."""
+        if self.memory is not None and not self.pending:
+            if not self.memory.flags.writeable:
+                raise Unsupported("the array is read-only")
+            if any(other is not self for other in self.trace.sharing(self.memory)):
+                raise Unsupported("the array shares its memory with another")
+            if self.origin is Origin.CONSTANT:
+                # The memory is a plan's constant, which its calls must not change.
+                self.memory, self.origin = None, Origin.COMPUTED
+        self.pending = node
+
+    def settle(self, memory: NDArray[Any]) -> None:
+        """The pending node has been computed into this."""
+        self.memory, self.pending, self.data = memory, None, None
+
+
+class View(Protocol):
+    """A way to see part of an array. Plans keep it, so it holds no node."""
+
+    def read(self, base: Node) -> Node: ...
+
+    def write(self, base: Node, value: Node) -> Node:
+        """The base, with a value of the view's shape and dtype in the view's place."""
+
+    def apply(self, base: NDArray[Any]) -> NDArray[Any]:
+        """The same view of a real array."""
+
+
+class Kind(enum.Enum):
+    """What an Array stands for."""
+
+    ARRAY = enum.auto()
+    NUMPY_SCALAR = enum.auto()
+    PYTHON_SCALAR = enum.auto()  # as cv2 returns; its dtype is bool, int64 or float64
+
+
+class Lazy:
+    """What stands for an ndarray or a computed scalar in a traced function. `Array` gives it NumPy's interface."""
+
+    __slots__ = ("__weakref__", "_read", "dtype", "kind", "shape", "storage", "views")
+
+    def __init__(
+        self,
+        storage: Storage,
+        shape: Shape,
+        dtype: np.dtype[Any],
+        views: tuple[View, ...] = (),
+        kind: Kind = Kind.ARRAY,
+    ) -> None:
+        self.storage = storage
+        self.shape = shape
+        self.dtype = dtype
+        self.views = views
+        self.kind = kind
+        self._read: tuple[Node, Node] | None = None
+
+    @property
+    def node(self) -> Node:
+        """Its present contents. Take it after anything that may break the graph, such as int() of another Array."""
+        base = node = self.storage.read()
+        if self._read and self._read[0] is base:
+            return self._read[1]
+        for view in self.views:
+            node = view.read(node)
+        self._read = (base, node)
+        return node
+
+    def assign(self, value: Node) -> None:
+        """Replaces its contents, and so those of all that shares its storage, by a node of its shape and dtype."""
+        bases = [self.storage.read()] if self.views else []
+        for view in self.views[:-1]:
+            bases.append(view.read(bases[-1]))
+        for view, base in zip(reversed(self.views), reversed(bases), strict=True):
+            value = view.write(base, value)
+        self.storage.write(value)
+
+    def real(self, reason: str = "Python needs a computed value") -> Any:
+        """The ndarray or scalar itself. Unless it is known, that breaks the graph for this reason."""
+        self.storage.trace.expose([self.storage], reason)
+        return self.exposed()
+
+    def constant(self, what: str) -> Any:
+        """The same for weights that shape the code, and are only read. A small argument breaks nothing."""
+        storage = self.storage
+        if storage.argument is None or storage.pending or storage.memory is None:
+            return self.real(f"{what} must be known to compile")
+        storage.trace.numbers.require(np.ndarray.tobytes, [storage.argument], storage.memory.tobytes())
+        return self.exposed()
+
+    def exposed(self) -> Any:
+        """The ndarray or scalar, once the trace has exposed its storage."""
+        assert self.storage.memory is not None
+        return as_kind(through(self.views, self.storage.memory), self.kind)
+
+
+def through(views: tuple[View, ...], array: NDArray[Any]) -> NDArray[Any]:
+    for view in views:
+        array = view.apply(array)
+    return array
+
+
+def as_kind(array: NDArray[Any], kind: Kind) -> Any:
+    return array if kind is Kind.ARRAY else array[()] if kind is Kind.NUMPY_SCALAR else array.item()

@@ -1,0 +1,166 @@
+"""One traced call: what is pending, what it depends on, and where its graph breaks."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ._errors import Line, StrictError, user_line
+from ._graph import Node
+from ._guards import Guards
+from ._number import Numbers
+from ._parts import Part, Parts
+from ._storage import Origin, Storage
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from ._adapt import Adapter
+
+# Past these, the function is one that works element by element or step by step, which the real libraries do sooner.
+_MOST_PARTS = 256
+_MOST_PENDING = 3000
+
+
+class Break(NamedTuple):
+    """Something that ran in Python, between compiled parts."""
+
+    where: Line | None
+    reason: str
+
+
+class Check(NamedTuple):
+    #: One element, which is not zero if the function must raise.
+    failed: Node
+    error: Callable[[], Exception]
+
+
+class _Current(threading.local):
+    trace: Trace | None = None
+
+
+_current = _Current()
+
+
+def current_trace() -> Trace | None:
+    return _current.trace
+
+
+def set_current_trace(trace: Trace | None) -> Trace | None:
+    """Gives the one before."""
+    outer, _current.trace = _current.trace, trace
+    return outer
+
+
+class Trace:
+    adapter: Adapter
+
+    def __init__(self, parts: Parts, target: str | None, is_strict: bool, argument_count: int) -> None:
+        self.parts = parts
+        self.target = target
+        self.is_strict = is_strict
+        self.guards = Guards()
+        self.numbers = Numbers(argument_count)
+        #: The numbers that are worth compiling in.
+        self.literals: set[Any] = {0, 1, -1}
+        self.checks: list[Check] = []
+        #: Whether a plan can stand for this call, so that the next one runs no Python.
+        self.is_repeatable = True
+        #: Whether something has happened that running the function again would do twice.
+        self.has_effects = False
+        #: If it is a list, it is given each Part that runs and each Break.
+        self.events: list[Part | Break] | None = None
+        self._storages: dict[int, weakref.ref[Storage]] = {}
+        self._part_count = 0
+        self._operation_count = 0
+
+    def add_storage(self, storage: Storage) -> None:
+        storages, key = self._storages, id(storage)
+        storages[key] = weakref.ref(storage, lambda _: storages.pop(key, None))
+
+    def forget(self, storage: Storage) -> None:
+        del self._storages[id(storage)]
+
+    def storages(self) -> list[Storage]:
+        """Those that the function can still reach, oldest first."""
+        return [storage for reference in list(self._storages.values()) if (storage := reference())]
+
+    def sharing(self, memory: NDArray[Any]) -> list[Storage]:
+        """The storages that may overlap some memory."""
+        return [
+            each for each in self.storages() if each.memory is not None and np.may_share_memory(each.memory, memory)
+        ]
+
+    def check(self, failed: Node, error: Callable[[], Exception]) -> None:
+        """Makes the call raise, before it writes to an argument, if a node of one element turns out not to be zero."""
+        self.checks.append(Check(failed, error))
+
+    def can_grow(self) -> bool:
+        """Whether one more operation should join the graph."""
+        self._operation_count += 1
+        return self._part_count < _MOST_PARTS and self._operation_count < _MOST_PENDING
+
+    def note_effect(self) -> None:
+        self.is_repeatable = False
+        self.has_effects = True
+
+    def note_break(self, reason: str) -> None:
+        if self.is_strict:
+            raise StrictError(f"{reason}, so this kernel cannot be one fused pass. Rewrite it, or drop strict=True.")
+        self.is_repeatable = False
+        if self.events is not None:
+            self.events.append(Break(user_line(), reason))
+
+    def expose(self, storages: Sequence[Storage], reason: str) -> bool:
+        """Makes the memory of these fit for real code to read and change. Tells whether all of it was known."""
+        if all(storage.is_known for storage in storages):
+            for storage in storages:
+                self._expose_known(storage)
+            return True
+        if not self.is_strict:
+            self.flush()
+        self.note_break(reason)
+        self.has_effects |= any(storage.is_external for storage in storages)
+        for storage in storages:
+            if storage.origin is Origin.CONSTANT:
+                storage.origin = Origin.COMPUTED
+        return False
+
+    def _expose_known(self, storage: Storage) -> None:
+        assert storage.memory is not None
+        # What is pending must go on seeing the present contents.
+        for other in self.sharing(storage.memory):
+            if other.origin is Origin.CAPTURED:
+                assert other.memory is not None
+                self.guards.contents(other.memory)
+            if other.data:
+                other.data.array, other.data = other.data.array.copy(), None
+
+    def part(self, outputs: Sequence[Node]) -> Part:
+        part = self.parts.get(outputs, self.literals, self.target)
+        if self.events is not None:
+            self.events.append(part)
+        return part
+
+    def flush(self) -> None:
+        """Computes all that is pending."""
+        storages = [storage for storage in self.storages() if storage.pending]
+        checks, self.checks = self.checks, []
+        if not storages and not checks:
+            return
+        self._part_count += 1
+        self._operation_count = 0
+        part = self.part([storage.read() for storage in storages] + [check.failed for check in checks])
+        results = part.run([None if checks else storage.memory for storage in storages] + [None] * len(checks))
+        for check, failed in zip(checks, results[len(storages) :], strict=True):
+            if failed.any():
+                raise check.error()
+        for storage, result in zip(storages, results, strict=False):
+            self.has_effects |= storage.is_external
+            if storage.memory is not None and storage.memory is not result:
+                storage.memory[...] = result
+            storage.settle(result if storage.memory is None else storage.memory)

@@ -1,0 +1,19 @@
+// The parts of the module minihalide._native.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace mh::python {
+
+namespace nb = nanobind;
+
+void bind_errors(nb::module_& module);
+void bind_expr(nb::module_& module);
+void bind_image(nb::module_& module);
+void bind_kernel(nb::module_& module);
+void bind_plans(nb::module_& module);
+
+/// Sets Python's exception from the one that is being handled, for code that nanobind does not call.
+void raise_current_exception() noexcept;
+
+}  // namespace mh::python

@@ -1,0 +1,51 @@
+// Images, element by element: what the graph of a traced function is lowered to.
+#include "minihalide/image.hpp"
+
+#include "arrays.hpp"
+#include "expr.hpp"
+
+namespace mh::python {
+namespace {
+
+Expr element(const Image& image, nb::handle x, nb::handle y, nb::handle channel, int border) {
+    const Expr value = image.border(border)(to_expr(x), to_expr(y))[to_expr(channel)];
+    return cast(stored_type(image.depth()), value);
+}
+
+Image per_element(nb::handle width, nb::handle height, int channels, const nb::callable& formula, int line) {
+    std::vector<Pixel> numbers;
+    numbers.reserve(channels);
+    for (int c = 0; c < channels; ++c) numbers.emplace_back(c);
+    const auto pixel = [&](const Expr& x, const Expr& y) {
+        bool is_half = false;
+        const Pixel value = Pixel(numbers).map([&](const Expr& c) {
+            const Expr result = to_expr(formula(Expr(x), Expr(y), Expr(c)));
+            is_half = result.type() == Float(16);
+            return is_half ? cast<float>(result) : result;
+        });
+        return is_half ? saturate_cast(DEPTH_16F, value) : value;
+    };
+    return per_pixel({to_expr(width), to_expr(height)}, pixel, {nullptr, line});
+}
+
+}  // namespace
+
+void bind_image(nb::module_& module) {
+    nb::class_<Image>(module, "Image", "An image that is described, not stored.")
+        .def_prop_ro("width", &Image::cols)
+        .def_prop_ro("height", &Image::rows)
+        .def_prop_ro("channels", &Image::channels)
+        .def_prop_ro("dtype", [](const Image& image) { return to_dtype(stored_type(image.depth())); })
+        .def("element", &element, nb::arg("x"), nb::arg("y"), nb::arg("channel"),
+             nb::arg("border") = int{BORDER_REPLICATE}, "One value, at any coordinates.");
+    module.def("per_element", &per_element, nb::arg("width"), nb::arg("height"), nb::arg("channels"),
+               nb::arg("formula"), nb::arg("line") = 0, "The image whose values are formula(x, y, channel).");
+    module.def(
+        "require_equal",
+        [](const Expr& a, const Expr& b) {
+            require(a == b, {"the sizes ", a, " and ", b, " differ."});
+        },
+        "Makes each call check that two sizes are equal, which spares their images a border.");
+}
+
+}  // namespace mh::python
