@@ -5,3 +5,11 @@ from ._kernel import Kernel, kernel
 from ._native import num_threads, set_num_threads
 
 __all__ = ["Error", "InternalError", "Kernel", "kernel", "num_threads", "set_num_threads"]
+
+
+def __getattr__(name: str) -> object:
+    if name != "cv":
+        raise AttributeError(f"module 'minihalide' has no attribute '{name}'")
+    from importlib import import_module
+
+    return import_module(".cv", __name__)

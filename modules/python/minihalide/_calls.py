@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from ._cv import find_version
 from ._errors import Error, InternalError, StrictError, Unsupported
 from ._number import NUMBER_TYPES, Number
 from ._purity import is_pure, name_of
@@ -26,7 +27,7 @@ class _Version(NamedTuple):
 
 _versions: dict[Any, _Version] = {}
 #: Each is asked about a function that has no version yet, and may register one. They save importing a library early.
-finders: list[Callable[[Any], None]] = []
+finders: list[Callable[[Any], None]] = [find_version]
 
 
 def traces(*real: Any, always: bool = False) -> Callable[[F], F]:

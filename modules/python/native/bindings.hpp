@@ -10,6 +10,7 @@ namespace nb = nanobind;
 void bind_errors(nb::module_& module);
 void bind_expr(nb::module_& module);
 void bind_image(nb::module_& module);
+void bind_imgproc(nb::module_& module);
 void bind_kernel(nb::module_& module);
 void bind_plans(nb::module_& module);
 

@@ -11,6 +11,7 @@ NB_MODULE(_native, module) {
     bind_errors(module);
     bind_expr(module);
     bind_image(module);
+    bind_imgproc(module);
     bind_kernel(module);
     bind_plans(module);
     module.def("num_threads", &mh::num_threads, "The most threads that one call uses, its own included.");
