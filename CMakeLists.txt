@@ -49,7 +49,10 @@ foreach(module_list IN LISTS module_lists)
     cmake_path(GET module_list PARENT_PATH module)
     add_subdirectory(${module})
 endforeach()
-include(cmake/Package.cmake)
+# A wheel holds the Python package alone.
+if(NOT SKBUILD)
+    include(cmake/Package.cmake)
+endif()
 
 if(MINIHALIDE_BUILD_PROGRAMS)
     find_package(OpenCV REQUIRED COMPONENTS core imgproc imgcodecs)

@@ -77,6 +77,14 @@ def check_format(files: list[Path]) -> bool:
     return True
 
 
+def check_types(files: list[Path], build: Path, cache: Path) -> bool:
+    """Of the tools and the package. That is read in the build folder, where its native module has a stub."""
+    sources = [file for file in files if file.is_relative_to(ROOT / "tools")]
+    if any(file.is_relative_to(ROOT / "modules/python") for file in files):
+        sources.append(build / "python/minihalide")
+    return passes(["mypy", "--strict", "--cache-dir", cache, "--python-executable", sys.executable], sources)
+
+
 def fingerprint(source: Path, settings: str) -> str:
     """Changes with the settings, the source and every header of ours under it, but not with the checkout's place."""
     files = [source]
@@ -130,7 +138,7 @@ def main() -> int:
         "shellcheck": passes(["shellcheck"], shell),
         "ruff": passes(["ruff", "check", "--no-cache"], python),
         "ruff format": passes(["ruff", "format", "--no-cache", "--diff"], python),
-        "mypy": passes(["mypy", "--strict", "--cache-dir", options.cache / "mypy"], python),
+        "mypy": check_types(python, options.build.resolve(), options.cache / "mypy"),
         "clang-tidy": check_tidy(cpp, options.build.resolve(), options.cache / "clang-tidy", options.jobs),
     }
     print("lint:", ", ".join(f"{name} {'ok' if passed else 'FAILED'}" for name, passed in results.items()))

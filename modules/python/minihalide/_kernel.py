@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ._adapt import Adapter
     from ._parts import Parts
     from ._plans import Plan
+    from ._schedule_files import Progress, Tuning
 
 _MOST_PLANS = 64
 _MOST_BYTES_IN_PLANS = 256 << 20
@@ -73,6 +74,15 @@ class Kernel(_native.Dispatcher):
         from ._explain import explain
 
         return explain(self, args, kwargs)
+
+    def tune(self, *args: Any, seconds: float = 2, progress: Progress | None = None, **kwargs: Any) -> Tuning:
+        """Times other schedules on these arguments, for about so long per fused part, and keeps the fastest.
+
+        `progress` gets the part's report after each candidate, and ends its search by returning False.
+        """
+        from ._schedule_files import tune
+
+        return tune(self, args, kwargs, seconds, progress)
 
     def compile_count(self) -> int:
         """How many variants of machine code it holds."""

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _MOST_PARTS = 256
 T = TypeVar("T")
+#: Given a new kernel, its arguments and its lowering, gives the kernel to use in its place.
+Scheduler = Callable[[_native.Kernel, tuple[Any, ...], Callable[..., Any]], _native.Kernel]
 
 
 class Part(NamedTuple):
@@ -67,6 +69,7 @@ def _traced(
     constants: dict[int, Any],
     layouts: list[Layout],
     results: Callable[[Lowering], Sequence[_native.Image]],
+    scheduler: Scheduler | None = None,
 ) -> _native.Kernel:
     leaves = _leaves_of(order, constants)
 
@@ -85,15 +88,22 @@ def _traced(
         return leaf.layout if isinstance(leaf, Data) else np.float64 if leaf.dtype == np.float16 else leaf.dtype
 
     kernel = _native.Kernel([port(leaf) for leaf in leaves], layouts)
-    kernel.trace(Part(kernel, leaves, ()).arguments(), lower)
+    arguments = Part(kernel, leaves, ()).arguments()
+    kernel = scheduler(kernel, arguments, lower) if scheduler else kernel
+    kernel.trace(arguments, lower)
     return kernel
 
 
 class Parts:
     """All that one function has been compiled to."""
 
-    def __init__(self) -> None:
+    def __init__(self, scheduler: Scheduler | None = None) -> None:
         self._compiled: dict[Hashable, _Compiled] = {}
+        self._scheduler = scheduler
+
+    def adopt(self, other: Parts) -> None:
+        """Takes another's code in place of its own for the same graphs."""
+        self._compiled.update(other._compiled)
 
     def get(self, outputs: Sequence[Node], literals: Container[Any], target: str | None) -> Part:
         """The code for a graph. Nothing is compiled until it runs. `literals` are the numbers in the source."""
@@ -108,7 +118,7 @@ class Parts:
                 constants[place] = node.value
         if not found or len(constants) < len(found.constants):
             layouts = [node.layout for node in outputs]
-            kernel = _traced(order, constants, layouts, lambda lowering: [lowering.image(node) for node in outputs])
+            kernel = _traced(order, constants, layouts, lambda low: [*map(low.image, outputs)], self._scheduler)
             found = _Compiled(kernel, constants)
         _remember(self._compiled, key, found)
         return Part(found.kernel.on(target) if target else found.kernel, _leaves_of(order, constants), outputs)

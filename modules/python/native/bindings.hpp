@@ -9,6 +9,7 @@ namespace nb = nanobind;
 
 void bind_errors(nb::module_& module);
 void bind_expr(nb::module_& module);
+void bind_funcs(nb::module_& module);
 void bind_image(nb::module_& module);
 void bind_imgproc(nb::module_& module);
 void bind_kernel(nb::module_& module);

@@ -21,6 +21,7 @@ public:
     std::vector<Image> trace(const std::vector<Image>& images) override {
         if (!current_lowering.is_valid())
             throw CompileError("this kernel was not traced for arguments of these types.");
+        const nb::gil_scoped_acquire acquire;
         nb::list values;
         for (size_t i = 0; i < scalars_.size(); ++i) {
             values.append(scalars_[i].defined() ? nb::cast(Expr(scalars_[i])) : nb::cast(Image(images[i])));
@@ -77,10 +78,7 @@ nb::list result_shapes(const Kernel& kernel, const nb::tuple& values) {
 }
 
 void trace(const Kernel& kernel, const nb::tuple& values, nb::handle lowering) {
-    struct Restore {
-        nb::handle outer;
-        ~Restore() { current_lowering = outer; }
-    } const restore{std::exchange(current_lowering, lowering)};
+    const LoweringScope scope(lowering);
     result_shapes(kernel, values);
 }
 
@@ -91,6 +89,9 @@ std::string explain(const Kernel& kernel, const nb::tuple& values) {
 }
 
 }  // namespace
+
+LoweringScope::LoweringScope(nb::handle lowering) : outer_(std::exchange(current_lowering, lowering)) {}
+LoweringScope::~LoweringScope() { current_lowering = outer_; }
 
 Arguments::Arguments(const Kernel& kernel, PyObject* const* values)
     : size_(static_cast<int>(kernel.parameters.size())), arguments_(size_, 0), pointers_(size_), copies_(size_) {

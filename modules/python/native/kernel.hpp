@@ -23,6 +23,18 @@ struct Kernel {
     void run(PyObject* const* arguments, PyObject* const* outputs) const;
 };
 
+/// While this lives, the kernels that its thread traces get their bodies from `lowering`.
+class LoweringScope {
+public:
+    explicit LoweringScope(nb::handle lowering);
+    ~LoweringScope();
+    LoweringScope(const LoweringScope&) = delete;
+    LoweringScope& operator=(const LoweringScope&) = delete;
+
+private:
+    nb::handle outer_;
+};
+
 /// A few values on the stack, or many on the heap.
 template <typename T>
 class Scratch {

@@ -1,0 +1,35 @@
+# Installs the package in clean environments outside the checkout, from a wheel and from a git URL, and uses it there.
+need git
+build_wheel
+clean=$(mktemp -d)
+trap 'rm -rf "$clean"' EXIT
+cd "$clean" || exit
+unset PYTHONPATH
+
+install() { "$1/bin/python" -m pip install --quiet --disable-pip-version-check "${@:2}"; }
+check() { "$1/bin/python" "$root/tests/python/installed.py" "${@:2}"; }
+run_pytest() { "$1/bin/python" -m pytest --quiet "${@:2}"; }
+pinned() { grep "^$1==" "$root/tools/requirements-python.txt"; }
+
+echo "wheel: from ${wheel##*/}, with NumPy alone"
+"$python" "$root/bench/python/wheel_size.py" "$wheel"
+python3 -m venv from_wheel
+install from_wheel "$wheel"
+check from_wheel
+
+echo "wheel: with cv2 4"
+install from_wheel 'opencv-python-headless==4.14.0.94' "$(pinned pytest)" "$(pinned hypothesis)"
+run_pytest from_wheel "$root/tests/python/test_docs.py" -k README
+
+echo "wheel: from the last commit's git URL, with cv2 5"
+python3 -m venv from_git
+# Where ccache has seen these sources in the wheel's build, it finds them again in pip's clone.
+cat >launcher <<'END'
+#!/bin/sh
+CCACHE_BASEDIR=${PWD%/build/wheel} exec ccache "$@"
+END
+chmod +x launcher
+CMAKE_CXX_COMPILER_LAUNCHER=$clean/launcher CMAKE_BUILD_PARALLEL_LEVEL=$jobs \
+    install from_git -C build-dir=build/wheel "minihalide[cv2] @ git+file://$root@$(git -C "$root" rev-parse HEAD)" "$(pinned pytest)"
+check from_git
+run_pytest from_git "$root/tests/python/test_docs.py" -k README
