@@ -44,6 +44,9 @@ public:
     const TracedKernel& traced_for(const Argument* const* arguments, int count, SourceLocation where,
                                    bool is_windowed = false) {
         check_arguments(arguments, count, where);
+        for (int i = 0; is_windowed && i < count; ++i) {
+            if (!scalars_[i]) whole_shape(arguments[i]->view, where);  // for its check
+        }
         const TracedKernel* found = find(arguments, is_windowed);
         return found ? *found : trace(arguments, is_windowed, where);
     }

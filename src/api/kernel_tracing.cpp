@@ -27,15 +27,20 @@ public:
         kernel_.scalars_.push_back({add_parameter(parameter), argument, parameter.get()});
     }
 
-    Image add_input(const ImageShape& shape, int argument, SourceLocation where) {
+    Image add_input(const ImageView& view, int argument, SourceLocation where) {
+        const ImageShape& shape = view.shape;
         const std::string name = concat("argument", argument + 1);
         const int index = static_cast<int>(pipeline_.arguments.size());
         kernel_.inputs_.push_back({add_buffer(name, shape.depth, shape.channels, where), argument, index});
         const graph::ParameterPtr buffer = pipeline_.arguments.back();
         buffer->reads_are_inside = true;
+        if (kernel_.is_windowed_) {
+            // With constant sizes, cases that do not apply fold away, and their reads do not widen the windows.
+            const ImageShape whole = kernel_.inputs_.back().whole = whole_shape(view, where);
+            return isolated_image(buffer, shape.channels, shape.depth, {whole.width, whole.height});
+        }
         const Expr width = add_extent(name + ".width"), height = add_extent(name + ".height");
         images_.push_back({buffer.get(), width.node()->parameter.get(), height.node()->parameter.get()});
-        if (kernel_.is_windowed_) return isolated_image(buffer, shape.channels, shape.depth, {width, height});
         return argument_image(buffer, shape.channels, shape.depth, {width, height});
     }
 
@@ -59,6 +64,19 @@ public:
         std::vector<Func> outputs;
         for (const graph::Output& output : pipeline_.outputs) outputs.emplace_back(output.function);
         scheduler.schedule(outputs);
+    }
+
+    // A table of coordinates, such as a resize has, has no bounds once it is stored. Its formula has.
+    void inline_coordinate_tables() {
+        pipeline_ = graph::snapshot(pipeline_);
+        const auto reads = [](const graph::Node& node) { return node.op == Op::Call || node.op == Op::Read; };
+        for (const graph::FunctionPtr& function : graph::functions_in_order(pipeline_)) {
+            const std::vector<graph::Range>& domain = function->domain;
+            if (domain.size() == 3 && graph::as_integer(domain[kY].extent) == 1 && function->types[0] == Int(32) &&
+                !graph::find_node(graph::expressions_of(*function), reads)) {
+                function->schedule.compute.kind = graph::Level::Inline;
+            }
+        }
     }
 
     void finish(std::vector<Requirement> requirements) {
@@ -163,7 +181,7 @@ TracedKernel::TracedKernel(KernelBody& body, const KernelScheduler* scheduler,
         if (scalars[i]) {
             builder.add_scalar(scalars[i], i);
         } else {
-            images[i] = builder.add_input(arguments[i]->view.shape, i, where);
+            images[i] = builder.add_input(arguments[i]->view, i, where);
         }
     }
     const std::vector<Image> results = body.trace(images);
@@ -171,6 +189,7 @@ TracedKernel::TracedKernel(KernelBody& body, const KernelScheduler* scheduler,
     if (results.empty()) fail(definition, "a Kernel must return at least one Image.");
     for (const Image& result : results) builder.add_output(result);
     if (scheduler && !is_windowed && scheduler->covers(arguments)) builder.schedule_by(*scheduler);
+    if (is_windowed) builder.inline_coordinate_tables();
     builder.finish(std::move(trace.requirements));
 }
 

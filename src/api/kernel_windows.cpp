@@ -9,19 +9,6 @@ namespace {
 using graph::Field;
 using graph::field_offset;
 
-/// The image that a view is a window on.
-ImageShape whole_shape(const ImageView& view, SourceLocation where) {
-    const auto whole = [&](int64_t before, int64_t extent, int64_t after) {
-        if (before < 0 || extent < 1 || after < 0 || before + extent + after > graph::kMaxCoordinate) {
-            fail(where, "a window of ", extent, " pixels with margins of ", before, " and ", after,
-                 " is not part of an image, whose sides are from 1 to ", graph::kMaxCoordinate, ".");
-        }
-        return static_cast<int>(before + extent + after);
-    };
-    return {whole(view.left, view.shape.width, view.right), whole(view.top, view.shape.height, view.bottom),
-            view.shape.channels, view.shape.depth};
-}
-
 std::string describe_window(const ImageView& view) {
     return concat(view.shape.width, "x", view.shape.height, " at (", view.left, ", ", view.top, ")");
 }
@@ -35,6 +22,18 @@ void narrow_to(driver::Span read, int whole, int& before, int& extent, int& afte
 
 }  // namespace
 
+ImageShape whole_shape(const ImageView& view, SourceLocation where) {
+    const auto whole = [&](int64_t before, int64_t extent, int64_t after) {
+        if (before < 0 || extent < 1 || after < 0 || before + extent + after > graph::kMaxCoordinate) {
+            fail(where, "a window of ", extent, " pixels with margins of ", before, " and ", after,
+                 " is not part of an image, whose sides are from 1 to ", graph::kMaxCoordinate, ".");
+        }
+        return static_cast<int>(before + extent + after);
+    };
+    return {whole(view.left, view.shape.width, view.right), whole(view.top, view.shape.height, view.bottom),
+            view.shape.channels, view.shape.depth};
+}
+
 std::vector<int64_t> TracedKernel::bind_windows(const Argument* const* arguments, const std::vector<ImageView>& results,
                                                 SourceLocation where) const {
     check_result_count(static_cast<int>(results.size()), where);
@@ -44,16 +43,12 @@ std::vector<int64_t> TracedKernel::bind_windows(const Argument* const* arguments
         write_image(view, image.element_shift, false, own, where);
         own[field_offset(kX, Field::Min)] = view.left;
         own[field_offset(kY, Field::Min)] = view.top;
-        return whole_shape(view, where);
     };
-    for (const Input& input : inputs_) {
-        const ImageShape whole = write_window(arguments[input.argument]->view, input);
-        slots[input.first_slot + kImageSlotCount] = whole.width;
-        slots[input.first_slot + kImageSlotCount + 1] = whole.height;
-    }
+    for (const Input& input : inputs_) write_window(arguments[input.argument]->view, input);
     bind_values(arguments, slots.data(), words.data(), where);
     for (size_t i = 0; i < results.size(); ++i) {
-        const ImageShape whole = write_window(results[i], outputs_[i]), shape = result_shape(i, words.data());
+        write_window(results[i], outputs_[i]);
+        const ImageShape whole = whole_shape(results[i], where), shape = result_shape(i, words.data());
         if (whole == shape) continue;
         fail(where, "result ", i + 1, " is ", describe(shape), ", but its output is a window on ", describe(whole),
              ".");
@@ -68,7 +63,7 @@ std::vector<ImageView> TracedKernel::windows_read(const runtime::Target& target,
     std::vector<ImageView> windows(argument_count_);
     for (const Input& input : inputs_) {
         ImageView& window = windows[input.argument];
-        window.shape = whole_shape(arguments[input.argument]->view, where);
+        window.shape = input.whole;
         const std::vector<driver::Span>& read = regions[input.parameter_index];
         const driver::Span first{0, 0};
         narrow_to(read.empty() ? first : read[kX], window.shape.width, window.left, window.shape.width, window.right);

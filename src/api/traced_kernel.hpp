@@ -16,6 +16,9 @@ void write_image(const ImageView& view, int element_shift, bool with_parent, int
 /// Its size and type, for messages.
 [[gnu::cold]] std::string describe(const ImageShape& shape);
 
+/// The image that a view is a window on. Throws if its margins are no image's.
+ImageShape whole_shape(const ImageView& view, SourceLocation where);
+
 /// It never changes once made, so any number of threads may use it.
 class TracedKernel {
 public:
@@ -24,11 +27,13 @@ public:
     TracedKernel(KernelBody& body, const KernelScheduler* scheduler, const std::vector<graph::ParameterPtr>& scalars,
                  const Argument* const* arguments, bool is_windowed, SourceLocation definition, SourceLocation where);
 
-    /// Whether the images among these arguments have the depths and channel counts that it was traced for.
+    /// Whether the images among these arguments have the depths and channel counts that it was traced for, and
+    /// if they are windows, their images' sizes.
     bool matches(const Argument* const* arguments, bool is_windowed) const {
         for (const Input& input : inputs_) {
             const ImageShape& shape = arguments[input.argument]->view.shape;
             if (shape.depth != input.depth || shape.channels != input.channels) return false;
+            if (is_windowed && !(whole_shape(arguments[input.argument]->view, {}) == input.whole)) return false;
         }
         return is_windowed == is_windowed_;
     }
@@ -61,6 +66,8 @@ private:
     struct Input : ImageSlots {
         /// Its place in a call, and among the pipeline's arguments.
         int argument, parameter_index;
+        /// Only for a window.
+        ImageShape whole = {};
         /// See pointwise_arguments.
         bool is_pointwise = false;
     };

@@ -55,8 +55,7 @@ void compute(const DynamicKernel& kernel, const ImageView& input, const ImageVie
     kernel.call_in_windows(arguments, 1, {result});
 }
 
-void expect_same_in_tiles(const Unary& kernel, int channels, const std::string& what) {
-    const Picture input = random_picture(UInt(8), 150, 38, channels);
+void expect_same_in_tiles(const Unary& kernel, const Picture& input, const std::string& what) {
     const Buffer<> reference = kernel(input.array.buffer());
     const ImageView whole = Argument(reference).view;
     const int width = whole.shape.width, height = whole.shape.height;
@@ -77,6 +76,11 @@ void expect_same_in_tiles(const Unary& kernel, int channels, const std::string& 
             }
         }
     }
+}
+
+void expect_same_in_tiles(const Unary& kernel, int channels, const std::string& what) {
+    expect_same_in_tiles(kernel, random_picture(UInt(8), 150, 38, channels), what);
+    expect_same_in_tiles(kernel, random_picture(UInt(8), 13, 9, channels), what + ", small");
 }
 
 TEST(Windows, BordersApplyOnlyAtTheEdgesOfTheImage) {
@@ -144,6 +148,18 @@ TEST(Windows, AHugeImageIsReadOnlyAroundTheResult) {
     std::memset(source.picture.array.data(), 9, source.picture.array.size());
     compute(kernel, source.view, result.view);
     EXPECT_THAT(result.picture.array.words(), testing::Each(9));
+}
+
+TEST(Windows, AResizeReadsOnlyAroundTheResult) {
+    const Window pixel(place({100'000, 100'000, 1, DEPTH_8U}, 0, 0, 1, 1), UInt(8));
+    for (const int interpolation : {INTER_NEAREST, INTER_LINEAR, INTER_CUBIC, INTER_AREA, INTER_LINEAR_EXACT}) {
+        for (const int side : {30'000, 50'000, 170'000}) {
+            const Unary kernel([&](Image src) { return resize(src, {side, side}, 0, 0, interpolation); });
+            const Window result(place({side, side, 1, DEPTH_8U}, 20'000, 10'000, 100, 100), UInt(8));
+            const ImageShape read = read_for(kernel, pixel.view, result.view).shape;
+            EXPECT_LE(std::max(read.width, read.height), 100 * 100'000 / side + 8) << interpolation << " to " << side;
+        }
+    }
 }
 
 TEST(Windows, WrongWindowsAreErrorsAndNothingIsWritten) {
