@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -30,10 +31,15 @@ def as_array(value: Any) -> NDArray[Any] | None:
         return None
 
 
+def is_dask(value: Any) -> bool:
+    """Whether it is a Dask array. Dask is not imported to find out."""
+    return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
+
+
 def _is_opened(value: Any) -> bool:
     """Whether it is a container whose items are values of their own. A plan compares a tuple of numbers whole."""
     if type(value) is tuple:
-        return any(_is_opened(item) or as_array(item) is not None for item in value)
+        return any(_is_opened(item) or is_dask(item) or as_array(item) is not None for item in value)
     return type(value) in (list, dict)
 
 
@@ -59,6 +65,9 @@ class Arguments:
             return None
         keys = tuple(value) if type(value) is dict else ()
         return (type(value), keys, *map(self._flatten, value.values() if keys else value))
+
+    def has_dask(self) -> bool:
+        return any(map(is_dask, self.values))
 
     def as_call(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         count = len(self.values) - len(self.keywords)

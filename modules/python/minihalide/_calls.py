@@ -81,6 +81,8 @@ def _is_worth_tracing(trace: Trace, arrays: list[Lazy]) -> bool:
 def call(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any], owner: Any = None) -> Any:
     """What `function(*args, **kwargs)` gives in a traced function. `owner` is the object whose method it is."""
     trace = current_trace()
+    if trace and (delegated := trace.delegate(function, args, kwargs)) is not None:
+        return delegated
     arrays = collect((args, kwargs), [])
     version = _version_of(function)
     reason = f"{name_of(function)} is not compiled"

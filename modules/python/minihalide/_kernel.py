@@ -14,6 +14,7 @@ from ._errors import Error
 
 if TYPE_CHECKING:
     from ._adapt import Adapter
+    from ._explain import Explanation
     from ._parts import Parts
     from ._plans import Plan
     from ._schedule_files import Progress, Tuning
@@ -69,7 +70,7 @@ class Kernel(_native.Dispatcher):
         vars(other).update(vars(self), _plans=[], _by_target={})
         return other
 
-    def explain(self, *args: Any, **kwargs: Any) -> Any:
+    def explain(self, *args: Any, **kwargs: Any) -> Explanation:
         """How a call with these arguments runs: its fused parts, their schedules, and what Python does between them."""
         from ._explain import explain
 
@@ -83,6 +84,21 @@ class Kernel(_native.Dispatcher):
         from ._schedule_files import tune
 
         return tune(self, args, kwargs, seconds, progress)
+
+    def batch(self, /, *args: Any, mapped: Any = None, out: Any = None, **kwargs: Any) -> Any:
+        """Calls it on each item along a leading axis, and stacks the results.
+
+        `mapped` gives the positions or names of the arguments that have items. By default they are the first array (or
+        list of arrays) and all others of its rank and length.
+        """
+        from ._batch import batch
+
+        return batch(self, args, kwargs, mapped, out)
+
+    def _parameter_names(self) -> list[str]:
+        """Those that a call can fill by position."""
+        code = getattr(self.__wrapped__, "__code__", None)
+        return list(code.co_varnames[: code.co_argcount]) if code else []
 
     def compile_count(self) -> int:
         """How many variants of machine code it holds."""
@@ -121,6 +137,10 @@ class Kernel(_native.Dispatcher):
         if trace := current_trace():
             return self.inlined(trace.adapter)(*args, **kwargs)
         arguments = Arguments(args, kwargs)
+        if arguments.has_dask():
+            from ._dask import call_on_dask
+
+            return call_on_dask(self, arguments)
         if arguments.is_rewritten:
             result = _native.run_plans(self._plans, *arguments.as_call())
             if result is not NotImplemented:

@@ -21,6 +21,7 @@ _MOST_PARTS = 256
 T = TypeVar("T")
 #: Given a new kernel, its arguments and its lowering, gives the kernel to use in its place.
 Scheduler = Callable[[_native.Kernel, tuple[Any, ...], Callable[..., Any]], _native.Kernel]
+Results = Callable[[Lowering], Sequence[_native.Image]]
 
 
 class Part(NamedTuple):
@@ -60,18 +61,15 @@ def _key_of(order: dict[Node, int]) -> Hashable:
     return tuple((node.key, *[order[operand] for operand in node.operands]) for node in order)
 
 
-def _leaves_of(order: dict[Node, int], constants: Container[int]) -> list[Data | Scalar]:
+def leaves_of(order: dict[Node, int], constants: Container[int]) -> list[Data | Scalar]:
     return [node for node, place in order.items() if isinstance(node, Data | Scalar) and place not in constants]
 
 
-def _traced(
-    order: dict[Node, int],
-    constants: dict[int, Any],
-    layouts: list[Layout],
-    results: Callable[[Lowering], Sequence[_native.Image]],
-    scheduler: Scheduler | None = None,
-) -> _native.Kernel:
-    leaves = _leaves_of(order, constants)
+def untraced(
+    order: dict[Node, int], constants: dict[int, Any], layouts: list[Layout], results: Results
+) -> tuple[_native.Kernel, Callable[[list[Any]], Sequence[_native.Image]]]:
+    """A graph's kernel, and the lowering that gives it its body."""
+    leaves = leaves_of(order, constants)
 
     def lower(values: list[Any]) -> Sequence[_native.Image]:
         bound: dict[Node, Any] = dict(zip(leaves, values, strict=True))
@@ -87,8 +85,18 @@ def _traced(
     def port(leaf: Data | Scalar) -> Any:
         return leaf.layout if isinstance(leaf, Data) else np.float64 if leaf.dtype == np.float16 else leaf.dtype
 
-    kernel = _native.Kernel([port(leaf) for leaf in leaves], layouts)
-    arguments = Part(kernel, leaves, ()).arguments()
+    return _native.Kernel([port(leaf) for leaf in leaves], layouts), lower
+
+
+def _traced(
+    order: dict[Node, int],
+    constants: dict[int, Any],
+    layouts: list[Layout],
+    results: Results,
+    scheduler: Scheduler | None = None,
+) -> _native.Kernel:
+    kernel, lower = untraced(order, constants, layouts, results)
+    arguments = Part(kernel, leaves_of(order, constants), ()).arguments()
     kernel = scheduler(kernel, arguments, lower) if scheduler else kernel
     kernel.trace(arguments, lower)
     return kernel
@@ -121,7 +129,7 @@ class Parts:
             kernel = _traced(order, constants, layouts, lambda low: [*map(low.image, outputs)], self._scheduler)
             found = _Compiled(kernel, constants)
         _remember(self._compiled, key, found)
-        return Part(found.kernel.on(target) if target else found.kernel, _leaves_of(order, constants), outputs)
+        return Part(found.kernel.on(target) if target else found.kernel, leaves_of(order, constants), outputs)
 
     def compile_count(self) -> int:
         return sum(compiled.kernel.compile_count() for compiled in list(self._compiled.values()))
@@ -143,7 +151,7 @@ def describe(call: Call) -> list[tuple[int, int, int, np.dtype[Any]]]:
     key = _key_of(order)
     kernel = _probes.get(key) or _traced(order, {}, [], lambda lowering: lowering.images(probe))
     _remember(_probes, key, kernel)
-    return kernel.result_shapes(Part(kernel, _leaves_of(order, ()), ()).arguments())
+    return kernel.result_shapes(Part(kernel, leaves_of(order, ()), ()).arguments())
 
 
 def _stand_in(node: Node) -> NDArray[Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -103,6 +103,10 @@ class Trace:
         """Whether one more operation should join the graph."""
         self._operation_count += 1
         return self._part_count < _MOST_PARTS and self._operation_count < _MOST_PENDING
+
+    def delegate(self, function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        """The result of a library call that this kind of trace makes in its own way, or else None."""
+        return None
 
     def note_effect(self) -> None:
         self.is_repeatable = False

@@ -30,13 +30,14 @@ class TracedCall:
     """Use it in a `with` statement: `run_function` runs the function, and `ending` is then what is left to compute."""
 
     ending: Ending
+    _trace_type = Trace
 
     def __init__(self, kernel: Kernel, arguments: Arguments) -> None:
         self._kernel = kernel
         self._arguments = arguments
         self._values = [*arguments.values]
         self._checks: list[tuple[int, Any]] = [(EQUAL, value) for value in self._values]
-        self.trace = Trace(kernel._parts, kernel._target, kernel._is_strict, len(self._values))
+        self.trace = self._trace_type(kernel._parts, kernel._target, kernel._is_strict, len(self._values))
         self.trace.adapter = Adapter(self.trace, kernel.__wrapped__)
 
     def __enter__(self) -> TracedCall:
@@ -74,10 +75,13 @@ class TracedCall:
             raise Untraceable from error
         del args, kwargs
         adapter.write_back()
+        self._end(result, out)
+
+    def _end(self, result: Any, out: Any) -> None:
         if not is_describable(result):
-            trace.note_break("it returns an object that is no array, number, tuple, list or dict")
-            trace.flush()
-        self.ending = Ending(trace, result, out)
+            self.trace.note_break("it returns an object that is no array, number, tuple, list or dict")
+            self.trace.flush()
+        self.ending = Ending(self.trace, result, out)
 
     def _finish_effects(self) -> None:
         self.trace.adapter.write_back()

@@ -14,6 +14,7 @@ void bind_image(nb::module_& module);
 void bind_imgproc(nb::module_& module);
 void bind_kernel(nb::module_& module);
 void bind_plans(nb::module_& module);
+void bind_windows(nb::module_& module);
 
 /// Sets Python's exception from the one that is being handled, for code that nanobind does not call.
 void raise_current_exception() noexcept;
