@@ -7,11 +7,11 @@ fi
 build_wheel
 rm -rf "$root/build/installed"
 "$python" -m pip install --quiet --disable-pip-version-check -r "$root/tools/requirements-bench.txt"
-"$python" -m pip install --quiet --disable-pip-version-check --no-deps --target "$root/build/installed" "$wheel"
+"$python" -m pip install --quiet --disable-pip-version-check --no-deps --target "$root/build/installed" "$MH_WHEEL"
 
 failures=0
 for script in "${scripts[@]}"; do
     printf '\n== %s\n' "$(names_of "$script")"
-    MH_WHEEL=$wheel PYTHONPATH=$root/build/installed "$python" "$script" "${@:3}" || failures=$((failures + 1))
+    PYTHONPATH=$root/build/installed "$python" "$script" "${@:3}" || failures=$((failures + 1))
 done
 ((failures == 0)) || exit 1

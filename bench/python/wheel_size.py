@@ -9,7 +9,7 @@ LIMIT = 3_000_000
 
 
 def main() -> int:
-    wheel = Path(sys.argv[1] if len(sys.argv) > 1 else os.environ["MH_WHEEL"])
+    wheel = Path(os.environ["MH_WHEEL"])
     with zipfile.ZipFile(wheel) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
     size = wheel.stat().st_size

@@ -4,6 +4,7 @@ import gc
 import sys
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import minihalide as mh
 import numpy as np
@@ -110,6 +111,28 @@ def test_params_change_between_runs():
         gain.set(value)
         same(f.realize(shape), np.clip(array[::-1] * value, 0, 255).astype(np.uint8))
     assert gain.get() == 3
+
+
+def test_interleaved_channels_are_compiled_in_and_may_change():
+    image = mh.ImageParam(np.uint8, 3)
+    halved = mh.lambda_func(y, x, c, image[y, x, c] / 2).auto_schedule()
+    for channels in 3, 9, 1, 4, 3:
+        image.set(array := noise((5, 70, channels)))
+        same(halved.realize(array.shape), array // 2)
+    source = mh.Buffer(array)
+    gray = mh.lambda_func(y, x, source[y, x, 0] ^ source[y, x, 2]).auto_schedule()
+    same(gray.realize((5, 70)), array[..., 0] ^ array[..., 2])
+    assert "gather" not in halved.explain() + gray.explain()
+    last = mh.Buffer(np.empty((5, 70, 2), np.uint8), mins=(0, 0, 1))
+    same(np.asarray(halved.realize(last)), array[..., 1:] // 2)
+
+
+def test_threads_realize_one_func_with_different_channels():
+    f = mh.lambda_func(y, x, c, y + x + c)
+    shapes = [(9, 20, 2 + i % 4) for i in range(24)]
+    with ThreadPoolExecutor(4) as pool:
+        for shape, result in zip(shapes, pool.map(f.realize, shapes), strict=True):
+            same(result, np.indices(shape).sum(0, np.int32))
 
 
 def test_arithmetic_is_halides():

@@ -7,19 +7,19 @@ cd "$clean" || exit
 unset PYTHONPATH
 
 install() { "$1/bin/python" -m pip install --quiet --disable-pip-version-check "${@:2}"; }
-check() { "$1/bin/python" "$root/tests/python/installed.py" "${@:2}"; }
-run_pytest() { "$1/bin/python" -m pytest --quiet "${@:2}"; }
+check() { "$1/bin/python" "$root/tests/python/installed.py"; }
+run_examples() { "$1/bin/python" -m pytest --quiet "$root/tests/python/test_docs.py" -k 'README or funcs'; }
 pinned() { grep "^$1==" "$root/tools/requirements-python.txt"; }
 
-echo "wheel: from ${wheel##*/}, with NumPy alone"
-"$python" "$root/bench/python/wheel_size.py" "$wheel"
+echo "wheel: from ${MH_WHEEL##*/}, with NumPy alone"
+"$python" "$root/bench/python/wheel_size.py"
 python3 -m venv from_wheel
-install from_wheel "$wheel"
+install from_wheel "$MH_WHEEL"
 check from_wheel
 
 echo "wheel: with cv2 4"
-install from_wheel 'opencv-python-headless==4.14.0.94' "$(pinned pytest)" "$(pinned hypothesis)"
-run_pytest from_wheel "$root/tests/python/test_docs.py" -k README
+install from_wheel 'opencv-python-headless==4.14.0.94' "$(pinned pytest)"
+run_examples from_wheel
 
 echo "wheel: from the last commit's git URL, with cv2 5"
 python3 -m venv from_git
@@ -29,7 +29,7 @@ cat >launcher <<'END'
 CCACHE_BASEDIR=${PWD%/build/wheel} exec ccache "$@"
 END
 chmod +x launcher
-CMAKE_CXX_COMPILER_LAUNCHER=$clean/launcher CMAKE_BUILD_PARALLEL_LEVEL=$jobs \
-    install from_git -C build-dir=build/wheel "minihalide[cv2] @ git+file://$root@$(git -C "$root" rev-parse HEAD)" "$(pinned pytest)"
+CMAKE_CXX_COMPILER_LAUNCHER=$clean/launcher install from_git -C build-dir=build/wheel \
+    "minihalide[cv2] @ git+file://$root@$(git -C "$root" rev-parse HEAD)" "$(pinned pytest)"
 check from_git
-run_pytest from_git "$root/tests/python/test_docs.py" -k README
+run_examples from_git

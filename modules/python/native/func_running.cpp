@@ -81,6 +81,11 @@ void set_param(Param<>& param, nb::handle value) {
     throw Error("'" + param.name() + "' takes a number, but is given " + nb::repr(value).c_str() + ".");
 }
 
+/// Compiles in the first channel and their number, unless that is 0.
+void fix_channels(const OutputImageParam& array, int min, int count) {
+    array.dim(0).set_bounds(count > 0 ? min : Expr(), count > 0 ? count : Expr());
+}
+
 template <typename T>
 void bind_reading(nb::class_<T>& type) {
     type.def("name", [](const T& self) { return self.name(); })
@@ -126,6 +131,7 @@ void bind_arguments(nb::module_& module) {
         .def("__init__", [](ImageParam* self, nb::handle type, int rank,
                             const std::string& name) { new (self) ImageParam(to_type(type), rank, name); })
         .def("func", [](const ImageParam& self) { return self.operator Func(); })
+        .def("fix_channels", [](const ImageParam& self, int min, int count) { fix_channels(self, min, count); })
         .def(
             "set",
             [](ImageParam& self, const Buffer<>* buffer) {
@@ -145,6 +151,9 @@ void bind_arguments(nb::module_& module) {
 }
 
 void bind_pipeline(nb::module_& module) {
+    module.def("fix_output_channels", [](const Func& func, int min, int count) {
+        for (const OutputImageParam& array : func.output_buffers()) fix_channels(array, min, count);
+    });
     nb::class_<Pipeline>(module, "Pipeline")
         .def("__init__", [](Pipeline* self, nb::handle outputs) { new (self) Pipeline(each<Func>(outputs)); })
         .def_static("of", [](const Func& func) { return func.pipeline(); })

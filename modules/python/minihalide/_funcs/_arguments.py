@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from .. import _native
 from .._errors import Error
 from .._native import Expr, Type
+from ._channels import Channels
 from ._values import TypeLike, Value
 
 
@@ -24,6 +26,10 @@ def native_region(bounds: Sequence[Any], may_be_open: bool = False) -> list[Any]
         if not (pair is None and may_be_open) and not (isinstance(pair, Sequence) and len(pair) == 2):
             raise Error(f"the bounds of an axis are a pair (min, extent), but this is given {pair!r}.")
     return list(reversed(bounds))
+
+
+def _bounds_of(array: _native.Buffer | _native.ImageParam) -> list[tuple[Expr, Expr]]:
+    return [(array.min(d), array.extent(d)) for d in reversed(range(array.dimensions()))]
 
 
 class Readable:
@@ -50,7 +56,7 @@ class Readable:
 
     def bounds(self) -> list[tuple[Expr, Expr]]:
         """The first coordinate and the extent of each axis."""
-        return [(self._handle.min(d), self._handle.extent(d)) for d in reversed(range(self.dimensions()))]
+        return _bounds_of(self._handle)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name()!r} of {self.type()} in {self.dimensions()} dimensions>"
@@ -62,16 +68,28 @@ class Buffer(Readable):
     It takes anything with the buffer protocol or DLPack, in any layout. `mins` gives the first coordinates.
     """
 
-    _handle: _native.Buffer
-
     def __init__(self, array: Any, name: str = "", mins: Sequence[int] | None = None) -> None:
         is_foreign = not isinstance(array, np.ndarray) and hasattr(array, "__dlpack__")
         self._array = (np.from_dlpack(array) if is_foreign else np.asarray(array)).view()
-        self._handle = _native.Buffer(self._array, name)
+        self._view = _native.Buffer(self._array, name)
         if mins is not None:
             if len(mins) != self._array.ndim:
                 raise Error(f"this array has {self._array.ndim} axes, but mins has {len(mins)}. Give one for each.")
-            self._handle.set_min(mins[::-1])
+            self._view.set_min(mins[::-1])
+        self._channels = Channels.of(self.shape, mins[-1] if mins is not None and len(mins) else 0)
+
+    @cached_property
+    def _handle(self) -> _native.Buffer | _native.ImageParam:  # type: ignore[override]
+        if not self._channels.extent:
+            return self._view
+        # Only an ImageParam can have its channels compiled in.
+        image = ImageParam(self._view.type(), self._view.dimensions(), self._view.name())
+        image.set(self)
+        return image._handle
+
+    def bounds(self) -> list[tuple[Expr, Expr]]:
+        """The first coordinate and the extent of each axis, as constants."""
+        return _bounds_of(self._view)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -93,12 +111,13 @@ def as_readable(array: Any) -> Readable:
 
 
 class ImageParam(Readable):
-    """An input array of one type and rank, which can be replaced between runs without compiling again."""
+    """An input array of one type and rank, which can be replaced between runs."""
 
     _handle: _native.ImageParam
 
     def __init__(self, type: TypeLike, dimensions: int, name: str = "") -> None:
         self._handle = _native.ImageParam(type, dimensions, name)
+        self._channels = Channels()
 
     @property
     def shape(self) -> tuple[Expr, ...]:
@@ -107,7 +126,11 @@ class ImageParam(Readable):
 
     def set(self, array: Any) -> None:
         """Makes later runs read this array or Buffer, which is not copied."""
-        self._handle.set(as_buffer(array)._handle)
+        buffer = as_buffer(array)
+        self._handle.set(buffer._view)
+        if buffer._channels != self._channels:
+            self._handle.fix_channels(*buffer._channels)
+            self._channels = buffer._channels
 
     def reset(self) -> None:
         """Lets go of its array."""

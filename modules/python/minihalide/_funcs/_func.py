@@ -11,6 +11,7 @@ from .. import _native
 from .._errors import Error
 from .._native import Expr, Type
 from ._arguments import native_coordinates
+from ._channels import Output
 from ._loops import Loop, Var, native_loops
 from ._pipeline import Realizable
 from ._stage import LoopDirectives, Stage, TailStrategy, flattened
@@ -86,6 +87,7 @@ class Func(LoopDirectives, Realizable):
         self._handle = name if isinstance(name, _native.Func) else _native.Func(name)
         self._stage = self._handle.pure()
         self._pipeline = _native.Pipeline.of(self._handle)
+        self._outputs = [Output(self._handle)]
 
     def __getitem__(self, index: Any) -> Any:
         if not self.defined():
@@ -234,12 +236,13 @@ class Pipeline(Realizable):
     """Several Funcs that are computed together."""
 
     def __init__(self, *outputs: Func | Sequence[Func]) -> None:
-        self._outputs: list[Func] = flattened(outputs)
-        self._pipeline = _native.Pipeline([handle_of(func) for func in self._outputs])
+        self._funcs: list[Func] = flattened(outputs)
+        self._pipeline = _native.Pipeline([handle_of(func) for func in self._funcs])
+        self._outputs = [func._outputs[0] for func in self._funcs]
 
     def outputs(self) -> list[Func]:
         """The Funcs that it computes."""
-        return list(self._outputs)
+        return list(self._funcs)
 
     def auto_schedule(self) -> Pipeline:
         """Has every Func without directives scheduled automatically, around those that have some."""

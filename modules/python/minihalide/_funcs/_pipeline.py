@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 from .. import _native
 from .._errors import Error
 from ._arguments import Buffer, as_buffer
+from ._channels import Channels, Output, compiled_for
 from ._values import Value, as_values
 
 
@@ -30,31 +33,43 @@ class Realizable:
     """A Func or a Pipeline. A `target` is a name such as "avx2" or "interpreter"; by default, the best one here."""
 
     _pipeline: _native.Pipeline
+    _outputs: list[Output]
 
-    def realize(self, shape: Any = (), target: str = "", *, out: Any = None) -> Any:
+    def _compiled_for(self, rank: int, channels: Iterable[Channels]) -> AbstractContextManager[None]:
+        """`channels` has an item for each array. What does not fit the outputs is left for the run to report."""
+        if rank < 3 or not all(output.func.defined() for output in self._outputs):
+            return nullcontext()
+        owners = [output for output in self._outputs for _ in output.func.types()]
+        wanted = dict(zip(owners, channels, strict=False))
+        return compiled_for([(output, own) for output, own in wanted.items() if output.func.dimensions() >= 3])
+
+    def realize(self, shape: Any = (), target: str | None = None, *, out: Any = None) -> Any:
         """Computes new arrays of a shape, or into the arrays or Buffers that are given in its place or as `out`.
 
         It returns the array, or a tuple of them if there are several values. The GIL is released meanwhile.
         """
         items = as_values(shape if out is None else out)
         if out is None and _is_shape(items):
-            results = self._pipeline.realize(items[::-1], target)
+            with self._compiled_for(len(items), repeat(Channels.of(items))):
+                results = self._pipeline.realize(items[::-1], target or "")
         else:
             buffers = [_writable(item) for item in items]
             sizes = tuple(as_values(shape)) if out is not None else ()
             if sizes and any(buffer.shape != sizes for buffer in buffers):
                 raise Error(f"realize is given the shape {sizes}, which is not that of `out`. Leave the shape out.")
-            self._pipeline.realize_into([buffer._handle for buffer in buffers], target)
+            rank = max((len(buffer.shape) for buffer in buffers), default=0)
+            with self._compiled_for(rank, (buffer._channels for buffer in buffers)):
+                self._pipeline.realize_into([buffer._view for buffer in buffers], target or "")
             results = items
         return results[0] if len(results) == 1 else tuple(results)
 
-    def compile_jit(self, target: str = "") -> None:
+    def compile_jit(self, target: str | None = None) -> None:
         """Compiles now, so that a bad schedule is reported here and the first run is quick."""
-        self._pipeline.compile(target)
+        self._pipeline.compile(target or "")
 
-    def explain(self, target: str = "") -> str:
+    def explain(self, target: str | None = None) -> str:
         """The schedule, the loop nest, lane widths, slow paths and the compile time."""
-        return self._pipeline.explain(target)
+        return self._pipeline.explain(target or "")
 
     def print_loop_nest(self) -> None:
         """Prints what `explain` gives."""

@@ -67,6 +67,8 @@ def argmax(*arguments: Value | Func | str) -> tuple[Expr, ...]:
 
 def lambda_func(*vars_and_value: Any) -> Func:
     """lambda_func(y, x, value): a new Func of those Vars with that value."""
+    if not vars_and_value:
+        raise Error("lambda_func takes Vars and then a value, but is given nothing.")
     func = Func("lambda")
     func[vars_and_value[:-1] or ...] = vars_and_value[-1]
     return func
