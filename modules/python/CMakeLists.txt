@@ -16,7 +16,8 @@ target_link_libraries(minihalide_python PRIVATE minihalide::imgproc minihalide::
 if(SKBUILD AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
     # Debian's yaml-cpp archive is not position-independent: it links only if the C++ library is inside and hidden too.
     # That also spares the wheel a clash with the older C++ library that another package may have loaded.
-    target_link_options(minihalide_python PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+    target_link_options(minihalide_python PRIVATE -static-libstdc++ LINKER:--gc-sections
+        LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 endif()
 set(patterns ${CMAKE_CURRENT_SOURCE_DIR}/native/stub.patterns)
 set_property(TARGET minihalide_python APPEND PROPERTY LINK_DEPENDS ${patterns})

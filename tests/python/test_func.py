@@ -261,21 +261,26 @@ def test_other_threads_run_meanwhile_and_may_replace_the_input():
     f = mh.lambda_func(x, mh.maximum(image[r] + x))
     image.set(np.ones(1 << 20, np.int32))
     f.compile_jit()
-    results, turns = [], 0
-    worker = threading.Thread(target=lambda: results.append(f.realize(100)))
-    # Now the worker gives up the GIL only by itself.
+    results, enough = [], threading.Event()
+
+    def work():
+        while len(results) < 5000 and not enough.is_set():
+            results.append(f.realize(20).tolist())
+
+    # Now the worker gives up the GIL only inside realize, or by ending.
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)
     try:
-        worker.start()
-        while not results:
+        (worker := threading.Thread(target=work)).start()
+        assert worker.is_alive() and len(results) < 5000
+        while len(results) < 5 and worker.is_alive():
             image.set(np.ones(1 << 20, np.int32))
-            turns += 1
-            worker.join(0.001)
+            worker.join(0.0005)
+        enough.set()
+        worker.join()
     finally:
         sys.setswitchinterval(interval)
-    assert turns > 0
-    same(results[0], np.arange(1, 101, dtype=np.int32))
+    assert results and all(result == list(range(1, 21)) for result in results)
 
 
 def ramp():

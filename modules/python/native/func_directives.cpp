@@ -140,7 +140,7 @@ void bind_directives(nb::class_<Func>& func, nb::class_<Stage>& stage) {
         .def("update", [](const Func& self, int index) { return self.update(index); })
         .def("wrap",
              [](Func& self, const nb::list& consumers) {
-                 return consumers.size() == 0 ? self.in() : self.in(each<Func>(consumers));
+                 return consumers.empty() ? self.in() : self.in(each<Func>(consumers));
              })
         .def("clone_in", [](Func& self, nb::handle consumers) { return self.clone_in(each<Func>(consumers)); });
 }
