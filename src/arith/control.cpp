@@ -60,7 +60,9 @@ Expr Narrower::loop(Expr e) {
             counters_[view.counter()->id] = min(counter, static_cast<int64_t>(view.counter()->range.hi));
             ragged_loops_.emplace_back(e, less(counter, view.end()));
         }
-        args[2] = builder_.index(ir::LoopView::kEndless);
+        // A shared counter must keep to its range even for the test that ends the last lane.
+        args[2] = builder_.index(varies_(view.begin()) ? ir::LoopView::kEndless
+                                                       : static_cast<int64_t>(view.end()->range.hi));
         condition = less(varies_(view.begin()) ? view.begin() + args[0] : args[0], view.end()) & condition;
     }
     // What all lanes agree on is a plain branch, and needs no place in the masks.

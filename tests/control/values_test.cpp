@@ -36,6 +36,18 @@ TEST(Values, FreePathStopsAtTheFirstWall) {
     expect_result(tabulate<int>(plain), free_path, walls, 12);
 }
 
+TEST(Values, ALoopFromTheLargestIntEnds) {
+    const Buffer<uint8_t> input = noise();
+    const Kernel kernel([](Image src, Param<int> begin) {
+        return per_pixel(src.size(), [&](Expr x, Expr y) {
+            Local<int> n = 0;
+            MH_FOR (i, begin, begin + src(x, y) % 3) n += src(x, y + i % 4);
+            return n;
+        });
+    });
+    expect_result(std::vector<int>(kWidth * kHeight), kernel, input, INT32_MAX);
+}
+
 TEST(Values, AChainOfBranchesTakesTheFirstThatHolds) {
     expect_same(
         [](const Pixel& v) {
