@@ -6,6 +6,7 @@
 #include "graph/build.hpp"
 #include "ir/import.hpp"
 #include "lower/placement.hpp"
+#include "runtime/cpu.hpp"
 #include "runtime/deep_stack.hpp"
 #include "support/error.hpp"
 #include "vir/generate.hpp"
@@ -25,7 +26,8 @@ Compilation::Compilation(const graph::Pipeline& source, const Variant& variant, 
     if (optional_rules) bounds::drop_unreachable_borders(pipeline);
     autoschedule::choose_loops(pipeline, arguments, freedoms);
     lower::overlap_async(pipeline);
-    lowered = lower::lower(pipeline, arguments, {variant.wide_offsets, variant.in_place, optional_rules});
+    const int64_t cache_bytes = variant.target.has(runtime::kPoisonScratch) ? 0 : runtime::largest_cache_bytes();
+    lowered = lower::lower(pipeline, arguments, {variant.wide_offsets, variant.in_place, optional_rules, cache_bytes});
     if (variant.target.backend == runtime::Backend::Interpreter) return;
 
     vir::Module module;

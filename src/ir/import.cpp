@@ -77,10 +77,14 @@ public:
         if (source.stages[0].predicate) return;
         for (size_t i = 0; i < source.types.size(); ++i) {
             Expr& stored = function.stages[0].values[i];
+            // Doubles that are computed as small integers, as a derivative of bytes is, take a quarter of the room.
+            const bool is_whole = stored->type == Float(64) && stored->op == Op::Cast && !stored[0]->type.is_float() &&
+                                  narrowest_type(stored[0]->range).bits() == 16;
+            const Expr value = is_whole ? stored[0] : stored;
             const Type narrow = narrowest_type(function.ranges[i] = stored->range);
-            if (narrow_storage && function.output < 0 && !stored->type.is_float() &&
+            if (narrow_storage && function.output < 0 && !value->type.is_float() &&
                 narrow.bits() < stored->type.bits()) {
-                stored = cast(function.stored_types[i] = narrow, stored);
+                stored = cast(function.stored_types[i] = narrow, value);
             }
         }
     }

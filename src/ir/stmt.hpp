@@ -49,7 +49,7 @@ struct Stmt {
         Allocate,  // `variable` is the address of `value` bytes of scratch
         Reserve,   // likewise, of a constant size, until the end of the block
         Free,      // the scratch at `value`, unless that is 0
-        Prefetch,  // the address `value`, which need not be valid
+        Prefetch,  // the address `value`, which need not be valid; unless `begin` is set, and holds
         Fail,      // ends the call with the runtime::Status `value`
     };
     Kind kind;
@@ -67,8 +67,12 @@ struct BufferInfo {
     std::string name;
     /// Scratch, which vector loops may read some way past.
     bool has_slack = false;
+    /// It holds a whole image, which no near cache does.
+    bool is_whole = true;
     /// For an argument: the offsets of the elements that lie lowest and highest in memory.
     Expr first = {}, last = {};
+    /// Null, or whether its stores should go past the caches, which the call would overflow anyway.
+    Expr streams = {};
 };
 
 struct LoopNest {

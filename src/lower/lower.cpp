@@ -46,23 +46,26 @@ public:
             const ir::Interval offsets = offsets_of(arguments, argument);
             std::tie(buffers_.back().first, buffers_.back().last) = std::pair(offsets.lo, offsets.hi);
         }
-        for (const ir::Function& function : pipeline_.functions) {
+        for (size_t f = 0; f < plan_.functions.size(); ++f) {
+            const ir::Function& function = pipeline_.functions[f];
             const size_t count = function.source.types.size();
+            const bool is_whole = function.output >= 0 || contains(plan_.functions[f].computed, {});
             for (size_t i = 0; i < count; ++i)
-                buffers_.push_back(
-                    {count > 1 ? concat(function.source.name, ".", i) : function.source.name, function.output < 0});
+                buffers_.push_back({count > 1 ? concat(function.source.name, ".", i) : function.source.name,
+                                    function.output < 0, is_whole});
         }
-        buffers_.emplace_back();  // the state of sliding windows
+        buffers_.push_back({"", false, false});  // the state of sliding windows
 
         Lowered lowered = derive_contract(pipeline_, plan_, arguments);
         Demand demand(pipeline_, plan_);
         demand_outputs(demand, pipeline_, arguments);
         lowered.nest.body = level({}, plan_.root_residents, demand, [] { return Block(); });
+        lowered.nest.buffers = std::move(buffers_);
         if (options_.optional_rules) {
             separate_cases(lowered.nest.body);
-            prefetch_streams(lowered.nest.body, whole_buffers());
+            if (!options_.in_place) bypass_caches(lowered.nest, pipeline_, plan_, arguments, options_.cache_bytes);
+            prefetch_streams(lowered.nest);
         }
-        lowered.nest.buffers = std::move(buffers_);
         return lowered;
     }
 
@@ -82,15 +85,6 @@ private:
         Window* window = nullptr;
         size_t loops_outside = 0;
     };
-
-    std::vector<bool> whole_buffers() const {
-        std::vector<bool> is_whole;
-        for (const int f : pipeline_.owners)
-            is_whole.push_back(f < 0 || pipeline_.functions[f].output >= 0 ||
-                               contains(plan_.functions[f].computed, {}));
-        is_whole.resize(buffers_.size());
-        return is_whole;
-    }
 
     // The last function computed at `site` whose loops hold `f`; past all of them if the site's own stage does.
     int outermost_at(int f, const Site& site) const {

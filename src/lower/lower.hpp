@@ -10,6 +10,8 @@ struct Options {
     bool wide_offsets = false;
     bool in_place = false;
     bool optional_rules = true;
+    /// The size of the largest cache.
+    int64_t cache_bytes = 0;
 };
 
 /// A schedule's bound, which has to hold what is needed.

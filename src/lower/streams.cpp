@@ -12,6 +12,7 @@ using ir::Expr;
 using ir::Stmt;
 
 constexpr size_t kMostStreams = 8;
+constexpr int64_t kCacheLine = 64;
 // With more bytes than this from one step to the next, a loop is not going along a row.
 constexpr int64_t kLongestStep = 32;
 constexpr int64_t kShortestRow = 128;
@@ -46,9 +47,14 @@ struct Row {
     Block before = {};
 };
 
+struct Stream {
+    Expr address, is_bypassed;
+};
+
 // The addresses that a row will touch in the next iteration of `y`, and does not touch in this one.
 // It leaves out the buffers that another loop has `fetched`, and adds those that it reads.
-std::vector<Expr> coming_addresses(const Row& row, const std::vector<bool>& is_whole, std::vector<int64_t>& fetched) {
+std::vector<Stream> coming_addresses(const Row& row, const std::vector<ir::BufferInfo>& buffers,
+                                     std::vector<int64_t>& fetched) {
     const auto others = static_cast<ptrdiff_t>(fetched.size());
     WithoutBorders plain(row.loop->variable, row.y);
     ir::Dependence moves(row.loop->variable);
@@ -57,15 +63,17 @@ std::vector<Expr> coming_addresses(const Row& row, const std::vector<bool>& is_w
     for (const Stmt& stmt : row.loop->body) {
         if (stmt.kind == Stmt::Let && stmt.value && stmt.value->op == Op::Var) is_summed.add(stmt.variable);
     }
-    std::vector<Expr> touched, coming;
+    std::vector<Stream> touched, coming;
     const auto is_new = [&](Expr address) {
-        return std::find(touched.begin(), touched.end(), address) == touched.end();
+        return std::none_of(touched.begin(), touched.end(), [&](const Stream& known) {
+            return (known.address - address)->range.magnitude() <= kLongestStep;
+        });
     };
     const auto add = [&](int64_t buffer, Expr base, Expr offset, Type type) {
-        if (!is_whole[buffer] || offset->reads_memory || !moves(offset) || is_summed(offset)) return false;
+        if (!buffers[buffer].is_whole || offset->reads_memory || !moves(offset) || is_summed(offset)) return false;
         // Taps along the row are one stream.
         const Expr address = base + (plain(offset) - constant_part(plain(offset))) * type.bytes();
-        return is_new(address) && (touched.push_back(address), true);
+        return is_new(address) && (touched.push_back({address, buffers[buffer].streams}), true);
     };
     IdSet seen;
     for (const ir::Write& write : row.loop->body.back().writes) {
@@ -79,9 +87,9 @@ std::vector<Expr> coming_addresses(const Row& row, const std::vector<bool>& is_w
     }
     ir::Rewriter next;
     next.replace(row.y, row.y + 1);
-    for (Expr address : touched) {
+    for (auto [address, is_bypassed] : touched) {
         address = next(address) - constant_part(next(address));
-        if (coming.size() < kMostStreams && is_new(address)) coming.push_back(address);
+        if (coming.size() < kMostStreams && is_new(address)) coming.push_back({address, is_bypassed});
     }
     return coming;
 }
@@ -109,7 +117,7 @@ Row describe(Stmt& loop, Expr y) {
 
 class Prefetcher {
 public:
-    explicit Prefetcher(const std::vector<bool>& is_whole) : is_whole_(is_whole) {}
+    explicit Prefetcher(const std::vector<ir::BufferInfo>& buffers) : buffers_(buffers) {}
 
     // `y` is null outside any serial loop.
     void run(Block& block, Expr y) {
@@ -156,24 +164,25 @@ private:
         for (Row& row : rows) {
             row.loop->facts.row = row.y;
             if (rows.size() == 1 && row.operations < kLeastOperations) break;
-            for (Expr address : coming_addresses(row, is_whole_, fetched_))
-                share(address, row, may_share ? &rows : nullptr, cursors);
+            for (const Stream& stream : coming_addresses(row, buffers_, fetched_))
+                share(stream, row, may_share ? &rows : nullptr, cursors);
         }
         Row* first = rows.data();
         insert_before(body, first);
         return cursors;
     }
 
-    static void fetch(Row& row, Expr address) {
-        row.loop->body.emplace(row.loop->body.begin(), Stmt::Prefetch, Expr(), address);
+    static void fetch(Row& row, const Stream& stream) {
+        row.loop->body.emplace(row.loop->body.begin(), Stmt::Prefetch, Expr(), stream.address)->begin =
+            stream.is_bypassed;
     }
 
-    static void share(Expr address, Row& owner, std::vector<Row>* rows, Block& cursors) {
-        const Expr x = owner.loop->variable;
+    static void share(const Stream& stream, Row& owner, std::vector<Row>* rows, Block& cursors) {
+        const Expr x = owner.loop->variable, address = stream.address;
         const int64_t step = ir::Linear(address).weight_of(x);
         const Expr start = address - (x - owner.loop->begin) * step;
         if (std::abs(step) > kLongestStep) return;
-        if (!rows || rows->size() == 1 || step <= 0 || depends_on(start, x)) return fetch(owner, address);
+        if (!rows || rows->size() == 1 || step <= 0 || depends_on(start, x)) return fetch(owner, stream);
 
         // A byte for each step goes to whichever loop has the most work to hide it behind.
         std::vector<int64_t> shares(rows->size());
@@ -198,17 +207,43 @@ private:
             Row& row = (*rows)[at];
             if (shares[at] == 0) continue;
             const Expr first = row.before.emplace_back(Stmt::Let, address_variable(builder, "row"), cursor).variable;
-            fetch(row, first + done + (row.loop->variable - row.loop->begin) * shares[at]);
+            fetch(row, {first + done + (row.loop->variable - row.loop->begin) * shares[at], stream.is_bypassed});
             done = done + (row.loop->end - row.loop->begin) * shares[at];
         }
     }
 
-    const std::vector<bool>& is_whole_;
+    const std::vector<ir::BufferInfo>& buffers_;
     std::vector<int64_t> fetched_;
 };
 
 }  // namespace
 
-void prefetch_streams(Block& block, const std::vector<bool>& is_whole) { Prefetcher(is_whole).run(block, {}); }
+void prefetch_streams(ir::LoopNest& nest) { Prefetcher(nest.buffers).run(nest.body, {}); }
+
+void bypass_caches(ir::LoopNest& nest, const ir::Pipeline& pipeline, const Plan& plan, const ir::Arguments& arguments,
+                   int64_t cache_bytes) {
+    Expr bytes = arguments.builder().index(0);
+    for (int argument = 0; argument < arguments.size(); ++argument) {
+        if (!arguments[argument].is_buffer) continue;
+        Expr size = like(bytes, arguments[argument].type.bytes());
+        for (int d = 0; d < arguments[argument].dimensions; ++d)
+            size = min(size, INT32_MAX) * arguments.field(argument, d, graph::Field::Extent);
+        bytes = bytes + min(size, INT32_MAX);
+    }
+    for (size_t f = 0; f < plan.functions.size(); ++f) {
+        const ir::Function& function = pipeline.functions[f];
+        if (function.output < 0 || function.stages.size() > 1 || !plan.functions[f].consumers.empty()) continue;
+        for (size_t i = 0; i < function.ranges.size(); ++i) {
+            const int argument = arguments.index_of(*pipeline.source.outputs[function.output].buffers[i]);
+            // Only whole, aligned vectors can go that way, and the other rows would lose their prefetches.
+            Expr misalignment = arguments.address(argument);
+            for (const Expr stride : argument_layout(arguments, argument).strides) {
+                if (!is_const(stride)) misalignment = misalignment | stride * arguments[argument].type.bytes();
+            }
+            const Expr streams = less(cache_bytes / 2, bytes) & equal(misalignment & (kCacheLine - 1), 0);
+            if (!is_const(streams, 0)) nest.buffers[function.first_buffer + i].streams = streams;
+        }
+    }
+}
 
 }  // namespace mh::lower

@@ -4,11 +4,15 @@
 // it idle. So each of their loops fetches a share, in proportion to its work.
 #pragma once
 
-#include "ir/stmt.hpp"
+#include "lower/placement.hpp"
 
 namespace mh::lower {
 
-/// `is_whole` tells for each buffer whether it holds a whole image, which no near cache does.
-void prefetch_streams(ir::Block& block, const std::vector<bool>& is_whole);
+void prefetch_streams(ir::LoopNest& nest);
+
+/// Lets the outputs that are written once and not read skip the caches, in calls whose arguments fill half of the
+/// largest. That saves reading each line before it is written.
+void bypass_caches(ir::LoopNest& nest, const ir::Pipeline& pipeline, const Plan& plan, const ir::Arguments& arguments,
+                   int64_t cache_bytes);
 
 }  // namespace mh::lower

@@ -12,6 +12,7 @@
 #endif
 #if defined(__linux__)
 #include <sched.h>
+#include <unistd.h>
 #endif
 
 namespace mh::runtime {
@@ -96,6 +97,16 @@ int cgroup_cpu_limit(const std::string& membership, const std::string& mount) {
         }
     }
     return limit;
+}
+
+int64_t largest_cache_bytes() {
+    // Larger figures are those of a whole socket, which is split up or shared with many others.
+    constexpr int64_t kLargest = int64_t{32} << 20;
+#if defined(_SC_LEVEL3_CACHE_SIZE)
+    static const int64_t bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    if (bytes > 0) return std::min(bytes, kLargest);
+#endif
+    return kLargest;
 }
 
 int usable_cpu_count() {

@@ -10,6 +10,9 @@ namespace mh::runtime {
 /// The best target whose instructions the CPU has and whose registers the operating system saves.
 Target best_target();
 
+/// How much of the last level of cache a call can count on.
+int64_t largest_cache_bytes();
+
 /// How many CPUs the calling thread's affinity and its container's quota allow.
 int usable_cpu_count();
 

@@ -19,7 +19,7 @@ enum Feature : uint32_t {
     kVnni = 1U << 1,
     kFewRegisters = 1U << 8,     // allocate as few registers as an instruction can need
     kNoOptionalRules = 1U << 9,  // no narrowing, idioms or vectorizing beyond the schedule
-    kPoisonScratch = 1U << 10,   // scratch memory is filled with garbage and ends at a guard page
+    kPoisonScratch = 1U << 10,   // scratch memory is filled with garbage and ends at a guard page; stores may stream
     kListing = 1U << 11,         // explain() also gives every expression, and the assembly
 };
 

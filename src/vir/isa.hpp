@@ -55,6 +55,8 @@ public:
     /// The first `bytes` bytes, and no more.
     virtual Reg load(const Address& address, int size, int bytes) = 0;
     virtual void store(const Address& address, int size, int bytes, Reg value) = 0;
+    /// A whole register, which goes past the caches if the scalar `streams` is not 0 and the target can do that.
+    virtual void store_or_stream(const Address& address, int size, Reg value, Reg streams) = 0;
     virtual Reg load_broadcast(const Address& address, int width, int size) = 0;
     /// Consecutive elements of `from`, extended to fill a register of lanes of `width`.
     virtual Reg load_extended(const Address& address, Type from, int width, int size) = 0;

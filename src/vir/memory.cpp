@@ -158,6 +158,8 @@ void Splitter::store(const StoreGroup& group, int64_t chunk) {
     const Reg value = isa_.shuffle(size_, sources, map);
     const Address address = scalars_.address(leader.base, group.offset + lowest, element) + chunk * size_;
     const int bytes = floor_log2(written) + 1;
+    if (!is_tail_ && group.streams && written == low_bits(isa_.vector_bytes()))
+        return isa_.store_or_stream(address, size_, value, scalars_(group.streams));
     if (!is_tail_ && written == low_bits(bytes)) return isa_.store(address, size_, bytes, value);
     const Expr count =
         clamp(body_.active * (pitch * element) - chunk * size_, like(group.offset, 0), like(group.offset, size_));

@@ -94,6 +94,7 @@ VectorBody::VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOp
     size =
         static_cast<int>(std::clamp<int64_t>(next_power_of_two(lanes * widest / 8), kBlockBytes, isa.vector_bytes()));
     group_stores(isa);
+    for (StoreGroup& group : stores) group.streams = buffers[group.writes[0]->buffer].streams;
     choose_anchor(widened_loads, isa.permutes_bytes());
 }
 

@@ -23,6 +23,8 @@ struct StoreGroup {
     /// goes lane by lane.
     ir::Expr offset;
     int64_t stride = 0;
+    /// See ir::BufferInfo.
+    ir::Expr streams = {};
 };
 
 struct VectorBody {

@@ -150,7 +150,7 @@ private:
             const Expr first = substitute(stmt.value, loop_.variable, step_ * period_);
             const Expr span = substitute(stmt.value, loop_.variable, step_ * period_ + lanes_) - first;
             for (int64_t at = 0; is_const(span) && at < std::abs(span->value); at += kCacheLine)
-                prefetches_.push_back(first + at);
+                prefetches_.emplace_back(first + at, stmt.begin);
         }
     }
 
@@ -160,6 +160,18 @@ private:
         if (body.can_overrun && !interior_.end && lanes_ <= loop_.facts.padding) return Tail::Overrun;
         if (body.can_mask) return Tail::Masked;
         return loop_.facts.repeatable ? Tail::Shifted : Tail::Scalar;
+    }
+
+    void emit_prefetches() {
+        Expr open;
+        for (const auto& [address, unless] : prefetches_) {
+            if (open && open != unless) code_.end_if();
+            if (unless && open != unless)
+                code_.begin_if({Condition::Equal, context_.scalars(unless), code_.immediate(0)});
+            open = unless;
+            code_.prefetch(context_.scalars.address(address, builder_.index(0), 1));
+        }
+        if (open) code_.end_if();
     }
 
     void emit_body(const Version& general, Expr step, Expr active) {
@@ -174,8 +186,7 @@ private:
         }
         for (size_t i = 0; i < sums_.size(); ++i) scalars.bind(sums_[i].start, code_.copy(scalars(totals_[i])));
         const bool is_whole = is_const(active, lanes_);
-        for (size_t i = 0; (is_whole || hoped_) && i < prefetches_.size(); ++i)
-            code_.prefetch(scalars.address(prefetches_[i], builder_.index(0), 1));
+        if (is_whole || hoped_) emit_prefetches();
         if (hoped_) {
             const Reg is_done = code_.variable(zero);
             is_whole ? code_.begin_group() : code_.begin_if({Condition::Equal, count, code_.immediate(lanes_)});
@@ -270,8 +281,8 @@ private:
     /// The running sums, and their variables outside the loop.
     std::vector<arith::RunningSum> sums_;
     std::vector<Expr> totals_;
-    /// An address for each cache line, in terms of the step.
-    std::vector<Expr> prefetches_;
+    /// An address for each cache line, in terms of the step; and what makes it needless, if anything.
+    std::vector<std::pair<Expr, Expr>> prefetches_;
     bool has_scalar_ends_ = false;
 };
 

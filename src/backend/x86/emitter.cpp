@@ -94,12 +94,15 @@ public:
     // The frame's size is only known now, so the entry comes after the body and jumps back to it.
     void end_function(int frame_bytes, uint32_t scalars_used) override {
         as_.bind(exit_);
+        // Nothing else orders streaming stores before what tells other threads of them.
+        if (!streams_.empty()) as_.sfence();
         as_.vzeroupper();
         as_.mov(a::rsp, a::qword_ptr(a::rsp, kSavedStackPointer));
         for (size_t i = std::size(kPreserved); i-- > 0;) {
             if (scalars_used >> kPreserved[i].id() & 1) as_.pop(kPreserved[i]);
         }
         as_.ret();
+        emit_streams();
 
         as_.bind(entries_[functions_done_++]);
         for (const a::Gp& reg : kPreserved) {
@@ -198,6 +201,13 @@ public:
     }
 
 private:
+    /// A store that may bypass the caches. That way lies out of line, as it waits for memory anyway.
+    struct Stream {
+        asmjit::Label start, plain, done;
+        a::Mem address;
+        a::Vec value;
+    };
+
     void handleError(asmjit::Error /*error*/, const char* message, asmjit::BaseEmitter* /*origin*/) override {
         if (failure_.empty()) failure_ = message;
     }
@@ -301,6 +311,28 @@ private:
         evex_ ? as_.emit(opcode, out, memory(inst, places, 0)) : as_.emit(opcode, out, memory(inst, places, 0), all);
     }
 
+    void store_or_stream(const Inst& inst, const Placed& places) {
+        const Stream& stream =
+            streams_.emplace_back(Stream{as_.newLabel(), as_.newLabel(), as_.newLabel(),
+                                         memory(inst, places, inst.bytes), vector(places.in[0].value, inst.bytes)});
+        as_.emit(I::kIdCmp, not_immediate(places.in[1], a::rax), Imm(0));
+        as_.jne(stream.start);
+        as_.bind(stream.plain);
+        as_.vmovups(stream.address, stream.value);
+        as_.bind(stream.done);
+    }
+
+    void emit_streams() {
+        for (const Stream& stream : std::exchange(streams_, {})) {
+            as_.bind(stream.start);
+            as_.lea(a::rax, stream.address);
+            as_.test(a::al, stream.value.size() - 1);
+            as_.jnz(stream.plain);
+            as_.vmovntps(stream.address, stream.value);
+            as_.jmp(stream.done);
+        }
+    }
+
     void target(const Inst& inst, const Placed& places) {
         if (inst.opcode == kGather32 || inst.opcode == kGather64) return gather(inst, places);
         if (inst.opcode == kPrefixBits) {
@@ -308,6 +340,7 @@ private:
             as_.bzhi(scalar(places.out.value), a::rax, scalar(places.in[0].value));
             return;
         }
+        if (inst.opcode == kStoreOrStream) return store_or_stream(inst, places);
         Operand operands[6];
         size_t count = 0;
         operands[count++] =
@@ -344,6 +377,7 @@ private:
     a::Assembler as_;
     asmjit::Label pool_, body_, exit_;
     std::vector<asmjit::Label> entries_;
+    std::vector<Stream> streams_;
     size_t functions_done_ = 0;
     asmjit::CpuFeatures allowed_;
     IdSet checked_;

@@ -15,6 +15,7 @@ enum Pseudo : uint16_t {
     kGather32 = 0x8000,
     kGather64,
     kPrefixBits,  // the scalar whose low in[0] bits are set
+    kStoreOrStream,
 };
 
 class Isa final : public vir::Isa {
@@ -54,6 +55,7 @@ public:
     // In memory.cpp.
     Reg load(const Address& address, int size, int bytes) override;
     void store(const Address& address, int size, int bytes, Reg value) override;
+    void store_or_stream(const Address& address, int size, Reg value, Reg streams) override;
     Reg load_broadcast(const Address& address, int width, int size) override;
     Reg load_extended(const Address& address, Type from, int width, int size) override;
     Reg gather(const Address& base, int width, int size, Reg indices) override;

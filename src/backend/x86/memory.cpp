@@ -75,6 +75,12 @@ void Isa::store(const Address& address, int size, int bytes, Reg value) {
     }
 }
 
+void Isa::store_or_stream(const Address& address, int size, Reg value, Reg streams) {
+    Inst inst = with_address(make(kStoreOrStream, size, {value, streams}), address, vir::kMemoryResult, size);
+    inst.flexible = 1 << 1;
+    code_.effect(inst);
+}
+
 Reg Isa::load_broadcast(const Address& address, int width, int size) {
     const uint32_t opcode =
         by_size(width / 8, {I::kIdVpbroadcastb, I::kIdVpbroadcastw, I::kIdVpbroadcastd, I::kIdVpbroadcastq});
