@@ -5,10 +5,12 @@ from ._errors import Error, InternalError
 from ._funcs import *  # noqa: F403
 from ._kernel import Kernel, kernel
 from ._native import num_threads, set_num_threads
+from ._per_pixel import per_pixel, prange
 from ._schedule_files import ScheduleFile, Tuning
 
 __all__ = ["Error", "InternalError", "Kernel", "kernel", "num_threads", "set_num_threads"]
 __all__ += ["ScheduleFile", "Tuning"]
+__all__ += ["per_pixel", "prange"]
 __all__ += _funcs.__all__
 
 

@@ -21,6 +21,7 @@ from ._array import Array
 from ._errors import Unsupported
 from ._native import Dispatcher
 from ._number import NUMBER_TYPES, Number, pinned, plain
+from ._per_pixel import code_for
 from ._proxies import Proxy
 from ._storage import Kind, Lazy, Origin, Storage
 from ._trace import Trace
@@ -162,7 +163,7 @@ class Adapter:
 
     def _code_for(self, function: FunctionType) -> CodeType:
         """What its clone runs. That may have fewer free variables, but no others."""
-        return function.__code__
+        return code_for(function)
 
     def _fill(self, cell: CellType) -> None:
         copy = self._adapted[id(cell)][1]

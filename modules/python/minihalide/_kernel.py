@@ -127,6 +127,7 @@ class Kernel(_native.Dispatcher):
             out = None if self._takes_out else kwargs.pop("out", None)
             return _into(self._traced_function(adapter)(*args, **kwargs), out)
 
+        vars(call)["traced"] = lambda: self._traced_function(adapter)  # for a loop that is compiled from source
         return call
 
     def _call_without_plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -207,10 +207,10 @@ def _joining(join: Callable[[list[Any]], Any], parts: list[Builder]) -> Builder:
     return lambda *given: join([part(*given) for part in parts])
 
 
-def _raising(failed: Builder, error: Callable[[], Exception]) -> Builder:
+def _raising(failed: Builder, error: Callable[[Any], Exception]) -> Builder:
     def step(outputs: Sequence[Any], values: Sequence[Any]) -> None:
-        if failed(outputs, values).item():
-            raise error()
+        if value := failed(outputs, values).item():
+            raise error(value)
 
     return step
 

@@ -36,7 +36,8 @@ class Break(NamedTuple):
 class Check(NamedTuple):
     #: One element, which is not zero if the function must raise.
     failed: Node
-    error: Callable[[], Exception]
+    #: It is given that element.
+    error: Callable[[Any], Exception]
 
 
 class _Current(threading.local):
@@ -97,6 +98,10 @@ class Trace:
 
     def check(self, failed: Node, error: Callable[[], Exception]) -> None:
         """Makes the call raise, before it writes to an argument, if a node of one element turns out not to be zero."""
+        self.check_by_value(failed, lambda _: error())
+
+    def check_by_value(self, failed: Node, error: Callable[[Any], Exception]) -> None:
+        """The same, where the element tells what to raise."""
         self.checks.append(Check(failed, error))
 
     def can_grow(self) -> bool:
@@ -162,7 +167,7 @@ class Trace:
         results = part.run([None if checks else storage.memory for storage in storages] + [None] * len(checks))
         for check, failed in zip(checks, results[len(storages) :], strict=True):
             if failed.any():
-                raise check.error()
+                raise check.error(failed.item())
         for storage, result in zip(storages, results, strict=False):
             self.has_effects |= storage.is_external
             if storage.memory is not None and storage.memory is not result:

@@ -8,6 +8,7 @@ namespace mh::python {
 namespace nb = nanobind;
 
 void bind_errors(nb::module_& module);
+void bind_control(nb::module_& module);
 void bind_expr(nb::module_& module);
 void bind_funcs(nb::module_& module);
 void bind_image(nb::module_& module);
