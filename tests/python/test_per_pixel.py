@@ -168,9 +168,43 @@ def steps(y, x, image):
     return total + i
 
 
+def julia(y, x, image):
+    z, c = 0, complex(x / 12 - 2, y / 8) + 0.125j
+    for n in range(30):
+        z = z**2 + c
+        if z.real * z.real + z.imag * z.imag > 4:
+            return n + round(abs(-z / c))
+    return -1
+
+
+def cases(y, x, image):
+    from math import floor
+
+    match image[y, x] % 7:
+        case 0 | 3:
+            return floor(x / 3)
+        case 1 if x > 9:
+            return all(image[y, x + i] > 50 for i in range(4) if i != y)
+        case _:
+            return sum(j + i for j in range(3) if j != x for i in range(3) if image[y + j, x + i] > 100)
+
+
 @pytest.mark.parametrize(
     "function",
-    [helpers, jumps, logic, floors, conversions, wide_integers, lists, insertion_sort, tables_and_windows, steps],
+    [
+        helpers,
+        jumps,
+        logic,
+        floors,
+        conversions,
+        wide_integers,
+        lists,
+        insertion_sort,
+        tables_and_windows,
+        steps,
+        julia,
+        cases,
+    ],
 )
 def test_it_means_what_python_means(function):
     check(function, GRAY)

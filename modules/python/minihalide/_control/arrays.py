@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .arithmetic import Arithmetic
+from .complexes import is_complex
 from .joins import LocalList, Vector
 from .tape import Bounds, Number, Untranslatable, describe, is_number, kind_of, type_for
 
@@ -143,7 +144,7 @@ class Arrays(Arithmetic):
             is_local = is_operand or not self.follows_numpy or any(isinstance(i, Number) for i in indices)
             if not is_local or math.prod(span.length for span in value.spans) > MOST_ELEMENTS:
                 raise Untranslatable("this works on a whole array. Index it, as in image[y, x]")
-        elif not isinstance(value, (tuple, list, LocalList)):
+        elif is_complex(value) or not isinstance(value, (tuple, list, LocalList)):
             raise Untranslatable(f"a number is needed, but this is {describe(value)}")
         return Vector(self.loaded(each, is_operand) for each in self.elements(value, is_operand))
 

@@ -17,6 +17,7 @@ from .._errors import Line
 from .._proxies import Proxy
 from .._purity import is_pure, name_of
 from .arrays import Counted, View
+from .complexes import Complex, as_complex, combine, is_complex
 from .functions import FUNCTIONS, METHODS
 from .inputs import Inputs
 from .joins import Conflict, LocalList, Vector
@@ -65,7 +66,7 @@ def real(value: Any) -> Any:
 def _is_static(value: Any) -> bool:
     if type(value) is tuple:
         return all(map(_is_static, value))
-    return type(value) not in (Number, Vector, View, LocalList, Counted, Closure)
+    return type(value) not in (Number, Complex, Vector, View, LocalList, Counted, Closure)
 
 
 class Expressions(Inputs):
@@ -154,6 +155,8 @@ class Expressions(Inputs):
                 except ArithmeticError:
                     pass  # The statement may never be reached.
             return self.compare(name, a, b) if is_comparison else self.binary(name, a, b)
+        if is_complex(a) or is_complex(b):
+            return combine(self.operate, name, a, b)
         if self.is_array(a) or self.is_array(b):
             return self.each(partial(self.operate, name), a, b)
         sequences = [each for each in (a, b) if isinstance(each, (tuple, list, LocalList))]
@@ -171,6 +174,11 @@ class Expressions(Inputs):
         if not _is_static((a, b)):
             raise Untranslatable(f"this operator does not take {describe(a)} and {describe(b)}")
         return getattr(operator, f"__{name}__")(real(a), real(b))
+
+    def contains(self, values: Any, value: Any) -> Any:
+        """`value in values`."""
+        equal = tuple(self.operate("eq", value, each) for each in self.elements(values))
+        return any(equal) if _is_static(equal) else FUNCTIONS[any](self, equal)
 
     def _not(self, value: Any) -> Any:
         truth = self.condition(value)
@@ -202,6 +210,8 @@ class Expressions(Inputs):
         if isinstance(node.op, ast.Not):
             return self._not(self.test(node.operand))
         name, value = OPERATORS[type(node.op)], self.evaluate(node.operand)
+        if type(value) is Complex and name == "neg":
+            return self.operate("sub", 0.0, value)
         return getattr(operator, name)(value) if _is_static(value) else self.each(partial(self.unary, name), value)
 
     def _boolop(self, node: ast.BoolOp) -> Any:
@@ -218,7 +228,7 @@ class Expressions(Inputs):
                     raise Untranslatable("`is` does not compare computed values. Use ==")
                 return (real(a) is real(b)) == isinstance(comparison, ast.Is)
             if isinstance(comparison, (ast.In, ast.NotIn)):
-                found = FUNCTIONS[any](self, tuple(self.operate("eq", a, each) for each in self.elements(b)))
+                found = self.contains(b, a)
                 return found if isinstance(comparison, ast.In) else self._not(found)
             return self.operate(OPERATORS[type(comparison)], a, b)
 
@@ -246,23 +256,25 @@ class Expressions(Inputs):
     def _list(self, node: ast.List) -> Any:
         return self.new_list(self._items(node.elts))
 
-    def _generatorexp(self, node: ast.GeneratorExp | ast.ListComp) -> Any:
+    def _generatorexp(self, node: ast.GeneratorExp | ast.ListComp, neutral: Any = None) -> Any:
+        """`neutral` stands for the elements that a computed condition leaves out."""
         outer, results = self.frame, []
         self.frame = Frame(outer.file, outer.lookup, outer)
 
-        def run(generators: list[ast.comprehension]) -> None:
+        def run(generators: list[ast.comprehension], tests: list[Callable[[], Any]]) -> None:
+            is_kept = self._all(tests, True) if tests else True
+            if isinstance(is_kept, Number) and neutral is None:
+                raise Untranslatable("a comprehension's length cannot depend on pixels. Use `a if c else b` in it")
+            if is_kept is False:
+                return
             if not generators:
-                results.append(self.evaluate(node.elt))
+                results.append(self.branch(is_kept, partial(self.evaluate, node.elt), lambda: neutral))
                 return
             for element in self.elements(self.evaluate(generators[0].iter)):
                 self.bind(generators[0].target, element)
-                tests = [self.test(each) for each in generators[0].ifs]
-                if any(isinstance(each, Number) for each in tests):
-                    raise Untranslatable("a comprehension's length cannot depend on pixels. Use `a if c else b` in it")
-                if all(tests):
-                    run(generators[1:])
+                run(generators[1:], [lambda: is_kept, *(partial(self.test, each) for each in generators[0].ifs)])
 
-        run(node.generators)
+        run(node.generators, [])
         self.leave_frame(outer)
         return tuple(results)
 
@@ -292,6 +304,8 @@ class Expressions(Inputs):
         owner, name = self.evaluate(node.value), node.attr
         if _is_static(owner) and not is_number(owner) and type(owner) not in (list, dict):
             return self.outside(getattr(owner, name))
+        if name in ("real", "imag"):
+            return as_complex(owner)[name == "imag"]
         if name in METHODS:
             return MethodType(_method, (name, owner))
         if name == "dtype" and isinstance(owner, (View, Number)):
@@ -307,7 +321,12 @@ class Expressions(Inputs):
         return tuple(shape) if name == "shape" else len(shape)
 
     def _call(self, node: ast.Call) -> Any:
-        function, args = self.evaluate(node.func), list(self._items(node.args))
+        function = self.evaluate(node.func)
+        neutral = 0 if function is sum else False if function is any else True if function is all else None
+        if neutral is not None and len(node.args) == 1 and isinstance(node.args[0], (ast.GeneratorExp, ast.ListComp)):
+            args = [self._generatorexp(node.args[0], neutral)]
+        else:
+            args = list(self._items(node.args))
         if any(keyword.arg is None for keyword in node.keywords):
             raise Untranslatable("** in a call has no compiled form. Name the arguments")
         kwargs = {str(keyword.arg): self.evaluate(keyword.value) for keyword in node.keywords}

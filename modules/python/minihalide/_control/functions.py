@@ -12,6 +12,7 @@ import numpy as np
 
 from .._per_pixel import prange
 from .arrays import MOST_ELEMENTS, Arrays, Counted, View
+from .complexes import Complex
 from .joins import LocalList, Vector
 from .promotion import numpy_kind
 from .tape import KINDS, LIMITS, PYTHON_KINDS, UNBOUNDED, Number, Untranslatable, is_number, kind_of, type_for
@@ -289,6 +290,11 @@ def _copy_sign(t: Arrays, value: Any, sign: Any) -> Any:
     return t.choose(t.compare("lt", bits, 0), t.unary("neg", size), size)
 
 
+@_translates(abs)
+def _magnitude(t: Arrays, value: Any) -> Any:
+    return _math_real("hypot", t, *value) if type(value) is Complex else t.each(partial(t.unary, "abs"), value)
+
+
 @_translates(len)
 def _length(t: Arrays, value: Any) -> Any:
     return t.length(value.spans[0]) if isinstance(value, View) else len(t.elements(value))
@@ -358,7 +364,7 @@ FUNCTIONS |= {
     int: partial(_to_integer, "trunc"),
     float: lambda t, value: t.to_kind(value, "float"),
     bool: lambda t, value: t.to_kind(value, "bool"),
-    abs: lambda t, value: t.each(partial(t.unary, "abs"), value),
+    complex: lambda t, real, imag=0.0: Complex(t.to_kind(part, "float") for part in (real, imag)),
     pow: lambda t, a, b: t.binary("pow", a, b),
     divmod: lambda t, a, b: (t.binary("floordiv", a, b), t.binary("mod", a, b)),
     tuple: lambda t, values=(): tuple(t.elements(values)),

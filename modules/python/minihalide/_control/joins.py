@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .complexes import Complex, as_complex, is_complex
 from .promotion import pixel_choice
 from .tape import EMPTY, KINDS, LIMITS, Block, Bounds, Number, Relation, Tape, describe, fits, hull, is_number, type_for
 
@@ -16,6 +17,9 @@ class Vector(tuple[Any, ...]):
     """A small array, such as a pixel's channels: arithmetic applies to each element."""
 
     description = "a small array"
+
+
+_ROWS = (tuple, Vector, Complex)
 
 
 @dataclass(eq=False)
@@ -66,7 +70,7 @@ def map_joined(template: Any, function: Callable[..., Any], *others: Any) -> Any
     """Replaces each Joined in a template by `function` of it and of the same part of the others."""
     if isinstance(template, Joined):
         return function(template, *others)
-    if type(template) not in (tuple, Vector):
+    if type(template) not in _ROWS:
         return template
     return type(template)(map_joined(part, function, *(o[i] for o in others)) for i, part in enumerate(template))
 
@@ -75,7 +79,8 @@ def parts_of(template: Any, value: Any, edge: Edge) -> Iterator[tuple[Joined, An
     """Each Joined of a template, with what it gets from one path."""
     if isinstance(template, Joined):
         yield template, value
-    elif type(template) in (tuple, Vector):
+    elif type(template) in _ROWS:
+        value = as_complex(value) if type(template) is Complex else value
         # One number stands for all channels.
         row = (
             edge.slots[value]
@@ -103,6 +108,7 @@ class Joins(Tape):
         if all(map(is_number, values)):
             return self.joined([self.lift(value, edge.known) for value, edge in zip(values, edges, strict=True)])
         rows = [self._row(value, edge) for value, edge in zip(values, edges, strict=True)]
+        rows = [*map(as_complex, rows)] if any(map(is_complex, rows)) else rows
         if not self.follows_numpy and (lengths := [len(row) for row in rows if isinstance(row, tuple)]):
             rows = [Vector([row] * lengths[0]) if is_number(row) else row for row in rows]
         if any(not isinstance(row, tuple) or len(row) != len(rows[0]) for row in rows):
@@ -111,7 +117,7 @@ class Joins(Tape):
         if not isinstance(before, tuple) or len(before) != len(rows[0]):
             before = [None] * len(rows[0])
         parts = [self.template(list(column), edges, old) for *column, old in zip(*rows, before, strict=True)]
-        return Vector(parts) if any(isinstance(row, Vector) for row in rows) else tuple(parts)
+        return next((type(row) for row in rows if type(row) in (Vector, Complex)), tuple)(parts)
 
     @staticmethod
     def _row(value: Any, edge: Edge) -> Any:

@@ -6,8 +6,10 @@ import ast
 import math
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any, TypeVar
 
+from .._trace import current_trace
 from .arrays import Counted, View
 from .expressions import OPERATORS, Closure, Expressions, Frame
 from .flow import VALUE, Label, Loop
@@ -170,6 +172,43 @@ class Translation(Expressions):
                 "this assertion fails, or depends on pixels, which cannot raise. Check before the call"
             )
         self.check(self.negated(self.lift(holds)).term, "AssertionError", ast.unparse(node.test))
+
+    def _run_import(self, node: ast.Import | ast.ImportFrom) -> None:
+        trace = current_trace()
+        assert trace
+        for alias in node.names:
+            if isinstance(node, ast.Import):
+                module = import_module(alias.name) if alias.asname else __import__(alias.name)
+                value = trace.adapter.adapt(module)
+            elif node.level:
+                raise Untranslatable("a relative import has no compiled form. Move it out of the function")
+            else:
+                value = self.outside(getattr(trace.adapter.adapt(import_module(str(node.module))), alias.name))
+            self.slots[self.frame, alias.asname or alias.name.partition(".")[0]] = value
+
+    _run_importfrom = _run_import
+
+    def _run_match(self, node: ast.Match) -> None:
+        subject = self.evaluate(node.subject)
+
+        def values(pattern: ast.pattern) -> list[Any]:
+            if isinstance(pattern, ast.MatchOr):
+                return [value for each in pattern.patterns for value in values(each)]
+            if not isinstance(pattern, ast.MatchValue):
+                raise Untranslatable("only values and _ are compiled as patterns. Use if")
+            return [self.evaluate(pattern.value)]
+
+        def run(cases: list[ast.match_case]) -> None:
+            if not cases:
+                return
+            case = cases[0]
+            is_any = isinstance(case.pattern, ast.MatchAs) and not case.pattern.name
+            holds = is_any or self.condition(self.contains(tuple(values(case.pattern)), subject))
+            if case.guard:
+                holds = self.branch(holds, partial(self.test, case.guard), lambda: False)
+            self.branch(holds, partial(self.execute, case.body), partial(run, cases[1:]))
+
+        run(node.cases)
 
     def _run_if(self, node: ast.If) -> None:
         self.branch(self.test(node.test), partial(self.execute, node.body), partial(self.execute, node.orelse))
