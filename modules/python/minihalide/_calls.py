@@ -23,6 +23,7 @@ _FEW_ELEMENTS = 512
 class _Version(NamedTuple):
     function: Callable[..., Any]
     is_always_used: bool
+    takes_deferred: bool
 
 
 _versions: dict[Any, _Version] = {}
@@ -30,19 +31,25 @@ _versions: dict[Any, _Version] = {}
 finders: list[Callable[[Any], None]] = [find_version]
 
 
-def traces(*real: Any, always: bool = False) -> Callable[[F], F]:
+def traces(*real: Any, always: bool = False, deferred: bool = False) -> Callable[[F], F]:
     """Registers the traced version of pure functions, ufuncs, types or unbound methods.
 
     It gets the same arguments, among which are Arrays and Numbers. It raises Unsupported, before it has changed
     anything, to have the real one called; a TypeError or an Error does the same. Unless `always` is set, the real one
-    is also called when every Array is a known constant, or there is none.
+    is also called when every Array is a known constant, or there is none. With `deferred`, it is given Arrays whose
+    shape is not known yet.
     """
 
     def register(function: F) -> F:
-        _versions.update(dict.fromkeys(real, _Version(function, always)))
+        _versions.update(dict.fromkeys(real, _Version(function, always, deferred)))
         return function
 
     return register
+
+
+def has_version(function: Any) -> bool:
+    """Whether a traced version is registered by now."""
+    return function in _versions
 
 
 def _version_of(function: Any) -> _Version | None:
@@ -70,8 +77,13 @@ def collect(value: Any, arrays: list[Lazy]) -> list[Lazy]:
     return arrays
 
 
-def _is_worth_tracing(trace: Trace, arrays: list[Lazy]) -> bool:
-    if all(array.storage.is_known for array in arrays):
+def _is_worth_tracing(trace: Trace, version: _Version, arrays: list[Lazy]) -> bool:
+    if version.takes_deferred and any(array.is_deferred for array in arrays):
+        return True
+    storages = [array.storage for array in arrays]
+    if version.is_always_used:
+        return True
+    if all(storage.is_known for storage in storages):
         return False
     if trace.is_repeatable or trace.is_strict:
         return True
@@ -86,7 +98,7 @@ def call(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any], owner: A
     arrays = collect((args, kwargs), [])
     version = _version_of(function)
     reason = f"{name_of(function)} is not compiled"
-    if trace and version and (version.is_always_used or _is_worth_tracing(trace, arrays)):
+    if trace and version and _is_worth_tracing(trace, version, arrays):
         try:
             if not trace.can_grow():
                 raise Unsupported("the function takes too many steps")
@@ -129,7 +141,7 @@ def call_real(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any], rea
 def _left_over(value: Any) -> Any:
     """The real values, for an Array that has outlived its call."""
     if isinstance(value, Lazy | Number):
-        return value.real() if isinstance(value, Lazy) else value.value
+        return value.computed() if isinstance(value, Lazy) else value.value
     if isinstance(value, dict):
         return {key: _left_over(item) for key, item in value.items()}
     return type(value)(map(_left_over, value)) if type(value) in (tuple, list) else value

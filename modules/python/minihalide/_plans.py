@@ -221,4 +221,6 @@ def is_describable(result: Any) -> bool:
         return all(map(is_describable, result))
     if type(result) is dict:
         return all(map(is_describable, result.values()))
+    if isinstance(result, Lazy) and result.is_deferred:
+        result.computed()
     return isinstance(result, (Lazy, Number, *IMMUTABLE))

@@ -43,7 +43,8 @@ class Storage:
         self.argument = argument
         self.memory = None if isinstance(contents, Node) else contents
         self.pending = contents if isinstance(contents, Node) else None
-        self.data: Data | None = None
+        #: What `read` gives while nothing is pending, until real code sees the memory.
+        self.data: Node | None = None
         trace.add_storage(self)
 
     @property
@@ -106,6 +107,8 @@ class Lazy:
     """What stands for an ndarray or a computed scalar in a traced function. `Array` gives it NumPy's interface."""
 
     __slots__ = ("__weakref__", "_read", "dtype", "kind", "shape", "storage", "views")
+    #: Whether even its shape is unknown, as that of `a[mask]` is. Asking for its storage then breaks the graph.
+    is_deferred = False
 
     def __init__(
         self,
@@ -142,16 +145,24 @@ class Lazy:
             value = view.write(base, value)
         self.storage.write(value)
 
-    def real(self, reason: str = "Python needs a computed value") -> Any:
+    def computed(self, reason: str = "Python needs a computed value") -> Any:
         """The ndarray or scalar itself. Unless it is known, that breaks the graph for this reason."""
         self.storage.trace.expose([self.storage], reason)
         return self.exposed()
+
+    def looked_at(self, reason: str = "Python needs a computed value") -> Any:
+        """The same for code that neither changes nor keeps it, so that the call could still start over."""
+        trace = self.storage.trace
+        had_effects = trace.has_effects or any(each.pending and each.is_external for each in trace.storages())
+        value = self.computed(reason)
+        trace.has_effects = had_effects
+        return value
 
     def constant(self, what: str) -> Any:
         """The same for weights that shape the code, and are only read. A small argument breaks nothing."""
         storage = self.storage
         if storage.argument is None or storage.pending or storage.memory is None:
-            return self.real(f"{what} must be known to compile")
+            return self.computed(f"{what} must be known to compile")
         storage.trace.numbers.require(np.ndarray.tobytes, [storage.argument], storage.memory.tobytes())
         return self.exposed()
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ._errors import Line, StrictError, user_line
-from ._graph import Node
+from ._graph import Data, Node
 from ._guards import Guards
 from ._number import Numbers
 from ._parts import Part, Parts
@@ -75,9 +75,15 @@ class Trace:
         self.has_effects = False
         #: If it is a list, it is given each Part that runs and each Break.
         self.events: list[Part | Break] | None = None
+        #: How often it has read or written a small piece of an array, as a Python loop does.
+        self.piece_count = 0
         self._storages: dict[int, weakref.ref[Storage]] = {}
         self._part_count = 0
         self._operation_count = 0
+
+    @property
+    def is_current(self) -> bool:
+        return _current.trace is self
 
     def add_storage(self, storage: Storage) -> None:
         storages, key = self._storages, id(storage)
@@ -135,6 +141,7 @@ class Trace:
         self.note_break(reason)
         self.has_effects |= any(storage.is_external for storage in storages)
         for storage in storages:
+            storage.data = None
             if storage.origin is Origin.CONSTANT:
                 storage.origin = Origin.COMPUTED
         return False
@@ -146,8 +153,9 @@ class Trace:
             if other.origin is Origin.CAPTURED:
                 assert other.memory is not None
                 self.guards.contents(other.memory)
-            if other.data:
-                other.data.array, other.data = other.data.array.copy(), None
+            if isinstance(other.data, Data):
+                other.data.array = other.data.array.copy()
+            other.data = None
 
     def part(self, outputs: Sequence[Node]) -> Part:
         part = self.parts.get(outputs, self.literals, self.target)

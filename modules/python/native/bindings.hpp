@@ -11,6 +11,7 @@ void bind_errors(nb::module_& module);
 void bind_control(nb::module_& module);
 void bind_expr(nb::module_& module);
 void bind_funcs(nb::module_& module);
+void bind_folds(nb::module_& module);
 void bind_image(nb::module_& module);
 void bind_imgproc(nb::module_& module);
 void bind_kernel(nb::module_& module);

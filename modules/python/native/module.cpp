@@ -12,6 +12,7 @@ NB_MODULE(_native, module) {
     bind_expr(module);
     bind_image(module);
     bind_control(module);
+    bind_folds(module);
     bind_imgproc(module);
     bind_kernel(module);
     bind_plans(module);

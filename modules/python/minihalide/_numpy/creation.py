@@ -1,0 +1,128 @@
+"""New arrays, copies and conversions."""
+
+from __future__ import annotations
+
+import copy
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._array import Array, member, wrap
+from .._calls import collect, traces
+from .._errors import Unsupported
+from .._graph import Node, Scalar
+from .._layout import Shape
+from .._number import Number
+from .._storage import Kind, Lazy, Origin, Storage
+from .operands import DType, active_trace, array_of, integers, node_of, operand, real_dtype, result_of, type_of
+from .pointwise import converted
+
+# Up to so many elements, filling real memory costs less than a break would if Python then needed them.
+_MOST_FILLED = 1 << 16
+
+
+def require_c_order(order: Any) -> None:
+    if order not in ("C", "K", "A", None):
+        raise Unsupported(f"the order is {order!r}")
+
+
+def _in_its_kind(array: Array, node: Node) -> Array:
+    return wrap(node, array.kind)
+
+
+@traces(member("astype"), np.astype, deferred=True)
+def astype(array: Array, dtype: Any, order: str = "K", casting: Any = "unsafe", *, copy: bool = True) -> Array:
+    dtype = real_dtype(dtype)
+    require_c_order(order)
+    if not np.can_cast(array.dtype, dtype, casting):
+        raise Unsupported("the cast is not allowed")
+    if array.is_deferred:
+        from .selection import apply_to_selections
+
+        return apply_to_selections(lambda whole: astype(whole, dtype), [array])
+    return array if not copy and dtype == array.dtype else _in_its_kind(array, converted(array.node, dtype))
+
+
+@traces(member("copy"), copy.copy, copy.deepcopy)
+def _copy(array: Any, order: str = "C") -> Array:
+    require_c_order(order)
+    if not isinstance(array, Array):
+        raise Unsupported("it is given no array")
+    return _in_its_kind(array, array.node)
+
+
+@traces(np.array)
+def _array(value: Any, dtype: Any = None, *, copy: bool | None = True, order: Any = "K", ndmin: int = 0) -> Array:
+    require_c_order(order)
+    dtype = None if dtype is None else real_dtype(dtype)
+    array = array_of(value, dtype)
+    is_fit = array.kind is Kind.ARRAY and (dtype is None or dtype == array.dtype)
+    if is_fit and not copy and order == "C":
+        from .reshape import laid_out
+
+        is_fit = laid_out(array).flags.c_contiguous
+    if copy is False and not (is_fit and array is value):
+        raise Unsupported("it must copy")
+    if copy or not is_fit:
+        array = wrap(node_of(array, dtype))
+    return array[(None,) * (ndmin - array.ndim)] if ndmin > array.ndim else array
+
+
+@traces(np.asarray, np.asanyarray)
+def as_array(value: Any, dtype: Any = None, order: Any = None, *, copy: bool | None = None) -> Array:
+    return _array(value, dtype, copy=copy, order=order)
+
+
+traces(np.copy)(lambda a, order="K": _array(a, order=order))
+traces(np.ascontiguousarray)(lambda a, dtype=None: _array(a, dtype, copy=None, order="C", ndmin=1))
+
+
+def _scalar_type(dtype: DType, value: Any) -> Array:
+    array = as_array(value, dtype)
+    return array if array.shape else result_of(array.node)
+
+
+for _code in "?bBhHiIlLqQefd":
+    traces(np.dtype(_code).type)(partial(_scalar_type, np.dtype(_code)))
+
+
+def _filled(shape: Shape, dtype: DType, value: Any) -> Array:
+    from .views import broadcast
+
+    if isinstance(value, Number) or collect(value, []) or np.ndim(value := active_trace().adapter.restore(value)):
+        return wrap(broadcast(node_of(array_of(value, dtype), dtype), shape))
+    item = np.full((), value, dtype)
+    node = broadcast(Scalar(item.item(), dtype), shape)
+    is_zero = not any(item.tobytes())
+    if not is_zero and math.prod(shape) > _MOST_FILLED:
+        return wrap(node)
+    # Python can use it as a constant, while compiled code need not read it.
+    storage = Storage(active_trace(), np.zeros(shape, dtype) if is_zero else np.full(shape, item), Origin.CONSTANT)
+    storage.data = node
+    return Array(storage, shape, dtype)
+
+
+@traces(np.full, always=True)
+def _full(shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C") -> Array:
+    require_c_order(order)
+    shape = integers(shape)
+    return _filled(shape, np.dtype(type_of(operand(fill_value))) if dtype is None else real_dtype(dtype), fill_value)
+
+
+@traces(np.full_like, always=True)
+def _full_like(like: Any, fill_value: Any, dtype: Any = None, order: Any = "K", *, shape: Any = None) -> Array:
+    if not isinstance(like, Lazy):
+        raise Unsupported("it is given no array")
+    return _full(like.shape if shape is None else shape, fill_value, like.dtype if dtype is None else dtype, order)
+
+
+def _register_filled(real: Any, real_like: Any, value: int) -> None:
+    traces(real, always=True)(lambda shape, dtype=None, order="C": _full(shape, value, real_dtype(dtype), order))
+    traces(real_like, always=True)(lambda like, *args, **kwargs: _full_like(like, value, *args, **kwargs))
+
+
+_register_filled(np.zeros, np.zeros_like, 0)
+_register_filled(np.empty, np.empty_like, 0)
+_register_filled(np.ones, np.ones_like, 1)
