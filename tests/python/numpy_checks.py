@@ -13,7 +13,9 @@ def random_array(shape, dtype=np.uint8, seed=0):
     generator, dtype = np.random.default_rng(seed), np.dtype(dtype)
     if dtype.kind in "iu":
         return generator.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
-    return generator.random(shape) < 0.5 if dtype.kind == "b" else (generator.integers(-80, 80, shape) / 8).astype(dtype)
+    return (
+        generator.random(shape) < 0.5 if dtype.kind == "b" else (generator.integers(-80, 80, shape) / 8).astype(dtype)
+    )
 
 
 def edge_values(dtype):
@@ -22,7 +24,9 @@ def edge_values(dtype):
         return np.array([False, True])
     if dtype.kind == "f":
         limits = np.finfo(dtype)
-        sizes = np.array([0, 0.1, 0.5, 1, 1.5, 2, 2.5, 3, 7, 100.3, 255, 1000, limits.max, limits.tiny / 4, np.inf], dtype)
+        sizes = np.array(
+            [0, 0.1, 0.5, 1, 1.5, 2, 2.5, 3, 7, 100.3, 255, 1000, limits.max, limits.tiny / 4, np.inf], dtype
+        )
         return np.concatenate([sizes, -sizes, np.array([np.nan], dtype)])
     limits = np.iinfo(dtype)
     sizes = [0, 1, 2, 3, 7, 8, 15, 16, 31, 32, 63, 64, 100, limits.max // 2, limits.max - 1, limits.max]

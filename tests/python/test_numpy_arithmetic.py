@@ -65,7 +65,9 @@ def test_transcendental_functions_keep_their_tolerance(dtype):
     values = np.concatenate([edges[abs(edges) != np.finfo(dtype).max], np.linspace(-9, 9, 999, dtype=dtype)])
     check_ufuncs(APPROXIMATE, values, ulps=8)
     check_ufuncs(["hypot", "arctan2", "power"], *all_pairs(dtype, dtype), ulps=8)
-    check(lambda a, b: (np.log2(a), np.log10(b)), (2.0 ** np.arange(15)).astype(dtype), dtype.type([1, 10, 100, 1000]))
+    for logarithm, base in ((np.log2, 2), (np.log10, 10)):
+        whole = np.arange(5, dtype=dtype)
+        assert_same(mh.kernel(logarithm)(np.array([base**n for n in range(5)], dtype)), whole)
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
@@ -75,7 +77,10 @@ def test_casts(dtype):
         check(lambda a: [a.astype(each) for each in DTYPES], values)
         return
     check(lambda a: [a.astype(each) for each in (bool, *FLOATS)], values)
-    check(lambda a: [a.astype(each) for each in DTYPES if each.kind != "u" or each.itemsize < 4], values[abs(values) < 2e3])
+    check(
+        lambda a: [a.astype(each) for each in DTYPES if each.kind != "u" or each.itemsize < 4],
+        values[abs(values) < 2e3],
+    )
     check(lambda a: [a.astype(each) for each in DTYPES], values[(values > -1) & (values < 2e3)])
 
 
@@ -86,7 +91,10 @@ def test_float16_is_rounded_once():
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_python_numbers_take_the_dtype_of_the_array(dtype):
     values = edge_values(dtype)
-    check(lambda a: (a + 3, 100 - a, a * 0.1, a / 255, 2.5 / a, a > 0.1, a == 1, a**2, a + True, a * np.float32(3)), values)
+    check(
+        lambda a: (a + 3, 100 - a, a * 0.1, a / 255, 2.5 / a, a > 0.1, a == 1, a**2, a + True, a * np.float32(3)),
+        values,
+    )
     check(lambda a: (a < 300, -1 < a, a == 2**63 - 1, a.clip(-1000, 1000), np.clip(a, 0, 100)), values)  # noqa: SIM300
     if dtype.kind != "b":
         check(lambda a: (a != 2**70, a >= -(2**70), a**0, a**1), values)
@@ -109,7 +117,9 @@ def test_an_argument_out_of_range_acts_as_in_numpy(operation):
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 def test_special_powers_clips_and_roundings_are_exact(dtype):
     values = edge_values(dtype)
-    check(lambda a: (a**2, a**-1, a.clip(0, 1), a.clip(np.nan, 1), a.clip(3, 2), np.nan_to_num(a), np.round(a, 2)), values)
+    check(
+        lambda a: (a**2, a**-1, a.clip(0, 1), a.clip(np.nan, 1), a.clip(3, 2), np.nan_to_num(a), np.round(a, 2)), values
+    )
     check(lambda a: a**0.5, values[values > 0])
     check(lambda a, n: a**n, values, 2)
     check(lambda a: np.clip(a, a[::-1], 2), values, signs_of_zero=False)
@@ -143,6 +153,7 @@ def test_a_product_is_rounded_before_it_is_added():
         "np.float32(a) / np.uint8(f * f)",
         "np.where(a > b, 255, 0), np.where(a, f, 1), np.where(a > 9, a, 0.5)",
         "np.select([a < 50, a < 150], [a, 7], b)",
+        "np.select([a < 50, a < 150], [f, 7], b)",
         "np.isclose(f, a / 25, atol=1)",
         "a * [1, 2, 3] + (0.5, 1, 2)",
         "a[0, 0, 0] + b[1, 1, 1], a * a[1, 2, 0], np.float32(a[0, 0, 0])",

@@ -206,7 +206,9 @@ class Adapter:
         if type(value) is Proxy:
             return value._mh_real
         if isinstance(value, Lazy):
-            return exposed[id(value)] if exposed and id(value) in exposed else value.computed("a value is kept for later")
+            return (
+                exposed[id(value)] if exposed and id(value) in exposed else value.computed("a value is kept for later")
+            )
         if is_tuple(value):
             return rebuild_tuple(value, [self.restore(item, exposed) for item in value])
         if type(value) in (list, set):

@@ -33,9 +33,10 @@ def layout_of(shape: Shape) -> Layout:
     while len(axes) > 3 and shape[axes[0]] == 1:
         del axes[0]
     channel = None
-    if len(axes) >= 3 and shape[-1] <= _MOST_CHANNELS:
+    is_planar = len(axes) == 3 and shape[axes[0]] <= _MOST_PLANES < shape[-1]
+    if len(axes) >= 3 and shape[-1] <= _MOST_CHANNELS and not is_planar:
         channel = axes.pop()
-    elif len(axes) == 3 and shape[axes[0]] <= _MOST_PLANES:
+    elif is_planar:
         channel = axes.pop(0)
     elif len(axes) == 2 and shape[1] <= _MOST_PLANES and shape[0] > 64 * shape[1]:
         channel = axes.pop()  # a list of points or colours

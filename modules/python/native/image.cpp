@@ -3,12 +3,22 @@
 
 #include "arrays.hpp"
 #include "expr.hpp"
+#include "minihalide/func.hpp"
 
 namespace mh::python {
 namespace {
 
+bool differs_by_channel(const Expr& value) {
+    return !Expr(Pixel{0, 1}.map([&](const Expr&) { return value; })[0]).same_as(value);
+}
+
 Expr element(const Image& image, nb::handle x, nb::handle y, nb::handle channel, int border) {
-    const Expr value = image.border(border)(to_expr(x), to_expr(y))[to_expr(channel)];
+    const Image source = image.border(border);
+    const Expr column = to_expr(x), row = to_expr(y), which = to_expr(channel);
+    // Picking a channel of a Pixel would pick that channel of its coordinates too.
+    const Expr value = image.channels() > 1 && (differs_by_channel(column) || differs_by_channel(row))
+                           ? Expr(source.func()(column, row, clamp(which, 0, image.channels() - 1)))
+                           : Expr(source(column, row)[which]);
     return cast(stored_type(image.depth()), value);
 }
 

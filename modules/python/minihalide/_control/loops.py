@@ -196,7 +196,7 @@ def _record(trace: Trace, t: Translation, results: dict[str, Any]) -> dict[str, 
             array.kind = Kind.PYTHON_SCALAR if value.kind in PYTHON_KINDS else Kind.NUMPY_SCALAR
             return array
         name = KINDS[lazies[places[value] + 1].real("the type of a variable depends on the path through a loop")]
-        return getattr(builtins if name in PYTHON_KINDS else np, name)(array.real())
+        return getattr(builtins if name in PYTHON_KINDS else np, name)(array.computed())
 
     values = {name: lazy(value) for name, value in results.items()}
     has_returned, returned = values.pop(RETURNED, (False, None))

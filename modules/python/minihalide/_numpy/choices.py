@@ -36,6 +36,8 @@ def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Array:
     dtype = common_dtype(*choices)
     if not 0 < len(conditions) == len(choices) - 1 or any(each.dtype.kind != "b" for each in conditions):
         raise Unsupported("the conditions do not match the choices")
+    if dtype.kind == "u" and any(map(is_python_int, choices[:-1])):
+        raise Unsupported("NumPy may refuse a Python int among unsigned choices")
     if dtype.kind in "iu" and not all(fits(each, dtype) for each in choices if is_python_int(each)):
         raise Unsupported(f"a number does not fit {dtype}")
     node = node_of(choices.pop(), dtype)

@@ -15,6 +15,7 @@ from .._graph import Node, Scalar, Stored
 from .._layout import Layout
 from .._native import Expr, Image, select
 from .pointwise import Pointwise, converted, number
+from .reshape import LARGEST_BIN
 from .ufuncs import computed
 from .views import plane, rearranging
 
@@ -46,6 +47,8 @@ def is_short(node: Node, axis: int) -> bool:
     """Whether an axis holds channels, frames or the like, so that another length may have other code."""
     rank, layout, length = len(node.shape), node.layout, node.shape[axis]
     if axis != layout.x_axis and axis not in layout.row_axes:
+        return True
+    if rank >= 4 and length <= LARGEST_BIN:
         return True
     image_rank = 2 if layout.channel_axis is None or layout.channel_axis < axis else 3
     return length <= _MOST_FRAMES and axis < rank - image_rank or rank == 1 and length <= _MOST_ENTRIES
@@ -93,7 +96,9 @@ def _long(name: str, node: Node, axes: list[int], dtype: np.dtype[np.generic]) -
     # The library's extremes pass over NaN.
     keys = Pointwise("order", f"i{node.dtype.itemsize}", (node,), partial(_ordered, name), name)
     best = _folded(name, keys, axes)
-    return converted(Pointwise("value", carrier, (best,), lambda bits: _native.reinterpret(carrier, _flipped(bits))), dtype)
+    return converted(
+        Pointwise("value", carrier, (best,), lambda bits: _native.reinterpret(carrier, _flipped(bits))), dtype
+    )
 
 
 def reduced(name: str, node: Node, axes: Sequence[int], dtype: np.dtype[np.generic] | None = None) -> Node:

@@ -158,9 +158,9 @@ def _set_item(array: Any, key: Any, value: Any) -> None:
     if isinstance(value, Lazy) and value.is_deferred:
         raise Unsupported("the value was selected by a mask")
     target = sliced(array, items)
-    if isinstance(value, Lazy) and value.storage is target.storage and value.views == target.views:
-        if target.storage.pending:  # `a[i] += b` has written it already
-            return None
+    is_itself = isinstance(value, Lazy) and value.storage is target.storage and value.views == target.views
+    if is_itself and target.storage.pending:
+        return None  # `a[i] += b` has written it already
     whole = target.storage.read()
     if target.size * 8 < math.prod(whole.shape) and _is_one_piece_too_many():
         raise Unsupported("it assigns small pieces in a loop")

@@ -119,7 +119,9 @@ def gathered(table: Array, indices: dict[int, Array], first: int) -> Array:
 def looked_up(array: Array, items: Sequence[Any]) -> Array:
     """`array[items]`, where some items are arrays of integers."""
     # Beside an array, an int is an array too, in that it decides where their axes go.
-    places = [place for place, item in enumerate(items) if item is not None and item is not ... and type(item) is not slice]
+    places = [
+        place for place, item in enumerate(items) if item is not None and item is not ... and type(item) is not slice
+    ]
     are_adjacent = places[-1] - places[0] == len(places) - 1
     items = without_ellipsis(items, array.ndim, sum(item is not None and item is not ... for item in items))
     indices, axis, first = {}, 0, None

@@ -83,7 +83,9 @@ def _neutral(name: str, dtype: DType) -> Any:
 
 def _in_dtype(node: Node, dtype: DType) -> Node:
     """Narrow terms stay narrow where that changes no value, since their folds are quicker."""
-    is_exact = np.can_cast(node.dtype, dtype) and (dtype.kind != "f" or node.dtype.kind == "f" or node.dtype.itemsize < 8)
+    is_exact = np.can_cast(node.dtype, dtype) and (
+        dtype.kind != "f" or node.dtype.kind == "f" or node.dtype.itemsize < 8
+    )
     return node if is_exact else converted(node, dtype)
 
 
@@ -124,7 +126,9 @@ def _divided(total: Node, count: Node) -> Node:
 
 def _average(terms: _Terms, dtype: Any, for_half: Any) -> Node:
     own = terms.node.dtype
-    dtype = real_dtype(dtype if dtype is not None else float if own.kind != "f" else for_half if own == np.float16 else own)
+    dtype = real_dtype(
+        dtype if dtype is not None else float if own.kind != "f" else for_half if own == np.float16 else own
+    )
     if dtype.kind != "f":
         raise Unsupported(f"the dtype is {dtype}")
     # Whole numbers add up to the same in either dtype.

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .._array import Array, wrap
-from .._graph import Node, size
+from .._graph import Node
 from .._layout import Shape, layout_of
 from .._native import Expr
 from .._storage import through
+from .operands import constant
 from .views import rearranged, seen_through
 
 if TYPE_CHECKING:
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
 
     from .._graph import Index
     from .._lowering import Lowering
+
+#: In `image.reshape(rows // n, n, columns // n, n)`, up to this n is compiled in.
+LARGEST_BIN = 8
 
 
 def _groups(old: Shape, new: Shape) -> tuple[tuple[tuple[int, ...], tuple[int, ...]], ...]:
@@ -41,7 +45,7 @@ class Reshaped(Node):
         self.kept = {new[0]: old[0] for old, new in self.groups if len(old) == len(new) == 1}
         layout = layout_of(shape)
         varying = [axis for axis in (*layout.row_axes, layout.x_axis) if axis is not None and axis not in self.kept]
-        self.sizes = {axis: size(shape[axis]) for axis in varying}
+        self.sizes = {axis: constant(shape[axis], len(shape) >= 4 and shape[axis] <= LARGEST_BIN) for axis in varying}
         super().__init__("reshape", shape, base.dtype, (base, *self.sizes.values()), self.groups)
         self.is_cheap = base.is_cheap
 

@@ -50,7 +50,12 @@ def _is_same(a: Node, b: Node, seen: set[tuple[Node, Node]]) -> bool:
     if (a.key, a.shape, len(a.operands)) != (b.key, b.shape, len(b.operands)) or isinstance(a, Data):
         return False
     if isinstance(a, Scalar) and isinstance(b, Scalar):
-        return a.value is b.value or not isinstance(a.value, Number) and repr(a.value) == repr(b.value) and not isinstance(b.value, Number)
+        return (
+            a.value is b.value
+            or not isinstance(a.value, Number)
+            and repr(a.value) == repr(b.value)
+            and not isinstance(b.value, Number)
+        )
     seen.add((a, b))
     return all(_is_same(*pair, seen) for pair in zip(a.operands, b.operands, strict=True))
 
@@ -65,7 +70,7 @@ def _is_mask(item: Any) -> bool:
 
 
 def masked(array: Array, items: Sequence[Any]) -> tuple[Array, Array, int] | None:
-    """For a subscript with a mask: the view that its other items give, the mask, and that view's axis where it begins."""
+    """If a subscript has a mask: the view that its other items give, the mask, and the axis where that begins."""
     masks = [item for item in items if _is_mask(item)]
     if not masks:
         return None
@@ -93,7 +98,9 @@ def select(view: Array, mask: Array, first: int) -> Selection:
     return Selection(wrap(view.node), wrap(mask.node))
 
 
-def apply_to_selections(function: Callable[..., Array], values: Sequence[Any], out: Any = None, where: Any = True) -> Any:
+def apply_to_selections(
+    function: Callable[..., Array], values: Sequence[Any], out: Any = None, where: Any = True
+) -> Any:
     """Calls an element-wise function on all the elements, whether they are selected or not."""
     given = [*values, out] if out is not None else values
     selections = [each for each in given if isinstance(each, Selection) and each.is_deferred]

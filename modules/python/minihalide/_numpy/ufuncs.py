@@ -36,7 +36,7 @@ def formula_node(label: str, dtype: DType, nodes: Sequence[Node], formula: Formu
 def computed(name: str, *nodes: Node, dtype: DType | None = None) -> Node:
     """A ufunc of nodes that have the dtypes of one of its loops. The result's is the first's, unless it is given."""
     own = nodes[0].dtype
-    if name == "clip" and own.kind == "f" and own != np.float16 and not nodes[1].shape + nodes[2].shape:
+    if name == "clip" and own.kind == "f" and not nodes[1].shape + nodes[2].shape:
         return formula_node(name, own, nodes, clip_between_numbers, "numbers")
     for kinds, formula in FORMULAS[name].items():
         if own.kind in kinds:
