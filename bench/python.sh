@@ -9,6 +9,12 @@ rm -rf "$root/build/installed"
 "$python" -m pip install --quiet --disable-pip-version-check -r "$root/tools/requirements-bench.txt"
 "$python" -m pip install --quiet --disable-pip-version-check --no-deps --target "$root/build/installed" "$MH_WHEEL"
 
+if [[ ${scripts[*]} == */pipelines.py* ]]; then
+    need_compiler libopencv-dev
+    build release bench_pipelines
+    export MH_BENCH_PIPELINES=$out/bench/bench_pipelines
+fi
+
 failures=0
 for script in "${scripts[@]}"; do
     printf '\n== %s\n' "$(names_of "$script")"

@@ -52,7 +52,7 @@ FUSED = {
         """
         cv2.add(bgr, other)
         cv2.add(bgr, 5)
-        cv2.add(bgr, level)
+        cv2.add(bgr, level - 0.25)
         cv2.add(bgr, (5, 60, 200))
         cv2.add(bgr, (5, count, 200, 0))
         cv2.add(bgr, (5,))
@@ -73,7 +73,6 @@ FUSED = {
         cv2.subtract(src1=f32, src2=f32b)
         cv2.multiply(bgr, 1.55)
         cv2.multiply(bgr, other, scale=1 / 255)
-        cv2.multiply(f32, 0.1)
         cv2.multiply(f32, count)
         cv2.divide(bgr, other, scale=255)
         cv2.divide(100, gray)
@@ -83,7 +82,7 @@ FUSED = {
         cv2.min(bgr, 100)
         cv2.max(100, gray)
         cv2.max(s16, s16b)
-        cv2.compare(bgr, level, cv2.CMP_GT)
+        cv2.compare(gray, level, cv2.CMP_GT)
         cv2.compare(gray, gray2, cv2.CMP_LE)
         cv2.inRange(bgr, (20, 60, 50), (200, 240, 245))
         cv2.inRange(bgr, low, high)
@@ -184,8 +183,9 @@ FUSED = {
         cv2.threshold(gray, None, 255, cv2.THRESH_TRIANGLE)
         cv2.threshold(gray, cv2.mean(gray)[0], 255, cv2.THRESH_BINARY)[1]
         cv2.subtract(bgr, cv2.mean(bgr))
+        cv2.absdiff(gray, cv2.mean(gray)[0])
         cv2.multiply(gray, 255 / cv2.minMaxLoc(sparse)[1] / 16)
-        cv2.add(gray, cv2.countNonZero(mask) // 10)
+        cv2.add(gray, cv2.countNonZero(mask) / 17)
         """.strip()
         .replace("\n        ", "\n")
         .split("\n"),
@@ -216,7 +216,7 @@ FUSED = {
     "cv2.resize(f32, (50, 9))": ROUNDING,
     "cv2.cornerHarris(gray, 3, 3, 0.04)": ROUNDING,
     "cv2.cornerMinEigenVal(f32, 3)": 1e-5,
-    "cv2.distanceTransform(sparse, cv2.DIST_L2, 5)": ROUNDING,
+    "cv2.distanceTransform(sparse, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)": ROUNDING,
     "cv2.matchTemplate(gray, gray2[:5, :4], cv2.TM_CCOEFF_NORMED)": 1e-4,
     "cv2.mean(bgr, mask)": 1e-15,
     "cv2.meanStdDev(bgr)": 1e-14,
@@ -238,6 +238,35 @@ FUSED_FROM_5 = {
     "cv2.flip(gray > 100, 1)": 0,
     "cv2.countNonZero(gray > 100)": 0,
 }
+
+# cv2's versions and builds disagree about these, and a kernel agrees exactly with the installed one.
+DISPUTED = [
+    "cv2.add(bgr, level)",
+    "cv2.add(bgr, (1.5, 0, 7), other, mask)",
+    "cv2.add(s32 * 1000, 0.5)",
+    "cv2.add(u16, f32, dtype=cv2.CV_32S)",
+    "cv2.add(f32, f32b, dtype=cv2.CV_64F)",
+    "cv2.subtract(level, s16)",
+    "cv2.subtract(gray, 2.5, dtype=cv2.CV_16S)",
+    "cv2.absdiff(gray, level)",
+    "cv2.absdiff(gray, count * 100)",
+    "cv2.multiply(f32, 0.1)",
+    "cv2.multiply(gray, count, scale=0.3)",
+    "cv2.divide(f32, level)",
+    "cv2.divide(level, sparse)",
+    "cv2.divide(s16, count - 3)",
+    "cv2.divide(gray, sparse, dtype=cv2.CV_32F)",
+    "cv2.min(bgr, np.float32([3.5, 4, 5]))",
+    "cv2.compare(bgr, level, cv2.CMP_GT)",
+    "cv2.pow(u16, 3)",
+    "cv2.resize(u16, (50, 9))",
+    "cv2.resize(np.tile(u16, 40), (999, 9), interpolation=cv2.INTER_CUBIC)",
+    "cv2.warpAffine(np.tile(u16, 40), affine, None, flags=cv2.INTER_CUBIC)",
+    "cv2.warpPerspective(f32, homography, None)",
+    "cv2.distanceTransform(sparse | 1, cv2.DIST_L1, 3)",
+    "cv2.warpAffine(gray, np.float32([[1, 0, 2.5], [0, 1, 3]]), (30, 20), flags=cv2.INTER_NEAREST)",
+    "cv2.distanceTransform(sparse, cv2.DIST_L2, 5)",
+]
 
 # A kernel leaves these to the real function, whether that gives a result or raises.
 LEFT_TO_CV2 = [

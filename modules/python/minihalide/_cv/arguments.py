@@ -29,7 +29,7 @@ def require(condition: Any, problem: str) -> None:
         raise Unsupported(problem)
 
 
-def _only_without_cv2(is_usual: bool, problem: str) -> None:
+def only_without_cv2(is_usual: bool, problem: str) -> None:
     """Leaves a corner to the installed cv2, where minihalide.cv has a rule of its own."""
     require(is_usual or not dialect().is_installed, problem)
 
@@ -60,7 +60,7 @@ def table(value: Any) -> Mat:
 def image(value: Any) -> Mat:
     """The same, for a function that tells rows from columns. One dimension is a row."""
     value = table(value)
-    _only_without_cv2(len(value.shape) > 1, "cv2's versions disagree about arrays of one dimension")
+    only_without_cv2(len(value.shape) > 1, "cv2's versions disagree about arrays of one dimension")
     return value
 
 
@@ -136,7 +136,7 @@ def type_code(value: Any) -> int:
 
 
 def accurate(hint: Any) -> None:
-    _only_without_cv2(whole(hint) != _ALGO_HINT_APPROX, "ALGO_HINT_APPROX gives other numbers")
+    only_without_cv2(whole(hint) != _ALGO_HINT_APPROX, "ALGO_HINT_APPROX gives other numbers")
 
 
 def number(value: Any, usual: float | None = None) -> Node | float:
@@ -212,14 +212,14 @@ def rows_of_numbers(value: Any) -> tuple[tuple[Node, ...], ...]:
 
 def _scalar_beside(array: Mat, value: Any, spreads: bool) -> Any:
     count = channels(array)
-    _only_without_cv2(array.shape[0] * array.shape[1 % len(array.shape)] > _FEW_PIXELS, "the image looks like a scalar")
+    only_without_cv2(array.shape[0] * array.shape[1 % len(array.shape)] > _FEW_PIXELS, "the image looks like a scalar")
     if is_image(value):
         is_line = len(value.shape) == 1 or (len(value.shape) == 2 and 1 in value.shape)
         require(is_line and max(value.shape) <= 4, f"the shapes {array.shape} and {value.shape} must be equal")
-        _only_without_cv2(max(value.shape) == count or value.dtype == np.float64, "a scalar needs a value per channel")
+        only_without_cv2(max(value.shape) == count or value.dtype == np.float64, "a scalar needs a value per channel")
         values: Sequence[Any] = _elements(table(value))
     elif isinstance(value, list | tuple):
-        _only_without_cv2(isinstance(value, tuple), "a scalar cannot be a list")
+        only_without_cv2(isinstance(value, tuple), "a scalar cannot be a list")
         values = value
     else:
         # NumPy's other scalars are refused, and an array of no dimensions goes by other rules.
@@ -227,13 +227,13 @@ def _scalar_beside(array: Mat, value: Any, spreads: bool) -> Any:
             value.kind is Kind.PYTHON_SCALAR if isinstance(value, Lazy) else isinstance(plain(value), int | float)
         )
         is_double = not is_array(value) and getattr(value, "dtype", None) == np.float64
-        _only_without_cv2(is_plain or is_double, "a scalar must be an int, a float or a tuple")
+        only_without_cv2(is_plain or is_double, "a scalar must be an int, a float or a tuple")
         if spreads:
-            _only_without_cv2(count <= 4, "a scalar has at most four channels")
+            only_without_cv2(count <= 4, "a scalar has at most four channels")
             return _channel_value(value)
         values = value, 0, 0, 0
     require(count <= 4 and len(values) <= 4, "a scalar has at most four channels")
-    _only_without_cv2(
+    only_without_cv2(
         len(values) in (count, 4) or (spreads and dialect().spreads_numbers), "a scalar needs a value per channel"
     )
     result = _per_channel(values, count)
@@ -255,7 +255,7 @@ def operands(first: Any, second: Any, spreads: bool = False) -> tuple[Any, Any]:
 def bounds(array: Mat, low: Any, high: Any) -> tuple[Any, Any]:
     """The two operands of inRange."""
     dtypes = [table(value).dtype if is_image(value) else np.float64 for value in (low, high)]
-    _only_without_cv2(dtypes[0] == dtypes[1], "lowerb and upperb must have one dtype")
+    only_without_cv2(dtypes[0] == dtypes[1], "lowerb and upperb must have one dtype")
     pairs = [operands(array, value) for value in (low, high)]
     require(all(each[0] is array for each in pairs), "src must be the image")
     return pairs[0][1], pairs[1][1]

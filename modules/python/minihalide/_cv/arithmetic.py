@@ -5,60 +5,51 @@ from __future__ import annotations
 from typing import Any
 
 from . import arguments as take
+from . import versions
 from .dialect import dialect, refuse_before
 from .function import function
 from .nodes import Mat, apply, apply_all, into, shaped_like
 
 
-def _elementwise(name: str, dst: Mat, first: Any, *rest: Any, mask: Mat = None) -> Mat:
-    return into(dst, shaped_like(apply(name, first, *rest), first, *rest), mask)
+def _elementwise(name: str, dst: Mat, *arguments: Any, mask: Mat = None) -> Mat:
+    return into(dst, shaped_like(apply(name, *arguments), *arguments), mask)
 
 
-def _arithmetic_operands(src1: Mat, src2: Mat) -> tuple[Any, Any]:
-    return take.operands(src1, src2, spreads=dialect().spreads_numbers)
-
-
-def _has_32s(*operands: Any) -> bool:
-    return any(take.is_image(operand) and operand.dtype == "int32" for operand in operands)
+def _arithmetic(name: str, src1: Mat, src2: Mat, option: Any = None, dtype: int = -1) -> Mat:
+    operands = take.operands(src1, src2, spreads=dialect().spreads_numbers)
+    return shaped_like(versions.arithmetic(name, *operands, option, take.type_code(dtype)), *operands)
 
 
 @function
 def add(src1: Mat, src2: Mat, dst: Mat = None, mask: Mat = None, dtype: int = -1) -> Mat:
     """src1 + src2, saturated."""
     mask = take.optional(mask)
-    return _elementwise("add", dst, *_arithmetic_operands(src1, src2), mask, take.type_code(dtype), mask=mask)
+    return into(dst, _arithmetic("add", src1, src2, mask, dtype), mask)
 
 
 @function
 def subtract(src1: Mat, src2: Mat, dst: Mat = None, mask: Mat = None, dtype: int = -1) -> Mat:
     """src1 - src2, saturated."""
     mask = take.optional(mask)
-    return _elementwise("subtract", dst, *_arithmetic_operands(src1, src2), mask, take.type_code(dtype), mask=mask)
+    return into(dst, _arithmetic("subtract", src1, src2, mask, dtype), mask)
 
 
 @function
 def multiply(src1: Mat, src2: Mat, dst: Mat = None, scale: float = 1, dtype: int = -1) -> Mat:
     """src1 * src2 * scale, saturated."""
-    operands = _arithmetic_operands(src1, src2)
-    return _elementwise("multiply", dst, *operands, take.number(scale, 1), take.type_code(dtype))
+    return into(dst, _arithmetic("multiply", src1, src2, take.number(scale, 1), dtype))
 
 
 @function
 def divide(src1: Mat, src2: Mat, dst: Mat = None, scale: float = 1, dtype: int = -1) -> Mat:
     """src1 * scale / src2, saturated. An integer result is 0 where src2 is 0."""
-    operands = _arithmetic_operands(src1, src2)
-    if _has_32s(*operands):
-        refuse_before(5, "divides int32 in single precision")
-    return _elementwise("divide", dst, *operands, take.number(scale, 1), take.type_code(dtype))
+    return into(dst, _arithmetic("divide", src1, src2, take.number(scale, 1), dtype))
 
 
 @function
 def absdiff(src1: Mat, src2: Mat, dst: Mat = None) -> Mat:
     """|src1 - src2|, saturated."""
-    operands = _arithmetic_operands(src1, src2)
-    if _has_32s(*operands):
-        refuse_before(5, "wraps differences of int32")
-    return _elementwise("absdiff", dst, *operands)
+    return into(dst, _arithmetic("absdiff", src1, src2))
 
 
 @function
@@ -74,8 +65,15 @@ def scaleAdd(src1: Mat, alpha: float, src2: Mat, dst: Mat = None) -> Mat:
     return _elementwise("scaleAdd", dst, take.image(src1), take.number(alpha), take.image(src2))
 
 
+def _alike(src1: Mat, src2: Mat) -> tuple[Any, Any]:
+    """The operands of a function that keeps their depth."""
+    if dialect().has_float_scalars and take.is_image(src1) and take.is_image(src2):
+        take.require(src1.dtype == src2.dtype, "this cv2 gives the result the depth of a scalar that is an array")
+    return take.operands(src1, src2)
+
+
 def _extreme(name: str, src1: Mat, src2: Mat, dst: Mat) -> Mat:
-    first, second = take.operands(src1, src2)
+    first, second = _alike(src1, src2)
     return _elementwise(name, dst, *((first, second) if take.is_image(first) else (second, first)))
 
 
@@ -95,6 +93,9 @@ def max(src1: Mat, src2: Mat, dst: Mat = None) -> Mat:
 def compare(src1: Mat, src2: Mat, cmpop: int, dst: Mat = None) -> Mat:
     """255 where the relation holds, else 0."""
     operands = take.operands(src1, src2, spreads=True)
+    if dialect().has_float_scalars and not all(map(take.is_image, operands)):
+        (image,) = filter(take.is_image, operands)
+        take.require(take.channels(image) == 1, "this cv2 compares all channels but the first with 0")
     take.require(not any(isinstance(side, tuple) for side in operands), "a scalar must be one number")
     return _elementwise("compare", dst, *operands, take.whole(cmpop))
 
@@ -108,7 +109,7 @@ def inRange(src: Mat, lowerb: Mat, upperb: Mat, dst: Mat = None) -> Mat:
 
 def _bitwise(name: str, src1: Mat, src2: Mat, dst: Mat, mask: Mat) -> Mat:
     mask = take.optional(mask)
-    return _elementwise(name, dst, *take.operands(src1, src2), mask, mask=mask)
+    return _elementwise(name, dst, *_alike(src1, src2), mask, mask=mask)
 
 
 @function
@@ -180,8 +181,7 @@ def log(src: Mat, dst: Mat = None) -> Mat:
 def pow(src: Mat, power: float, dst: Mat = None) -> Mat:
     """Each element to a power, saturated."""
     src = take.image(src)
-    if src.dtype.kind != "f":
-        refuse_before(5, "has its own rules for powers of integers")
+    take.only_without_cv2(src.dtype.kind == "f", "cv2's versions disagree about powers of integers")
     return _elementwise("pow", dst, src, take.real(power))
 
 

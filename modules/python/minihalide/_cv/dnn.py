@@ -10,6 +10,7 @@ from .arguments import Pair
 from .constants import CV_32F, INTER_LINEAR
 from .function import function
 from .nodes import Mat, apply, seen_as
+from .versions import refuse_under_ipp
 
 
 @function
@@ -26,7 +27,10 @@ def blobFromImage(
     """`(image - mean) * scalefactor`, resized to `size`, in the shape (1, channels, height, width)."""
     take.require(interpolation == INTER_LINEAR, "interpolation must be INTER_LINEAR")
     image = take.image(image)
-    numbers = take.number(scalefactor, 1), take.size(size), take.colour(mean, image)
+    extent = take.size(size)
+    if image.dtype != "uint8" and extent != (0, 0):
+        refuse_under_ipp("rounds the places")
+    numbers = take.number(scalefactor, 1), extent, take.colour(mean, image)
     planes = apply("blobFromImage", image, *numbers, take.flag(swapRB), take.flag(crop), take.whole(ddepth))
     (rows, columns), count = planes.shape, take.channels(image)
     return seen_as(planes, (1, count, rows // count, columns), Layout(None, 3, (1, 2), 1, 4))

@@ -6,10 +6,22 @@ from typing import Any
 
 from . import arguments as take
 from .arguments import Pair
-from .constants import BORDER_CONSTANT, BORDER_DEFAULT, BORDER_TRANSPARENT, CV_32F, INTER_LINEAR
+from .constants import (
+    BORDER_CONSTANT,
+    BORDER_DEFAULT,
+    BORDER_TRANSPARENT,
+    CV_32F,
+    INTER_CUBIC,
+    INTER_LINEAR,
+    INTER_LINEAR_EXACT,
+    INTER_NEAREST,
+    WARP_INVERSE_MAP,
+    WARP_RELATIVE_MAP,
+)
 from .dialect import refuse_before
 from .function import function
 from .nodes import Mat, apply, fits, into
+from .versions import refuse_under_ipp
 
 
 @function
@@ -17,15 +29,22 @@ def resize(
     src: Mat, dsize: Pair | None, dst: Mat = None, fx: float = 0, fy: float = 0, interpolation: int = INTER_LINEAR
 ) -> Mat:
     """Scales to `dsize`, which is (width, height), or by `fx` and `fy` if that is None."""
-    size = take.size(dsize)
+    src, size, interpolation = take.image(src), take.size(dsize), take.whole(interpolation)
+    is_smooth = interpolation in (INTER_LINEAR, INTER_CUBIC) and src.dtype != "uint8"
+    if is_smooth or (interpolation == INTER_LINEAR_EXACT and src.dtype.kind == "f"):
+        refuse_under_ipp("rounds the places")
     factors = (take.factor(fx), take.factor(fy)) if size == (0, 0) else (0, 0)
-    return into(dst, apply("resize", take.image(src), size, *factors, take.whole(interpolation)))
+    return into(dst, apply("resize", src, size, *factors, interpolation))
 
 
 def _sample(name: str, src: Mat, places: tuple[Any, ...], dst: Mat, border: int, value: Any, hint: int) -> Mat:
     refuse_before(5, "rounds every place to 1/32 of a pixel")
     take.accurate(hint)
     src, border = take.image(src), take.whole(border)
+    interpolation, is_bytes = places[-1] & ~(WARP_INVERSE_MAP | WARP_RELATIVE_MAP), src.dtype == "uint8"
+    take.only_without_cv2(is_bytes or interpolation != INTER_CUBIC, "cv2 rounds the places otherwise")
+    if name != "remap" and (interpolation == INTER_NEAREST or not is_bytes):
+        refuse_under_ipp("rounds the places")
     result = apply(name, src, *places, border, take.colour(value, src))
     if border == BORDER_TRANSPARENT and fits(dst, result):
         result = apply(name, src, *places, border, take.image(dst))
@@ -134,6 +153,7 @@ def Canny(*arguments: Any, **keywords: Any) -> Mat:
 @function
 def distanceTransform(src: Mat, distanceType: int, maskSize: int, dst: Mat = None, dstType: int = CV_32F) -> Mat:
     """The distance from each pixel to the nearest one that is zero."""
+    refuse_under_ipp("sums the steps in floats, and has another infinity")
     return into(dst, apply("distanceTransform", take.image(src), *map(take.whole, (distanceType, maskSize, dstType))))
 
 
