@@ -12,7 +12,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable
-from types import CellType, CodeType, EllipsisType, FunctionType, MethodType
+from types import BuiltinFunctionType, CellType, CodeType, EllipsisType, FrameType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -22,11 +22,11 @@ from ._errors import Unsupported
 from ._native import Dispatcher
 from ._number import NUMBER_TYPES, Number, pinned, plain
 from ._per_pixel import code_for
-from ._proxies import Proxy
+from ._proxies import Proxy, Super
+from ._purity import is_pure
 from ._storage import Kind, Lazy, Origin, Storage
 from ._trace import Trace
 
-#: Values that cannot change, and hold nothing that could.
 IMMUTABLE = (
     type(None),
     int,
@@ -41,6 +41,8 @@ IMMUTABLE = (
     np.dtype,
     enum.Enum,
 )
+# What these do to a value, they do through its own methods.
+_TRANSPARENT_MODULES = {"minihalide", "functools", "_functools", "itertools", "operator", "_operator"}
 _LIBRARY_FOLDERS = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(np.__path__[0]) + os.sep, "<frozen")
 
 
@@ -81,6 +83,8 @@ class Adapter:
 
     def adapt(self, value: Any) -> Any:
         """What the traced function gets in place of something that exists outside it."""
+        if issubclass(type(value), enum.Enum | tuple):
+            self._note_methods(type(value))
         if isinstance(value, IMMUTABLE):
             if isinstance(value, NUMBER_TYPES):
                 self.trace.literals.update((value, -plain(value)) if isinstance(value, int | float) else (value,))
@@ -97,7 +101,7 @@ class Adapter:
 
     def _remember(self, real: Any, adapted: Any) -> None:
         self._adapted[id(real)] = (real, adapted)
-        if not isinstance(adapted, Lazy | tuple | list | dict | set):
+        if adapted is not real and not issubclass(type(adapted), Lazy | tuple | list | dict | set):
             self._originals[id(adapted)] = real
 
     def _adapt_new(self, value: Any) -> Any:
@@ -120,8 +124,16 @@ class Adapter:
         if kind is functools.partial:
             return kind(self.adapt(value.func), *self.adapt(value.args), **self.adapt(value.keywords))
         if _is_used_as_it_is(value):
+            self._note_methods(value if isinstance(value, type) else object)
             return value
         return Proxy(self, value)
+
+    def _note_methods(self, kind: type) -> None:
+        """Those of a class that has no proxy run as they are, so nothing guards what they read."""
+        for base in kind.__mro__[:-1] if kind is not tuple else ():
+            members = [member for name, member in vars(base).items() if name != "__new__"]
+            functions = (getattr(each, "fget", None) or getattr(each, "__func__", each) for each in members)
+            self.trace.is_repeatable &= not any(map(self.follows, functions))
 
     def copy_of(self, container: Any, adapt: Callable[[Any], Any], is_guarded: bool = True) -> Any:
         """A copy of a list, dict or set with adapted items. If the function changes it, `write_back` follows."""
@@ -134,6 +146,7 @@ class Adapter:
         else:
             copy |= container
             self.trace.numbers.require(container.__eq__, [[set(container)]], True)
+        self.trace.is_repeatable &= isinstance(container, list) or all(map(is_value, container))
         if is_guarded and not isinstance(container, set):
             self.trace.guards.items(container)
         self._copies.append((container, copy, _contents(copy)))
@@ -191,7 +204,9 @@ class Adapter:
         if name in ("globals", "eval", "exec", "vars"):
             raise Unsupported(f"{name}() cannot be traced")
         if name in ("isinstance", "issubclass"):
-            return lambda thing, kinds: value(_stand_in(thing), self.restore(kinds, {}))
+            return lambda thing, kinds: value(_stand_in(thing), _classes(kinds))
+        if name == "super":
+            return lambda *args: Super(*(args or _implicit_arguments(sys._getframe(1))))
         if name == "type":
             return self._type
         return self.adapt(value) if name in ("print", "input", "open", "display") else value
@@ -203,8 +218,11 @@ class Adapter:
         """The real thing that a value of the traced function stands for. `exposed` has that of Arrays, by id."""
         if isinstance(value, IMMUTABLE):
             return value
-        if type(value) is Proxy:
-            return value._mh_real
+        if type(value) is Proxy or id(value) in self._originals:
+            real = self._originals.get(id(value), getattr(value, "_mh_real", None))
+            # Whoever gets it may read or call it unseen.
+            self.trace.is_repeatable &= isinstance(real, type) and real.__module__ == "numpy" or is_pure(real)
+            return real
         if isinstance(value, Lazy):
             return (
                 exposed[id(value)] if exposed and id(value) in exposed else value.computed("a value is kept for later")
@@ -217,9 +235,7 @@ class Adapter:
             return {pinned(key): self.restore(item, exposed) for key, item in value.items()}
         if type(value) is slice:
             return slice(*self.restore((value.start, value.stop, value.step), exposed))
-        return (
-            type if type(value) is MethodType and value == self._type else self._originals.get(id(value), pinned(value))
-        )
+        return type if type(value) is MethodType and value == self._type else pinned(value)
 
     def write_back(self) -> None:
         """Does to the real globals, cells and containers what the function did to its own."""
@@ -262,8 +278,18 @@ class Adapter:
         self._globals.clear()
 
 
+def _implicit_arguments(frame: FrameType) -> tuple[Any, Any]:
+    """Those of super()."""
+    return frame.f_locals["__class__"], frame.f_locals[frame.f_code.co_varnames[0]]
+
+
+def is_value(value: Any) -> bool:
+    """Whether it cannot change, and holds nothing that could."""
+    return all(map(is_value, value)) if type(value) is tuple else isinstance(value, IMMUTABLE)
+
+
 def is_tuple(value: Any) -> bool:
-    return type(value) is tuple or (isinstance(value, tuple) and type(value) is not Proxy and hasattr(value, "_make"))
+    return type(value) is tuple or (issubclass(type(value), tuple) and hasattr(value, "_make"))
 
 
 def rebuild_tuple(like: Any, items: list[Any]) -> Any:
@@ -280,11 +306,19 @@ def _contents(holder: Any) -> list[Any]:
 
 
 def _is_used_as_it_is(value: Any) -> bool:
-    """Whether it is ours, or a class that `except` needs or that only holds what it is given."""
-    module = getattr(value, "__module__", None) if callable(value) else None
-    if isinstance(module, str) and module.partition(".")[0] == "minihalide":
+    """Whether it works on lazy values itself, or is a class that `except` needs or that only holds its items."""
+    is_ours = type(value).__module__.startswith("minihalide")
+    is_plain = is_ours or isinstance(value, type | FunctionType | BuiltinFunctionType)
+    module = getattr(value, "__module__", None) if is_plain and callable(value) else None
+    if isinstance(module, str) and module.partition(".")[0] in _TRANSPARENT_MODULES:
         return True
     return isinstance(value, type) and (module == "builtins" or issubclass(value, BaseException | tuple | enum.Enum))
+
+
+def _classes(kinds: Any) -> Any:
+    if type(kinds) is tuple:
+        return tuple(map(_classes, kinds))
+    return type if type(kinds) is MethodType else kinds._mh_real if type(kinds) is Proxy else kinds
 
 
 def _stand_in(value: Any) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -43,6 +44,13 @@ def _is_opened(value: Any) -> bool:
     return type(value) in (list, dict)
 
 
+def _build(leaves: Iterator[Any], container: Any, value: Any) -> Any:
+    if not _is_opened(value):
+        return next(leaves)
+    build = partial(_build, leaves, container)
+    return tuple(map(build, value)) if type(value) is tuple else container(value, build)
+
+
 class Arguments:
     """A call, as the dispatcher sees it. Where it holds containers or foreign arrays, that is a rewritten call."""
 
@@ -75,11 +83,5 @@ class Arguments:
 
     def rebuild(self, leaf: Any, container: Any) -> tuple[list[Any], dict[str, Any]]:
         """The original call, with `leaf(index)` for each value, and `container(real, adapt)` for each list or dict."""
-        indices: Iterator[int] = iter(range(len(self.values)))
-
-        def build(value: Any) -> Any:
-            if not _is_opened(value):
-                return leaf(next(indices))
-            return tuple(map(build, value)) if type(value) is tuple else container(value, build)
-
+        build = partial(_build, map(leaf, range(len(self.values))), container)
         return [build(value) for value in self.args], {name: build(value) for name, value in self.kwargs.items()}

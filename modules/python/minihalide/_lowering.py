@@ -110,8 +110,8 @@ class Lowering:
         extents = self._row_extents(node, layout)
 
         def formula(x: Expr, y: Expr, channel: Expr) -> Expr:
-            index = dict(zip(layout.row_axes, self._split(y, extents), strict=True))
-            places = {**index, layout.x_axis: x, layout.channel_axis: channel}
+            places = {layout.x_axis: x, layout.channel_axis: channel}
+            places.update(zip(layout.row_axes, self._split(y, extents), strict=True))
             return self.element(node, tuple(places.get(axis, self.zero) for axis in range(layout.rank)))
 
         width = Expr(1) if layout.x_axis is None else self.extent(node, layout.x_axis)

@@ -140,14 +140,15 @@ def _pinning(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _add_methods() -> None:
-    for name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor"):
-        setattr(Number, f"__{name}__", _binary(getattr(operator, f"__{name}__")))
-        setattr(Number, f"__r{name}__", _binary(getattr(operator, f"__{name}__"), True))
+    arithmetic = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor")
+    for name, operation in [*((name, getattr(operator, f"__{name}__")) for name in arithmetic), ("divmod", divmod)]:
+        setattr(Number, f"__{name}__", _binary(operation))
+        setattr(Number, f"__r{name}__", _binary(operation, True))
     for name in ("lt", "le", "gt", "ge", "eq", "ne"):
         setattr(Number, f"__{name}__", _binary(getattr(operator, name)))
-    Number.__divmod__, Number.__rdivmod__ = _binary(divmod), _binary(divmod, True)  # type: ignore[attr-defined]
-    derived: tuple[Callable[..., Any], ...] = (operator.neg, operator.pos, operator.invert, abs, round, bool)
-    for function in (*derived, math.floor, math.ceil, math.trunc):
+    derived: list[Callable[..., Any]] = [operator.neg, operator.pos, operator.invert, abs, round, bool]
+    derived += [math.floor, math.ceil, math.trunc]
+    for function in derived:
         setattr(Number, f"__{function.__name__}__", _deriving(function))
     known: tuple[Callable[..., Any], ...] = (operator.index, int, float, complex, hash, str, repr, format)
     for function in known:

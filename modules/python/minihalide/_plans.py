@@ -49,10 +49,11 @@ class Plan(NamedTuple):
         return sum(getattr(constant, "nbytes", 0) for constant in self.constants)
 
 
-class _Output(NamedTuple):
+class _Output:
     """A Builder that gives one output."""
 
-    place: int
+    def __init__(self, place: int) -> None:
+        self.place = place
 
     def __call__(self, outputs: Sequence[Any], values: Sequence[Any]) -> Any:
         return outputs[self.place]
@@ -89,7 +90,7 @@ class Ending:
         steps = self._steps
         if not steps and isinstance(builder, _Output):
             return builder.place
-        if not steps and parts and parts == [*map(_Output, range(len(self.nodes)))]:
+        if not steps and parts and [getattr(part, "place", None) for part in parts] == [*range(len(self.nodes))]:
             return None
 
         def finish(outputs: Sequence[Any], values: Sequence[Any]) -> Any:
@@ -157,7 +158,7 @@ class Ending:
 
     def run(self, values: Sequence[Any]) -> Any:
         """Computes the last part, and gives the call's result."""
-        outputs = self.part.run([target and target.memory for target in self.targets]) if self.part else []
+        outputs = self.part.run([target.memory if target else None for target in self.targets]) if self.part else []
         if callable(self.finish):
             return self.finish(outputs, [*values, *(step.expected for step in self.trace.numbers.steps)])
         return tuple(outputs) if self.finish is None else outputs[self.finish]
@@ -194,7 +195,7 @@ class Ending:
             for other in external:
                 if other is not written and (other.argument, written.argument) != (None, None):
                     pair = [[each.memory] if each.argument is None else each.argument for each in (written, other)]
-                    self.trace.numbers.require(np.may_share_memory, pair, False)  # type: ignore[arg-type]
+                    self.trace.numbers.require(np.may_share_memory, pair, False)
 
 
 def _memory_of(storage: Storage) -> Builder:

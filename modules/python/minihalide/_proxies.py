@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ._calls import call, call_real
 from ._purity import name_of
 
@@ -63,6 +65,25 @@ class Proxy:
         return (self._mh_real,)
 
 
+class Super:
+    """What super() gives in a traced method."""
+
+    def __init__(self, kind: Proxy, instance: Proxy) -> None:
+        object.__setattr__(self, "both", (kind, instance))
+
+    def __getattribute__(self, name: str) -> Any:
+        kind, instance = object.__getattribute__(self, "both")
+        adapter, bases = instance._mh_adapter, type(instance._mh_real).__mro__
+        for base in bases[bases.index(kind._mh_real) + 1 :]:
+            if name in vars(base):
+                if not adapter.follows(vars(base)[name]):
+                    break
+                adapter.trace.guards.attribute(base, name)
+                return MethodType(adapter.adapt(vars(base)[name]), instance)
+        adapter.trace.is_repeatable = False
+        return adapter.adapt(getattr(super(kind._mh_real, instance._mh_real), name))
+
+
 def _for_real(function: Callable[..., Any], proxy: Proxy, *rest: Any) -> Any:
     reason = f"it uses an object of the type {type(proxy._mh_real).__name__}"
     return call_real(function, (proxy, *rest), {}, reason, pure=False)
@@ -114,14 +135,9 @@ def _attribute(proxy: Proxy, name: str) -> Any:
 
 
 def _library_method(proxy: Proxy, method: Any) -> Callable[..., Any]:
-    is_function = callable(proxy._mh_real) and not hasattr(proxy._mh_real, "__dict__") or _is_ufunc(proxy._mh_real)
-    if is_function:  # such as np.add.reduce
+    if type(proxy._mh_real) is np.ufunc:  # np.add.reduce is a function of its own
         return Proxy(proxy._mh_adapter, getattr(proxy._mh_real, method.__name__))
     return lambda *args, **kwargs: call(method, (proxy, *args), kwargs, owner=proxy)
-
-
-def _is_ufunc(value: Any) -> bool:
-    return type(value).__name__ == "ufunc"
 
 
 def _attribute_of_class(proxy: Proxy, name: str) -> Any:
@@ -130,8 +146,6 @@ def _attribute_of_class(proxy: Proxy, name: str) -> Any:
     if isinstance(found, classmethod) and adapter.follows(found.__func__):
         return MethodType(adapter.adapt(found.__func__), proxy)
     if name == "dtype" and real.__module__ == "numpy":
-        import numpy as np
-
         return np.dtype(real)  # so that NumPy takes the proxy of np.uint8 for a dtype
     return _plain_attribute(adapter, real, name, True)
 

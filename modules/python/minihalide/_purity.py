@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ _PURE_CV2 |= {"createHanningWindow", "getOptimalDFTSize", "initUndistortRectifyM
 
 def module_of(function: Any) -> str:
     """The module that it comes from; cv2's functions and ufuncs do not say."""
-    owner = getattr(function, "__self__", None) or getattr(function, "__objclass__", None)
+    owner = getattr(function, "__self__", getattr(function, "__objclass__", None))
     if any(isinstance(each, np.ufunc) or each is np.ndarray for each in (function, owner)):
         return "numpy"
     module = getattr(function, "__module__", None)
@@ -49,7 +50,13 @@ def name_of(function: Any) -> str:
 
 def is_pure(function: Any) -> bool:
     """Whether it changes nothing but its arguments, and gives a result that depends on them alone."""
-    module, name = module_of(function), getattr(function, "__name__", "")
+    # An object, or a method that is bound to one, has a state.
+    owner = getattr(function, "__self__", None)
+    if not hasattr(function, "__name__") or not isinstance(owner, type | ModuleType | np.ufunc | None):
+        return False
+    if isinstance(function, np.vectorize) or (isinstance(function, np.ufunc) and function.types[0].startswith("O")):
+        return False
+    module, name = module_of(function), function.__name__
     if module == "cv2":
         return name in _PURE_CV2
     if module.partition(".")[0] == "numpy":

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _native
-from ._adapt import IMMUTABLE, Adapter
+from ._adapt import Adapter, is_value
 from ._arguments import Arguments
 from ._array import Array
 from ._errors import Error, InternalError, StrictError, user_line
@@ -54,7 +55,7 @@ class TracedCall:
         trace, adapter = self.trace, self.trace.adapter
         # They outlive the function, so that what it writes to them is not lost.
         self._held: list[Any] = []
-        args, kwargs = self._arguments.rebuild(self._argument, lambda *both: adapter.copy_of(*both, is_guarded=False))
+        args, kwargs = self._arguments.rebuild(self._argument, partial(adapter.copy_of, is_guarded=False))
         out = None if self._kernel._takes_out else self._out(kwargs.pop("out", None))
         try:
             function = self._kernel._traced_function(adapter)
@@ -96,7 +97,7 @@ class TracedCall:
         if isinstance(value, NUMBER_TYPES) and (type(value) in (int, float) or isinstance(value, np.generic)):
             self._checks[index] = (SAME_TYPE, type(value))
             return Number(self.trace.numbers, value, index, frozenset([index]))
-        if _is_value(value):
+        if is_value(value):
             return value
         self._checks[index] = (IDENTICAL, value)
         return self.trace.adapter.adapt(value)
@@ -137,7 +138,3 @@ class TracedCall:
         plan = self.ending.plan(self._arguments.keywords, self._checks)
         # They fail if the function has changed what it read.
         return plan if _native.guards_hold(plan.guards) else None
-
-
-def _is_value(value: Any) -> bool:
-    return all(map(_is_value, value)) if type(value) is tuple else isinstance(value, IMMUTABLE)

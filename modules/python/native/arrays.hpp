@@ -5,6 +5,7 @@
 #include "minihalide/array.hpp"
 
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
 #define PY_ARRAY_UNIQUE_SYMBOL minihalide_numpy_api
 #ifndef MH_OWNS_NUMPY_API
 #define NO_IMPORT_ARRAY
@@ -29,6 +30,9 @@ nb::object to_dtype(Type type);
 /// The same for the depths of images, whose float16 is DEPTH_16F.
 int to_depth(Type type);
 Type stored_type(int depth);
+
+/// An uninitialised C-contiguous ndarray, given an np.dtype and a tuple.
+nb::object new_array(nb::handle dtype, nb::handle shape);
 
 /// Describes an ndarray. False if its strides cannot be a view's, so that it must be copied.
 bool view_of(nb::handle array, Layout layout, ImageView& view);

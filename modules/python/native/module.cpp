@@ -9,6 +9,7 @@ NB_MODULE(_native, module) {
     // Kernels in globals outlive the module when the interpreter ends.
     nb::set_leak_warnings(false);
     bind_errors(module);
+    bind_allocation(module);
     bind_expr(module);
     bind_image(module);
     bind_control(module);

@@ -119,14 +119,6 @@ bool matches(PyObject* plan, const Call& call) {
     return all_hold(guards);
 }
 
-nb::object new_array(PyObject* type) {
-    PyObject* shape = at(type, 1);
-    npy_intp extents[NPY_MAXDIMS];
-    for (Py_ssize_t axis = 0; axis < size(shape); ++axis) extents[axis] = number_at(shape, axis);
-    auto* dtype = reinterpret_cast<PyArray_Descr*>(nb::handle(at(type, 0)).inc_ref().ptr());
-    return owned(PyArray_Empty(static_cast<int>(size(shape)), extents, dtype, 0));
-}
-
 nb::object to_tuple(PyObject* const* values, Py_ssize_t count) {
     nb::object tuple = owned(PyTuple_New(count));
     for (Py_ssize_t i = 0; i < count; ++i) PyTuple_SET_ITEM(tuple.ptr(), i, nb::handle(values[i]).inc_ref().ptr());
@@ -151,7 +143,7 @@ nb::object run(PyObject* plan, const Call& call) {
     const Scratch<nb::object> fresh(size(outputs));
     for (Py_ssize_t i = 0; i < size(sources); ++i) arguments[i] = value(at(sources, i));
     for (Py_ssize_t i = 0; i < size(outputs); ++i) {
-        if (PyTuple_Check(at(outputs, i))) fresh[i] = new_array(at(outputs, i));
+        if (PyTuple_Check(at(outputs, i))) fresh[i] = new_array(at(at(outputs, i), 0), at(at(outputs, i), 1));
         arrays[i] = fresh[i].is_valid() ? fresh[i].ptr() : value(at(outputs, i));
     }
     try {
