@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import os
 import sys
 from collections.abc import Callable
 from types import FunctionType, MethodType
@@ -178,7 +179,12 @@ class Kernel(_native.Dispatcher):
     def __reduce__(self) -> tuple[Any, ...]:
         named = _find(self.__wrapped__)
         is_named = isinstance(named, Kernel) and named.__wrapped__ is self.__wrapped__
-        return _unpickle, (type(self), named._portable if is_named else self.__wrapped__, self._options(), self._target)
+        function, sources = named._portable if is_named else self.__wrapped__, {}
+        if "cloudpickle" in sys.modules:
+            from ._sent_source import sources_of
+
+            sources = sources_of(function)
+        return _unpickle, (type(self), function, self._options(), self._target, sources)
 
     def _options(self) -> dict[str, Any]:
         """The constructor's arguments, but for the function."""
@@ -210,11 +216,27 @@ def _find(function: Any) -> Any:
     return found
 
 
-def _unpickle(kind: type[Kernel], function: Any, options: dict[str, Any], target: str | None) -> Kernel:
+def _unpickle(kind: type[Kernel], function: Any, options: dict[str, Any], target: str | None, sources: Any) -> Kernel:
+    if sources:
+        from ._sent_source import restore
+
+        restore(function, sources)
     found = _find(function)
     is_same = type(found) is kind and vars(found).get("_portable") is function and found._options() == options
     restored: Kernel = found if is_same else kind(function, **options)
     return restored.on(target) if target else restored
+
+
+def _finish_imports() -> None:
+    """A first call imports modules. If another thread is doing that at a fork, the child would wait for it for ever."""
+    finished: set[str] = set()
+    while names := {name for name in list(sys.modules) if name.startswith("minihalide.")} - finished:
+        for name in names:
+            __import__(name)
+        finished |= names
+
+
+os.register_at_fork(before=_finish_imports)
 
 
 @overload
