@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -84,7 +86,8 @@ def _is_worth_tracing(trace: Trace, version: _Version, arrays: list[Lazy]) -> bo
     if version.is_always_used:
         return True
     if all(storage.is_known for storage in storages):
-        return False
+        sides = zip_longest(*[array.shape[::-1] for array in arrays], fillvalue=1)
+        return trace.most_known is not None and math.prod(map(max, sides)) > trace.most_known
     if trace.is_repeatable or trace.is_strict:
         return True
     return any(each.storage.pending or np.prod(each.shape) > _FEW_ELEMENTS for each in arrays)

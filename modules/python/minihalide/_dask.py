@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import operator
 import pickle
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -16,11 +17,11 @@ import numpy as np
 
 from ._adapt import is_tuple, rebuild_tuple
 from ._arguments import Arguments, is_dask
-from ._array import wrap
-from ._calls import collect
+from ._array import member, wrap
+from ._calls import call, call_real, collect
 from ._dask_tasks import to_arrays
 from ._errors import Error, StrictError, Unsupported, user_line
-from ._graph import Node, in_order
+from ._graph import Data, Node, in_order
 from ._number import pinned
 from ._parts import Part
 from ._plans import is_describable
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 _DELEGATED = {
     function: getattr(da, name)
     for name in ("all", "any", "cumsum", "max", "mean", "min", "prod", "std", "sum", "var")
-    for function in (getattr(np, name), getattr(np.ndarray, name))
+    for function in (getattr(np, name), member(name))
 } | {np.amax: da.max, np.amin: da.min, np.count_nonzero: da.count_nonzero}
 
 
@@ -48,9 +49,16 @@ def _is_remote(storage: Storage) -> bool:
     return bool(storage.pending and _remotes([storage.pending]))
 
 
+def _is_grid(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
+    if function is operator.getitem:
+        return args[0] is np.mgrid and type(args[1]) is tuple and len(args[1]) > 1
+    return (function is np.meshgrid or (function is np.indices and len(args) < 3)) and "sparse" not in kwargs
+
+
 class _DaskTrace(Trace):
     """What depends on a Dask array stays pending to the end. A break computes only the rest."""
 
+    most_known = 1 << 22
     call: _DaskCall
     #: It is raised again at the end, in case the function has caught it.
     refusal: StrictError | None = None
@@ -86,7 +94,7 @@ class _DaskTrace(Trace):
         # What stays pending must go on seeing the present contents of memory.
         waiting = in_order([each.read() for each in self._hidden] + [check.failed for check in kept])
         for each in everything:
-            if each.data in waiting and each.data.array.flags.writeable:
+            if isinstance(each.data, Data) and each.data in waiting and each.data.array.flags.writeable:
                 each.data.array, each.data = each.data.array.copy(), None
         try:
             super().flush()
@@ -94,8 +102,27 @@ class _DaskTrace(Trace):
             self._hidden, self.checks = (), kept
 
     def delegate(self, function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        return (
+            self._grid(function, args, kwargs)
+            if _is_grid(function, args, kwargs)
+            else self._reduction(function, args, kwargs)
+        )
+
+    def _grid(self, function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        """The coordinates of every pixel, as views of one row and one column."""
+        if function is operator.getitem:
+            lines = call_real(operator.getitem, (np.ogrid, args[1]), {}, "the grid's bounds are computed")
+        else:
+            lines = call(function, args, {**kwargs, "sparse": True})
+        shape = np.broadcast_shapes(*[line.shape for line in lines])
+        planes = tuple(call(np.broadcast_to, (line, shape), {}) for line in lines)
+        return planes if function is np.meshgrid else call(np.stack, (planes,), {})
+
+    def _reduction(self, function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         dask_function = next((theirs for ours, theirs in _DELEGATED.items() if ours is function), None)
         if not dask_function or not args or len(collect((args, kwargs), [])) != 1 or not isinstance(args[0], Lazy):
+            return None
+        if getattr(args[0], "is_deferred", False):
             return None
         if not _is_remote(args[0].storage) or len(args) > 2 or kwargs.keys() - {"axis", "keepdims", "dtype", "ddof"}:
             return None
@@ -138,11 +165,13 @@ class _DaskCall(TracedCall):
         except Untraceable as failure:
             cause = failure.__cause__
             assert cause
-            raise self.trace.refusal or Error(
-                f"tracing gave {cause!r}, and a function cannot run undecorated on a Dask array. Try it on a small"
-                " NumPy array, with strict=True.",
-                user_line(cause.__traceback__),
-            ) from cause
+            message = (
+                "this would make an array as large as a Dask argument in memory. Do it with Dask, outside the kernel."
+                if isinstance(cause, MemoryError)
+                else f"tracing gave {cause!r}, and a function cannot run undecorated on a Dask array. Try it on a small"
+                " NumPy array, with strict=True."
+            )
+            raise self.trace.refusal or Error(message, user_line(cause.__traceback__)) from cause
         finally:
             del self.trace.call
         return self.value
@@ -173,8 +202,8 @@ class _DaskCall(TracedCall):
         nodes = {key: each.node for key, each in lazies.items() if 0 not in each.shape}
         arrays = dict(zip(nodes, self.to_dask(list(nodes.values())), strict=True))
         for check in trace.checks:
-            failed = self.to_dask([check.failed])[0].any()
-            checked = partial(_checked, check.error())
+            failed = self.to_dask([check.elements or check.failed])[0].max()
+            checked = partial(_checked, check.error)
             arrays = {key: each.map_blocks(checked, failed, meta=each._meta) for key, each in arrays.items()}
 
         def rebuild(value: Any) -> Any:
@@ -207,9 +236,9 @@ def _blank(like: Any) -> Any:
     return da.empty(like.shape, dtype=like.dtype, chunks=-1)
 
 
-def _checked(error: Exception, chunk: Any, failed: Any) -> Any:
+def _checked(error: Callable[[Any], Exception], chunk: Any, failed: Any) -> Any:
     if failed:
-        raise error
+        raise error(failed.item())
     return chunk
 
 

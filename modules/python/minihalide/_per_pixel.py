@@ -55,6 +55,9 @@ class PerPixel(Kernel):
     def _options(self) -> dict[str, Any]:
         return {"dtype": self._dtype, "border": self._border[0], "border_value": self._border[1]}
 
+    def _parameter_names(self) -> list[str]:
+        return super()._parameter_names()[2:]
+
     def _traced_function(self, adapter: Adapter) -> Callable[..., Any]:
         from ._control.pixels import traced_pixels
 

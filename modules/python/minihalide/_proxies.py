@@ -11,6 +11,7 @@ import numpy as np
 
 from ._calls import call, call_real
 from ._purity import name_of
+from ._trace import current_trace
 
 if TYPE_CHECKING:
     from ._adapt import Adapter
@@ -169,6 +170,8 @@ def _forward(name: str, function: Callable[..., Any], is_reflected: bool = False
             return own(*rest)
         real = self._mh_real
         if isinstance(real, type) or type(real).__module__.startswith("numpy.lib"):  # int | None, np.mgrid[...]
+            if (trace := current_trace()) and (grid := trace.delegate(function, (real, *rest), {})) is not None:
+                return grid
             return call_real(function, (self, *rest), {}, f"{name_of(real)} is not compiled")
         return _for_real((lambda a, b: function(b, a)) if is_reflected else function, self, *rest)
 

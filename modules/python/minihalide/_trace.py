@@ -38,6 +38,8 @@ class Check(NamedTuple):
     failed: Node
     #: It is given that element.
     error: Callable[[Any], Exception]
+    #: If `failed` tells whether any element of an array is set, that array. Dask reduces it chunk by chunk.
+    elements: Node | None = None
 
 
 class _Current(threading.local):
@@ -59,6 +61,8 @@ def set_current_trace(trace: Trace | None) -> Trace | None:
 
 class Trace:
     adapter: Adapter
+    #: If it is set, a constant of more elements is not made in memory.
+    most_known: int | None = None
 
     def __init__(self, parts: Parts, target: str | None, is_strict: bool, argument_count: int) -> None:
         self.parts = parts
@@ -102,9 +106,9 @@ class Trace:
             each for each in self.storages() if each.memory is not None and np.may_share_memory(each.memory, memory)
         ]
 
-    def check(self, failed: Node, error: Callable[[], Exception]) -> None:
+    def check(self, failed: Node, error: Callable[[], Exception], elements: Node | None = None) -> None:
         """Makes the call raise, before it writes to an argument, if a node of one element turns out not to be zero."""
-        self.check_by_value(failed, lambda _: error())
+        self.checks.append(Check(failed, lambda _: error(), elements))
 
     def check_by_value(self, failed: Node, error: Callable[[Any], Exception]) -> None:
         """The same, where the element tells what to raise."""

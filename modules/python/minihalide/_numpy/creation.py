@@ -96,7 +96,7 @@ def _filled(shape: Shape, dtype: DType, value: Any) -> Array:
     item = np.full((), value, dtype)
     node = broadcast(Scalar(item.item(), dtype), shape)
     is_zero = not any(item.tobytes())
-    if not is_zero and math.prod(shape) > _MOST_FILLED:
+    if math.prod(shape) > ((active_trace().most_known or math.inf) if is_zero else _MOST_FILLED):
         return wrap(node)
     # Python can use it as a constant, while compiled code need not read it.
     storage = Storage(active_trace(), np.zeros(shape, dtype) if is_zero else np.full(shape, item), Origin.CONSTANT)

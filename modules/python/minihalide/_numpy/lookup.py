@@ -88,7 +88,7 @@ def _check(indices: Array, count: int, axis: int) -> None:
     elif limits.min < -count or limits.max >= count:
         outside = Pointwise("is outside", bool, (indices.node, size(count)), _is_outside)
         failed = reduced("maximum", outside, tuple(range(indices.ndim)))
-        active_trace().check(failed, lambda: IndexError(message))
+        active_trace().check(failed, lambda: IndexError(message), outside)
 
 
 def _places(indices: Array, count: int) -> Node:
