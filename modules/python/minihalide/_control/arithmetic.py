@@ -6,10 +6,22 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from .flow import Flow
 from .promotion import numpy_kind, pixel_kind
 from .tape import LIMITS, PYTHON_KINDS, UNBOUNDED, Bounds, Number, Untranslatable, fits, hull, overlap, type_for
 
+_LARGEST_REAL = 1e30
+_MONOTONIC: dict[str, Any] = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide}
+_MONOTONIC |= {
+    "sqrt": np.sqrt,
+    "floor": np.floor,
+    "ceil": np.ceil,
+    "trunc": np.trunc,
+    "round": np.rint,
+    "": np.positive,
+}
 _BITWISE = ("and", "or", "xor")
 _OPPOSITES = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
@@ -85,9 +97,30 @@ class Arithmetic(Flow):
         """The term that compares a term or a number with a constant."""
         return self.apply(comparison, type, operand, self.constant(constant, type))
 
+    def reals_of(self, number: Number) -> Bounds | None:
+        """The bounds of any number, if it is known to be finite."""
+        constant = self.constant_of(number.term)
+        bounds = (constant, constant) if constant is not None else number.reals if number.is_float else number.bounds
+        return bounds if bounds and -_LARGEST_REAL < bounds[0] <= bounds[1] < _LARGEST_REAL else None
+
+    def real_result(self, operation: str, kind: str, term: int, *operands: Number) -> Number:
+        """What an operation on floats gives, with bounds where they follow from the operands'."""
+        result = self.number(term, kind)
+        ranges = [bounds for bounds in map(self.reals_of, operands) if bounds]
+        if operation not in _MONOTONIC or len(ranges) < len(operands):
+            return result
+        if (operation == "sqrt" and ranges[0][0] < 0) or (operation == "truediv" and ranges[1][0] <= 0 <= ranges[1][1]):
+            return result
+        # Rounding keeps the order, so it is enough to compute the corners as the code will.
+        with np.errstate(all="ignore"):
+            corners = _MONOTONIC[operation](*np.ix_(*(np.array(bounds, result.type) for bounds in ranges)))
+        result.reals = (float(corners.min()), float(corners.max()))
+        return result
+
     def require_fit(self, number: Number, kind: str) -> None:
         """Raises OverflowError, as NumPy does, unless an integer kind holds the number's whole part."""
-        if not self.follows_numpy or (not number.is_float and fits(overlap(number.bounds, LIMITS["int64"]), kind)):
+        bounds = self._whole_part(number) if number.is_float else overlap(number.bounds, LIMITS["int64"])
+        if not self.follows_numpy or fits(bounds, kind):
             return
         low, high = LIMITS[kind]
         if number.is_float:
@@ -96,9 +129,16 @@ class Arithmetic(Flow):
         else:
             type = "int32" if number.type == "bool_" else number.type
             tests = [("lt", low)] * (low > LIMITS[type][0]) + [("gt", high)] * (high < LIMITS[type][1])
-        for comparison, limit in tests:
-            fails = self.compared(comparison, type, number, limit)
-            self.check(fails, "OverflowError", f"a number is out of bounds for {kind}")
+        if outside := [self.compared(comparison, type, number, limit) for comparison, limit in tests]:
+            self.check(
+                self.term("or", "bool_", outside[0], outside[-1]),
+                "OverflowError",
+                f"a number is out of bounds for {kind}",
+            )
+
+    def _whole_part(self, number: Number) -> Bounds:
+        reals = self.reals_of(number)
+        return (int(reals[0]), int(reals[1])) if reals else UNBOUNDED
 
     def binary(self, operation: str, first: Any, second: Any) -> Any:
         """An arithmetic or bitwise operator."""
@@ -115,7 +155,7 @@ class Arithmetic(Flow):
         if operation == "truediv" and kind in LIMITS:
             kind = "float" if kind == "int" or not self.follows_numpy else "float64"
         if kind not in LIMITS:
-            return self.number(self._real(operation, type_for(kind, UNBOUNDED), a, b), kind)
+            return self.real_result(operation, kind, self._real(operation, type_for(kind, UNBOUNDED), a, b), a, b)
         for operand in (a, b):
             if operand.kind == "int" != kind:
                 self.require_fit(operand, kind)
@@ -124,10 +164,8 @@ class Arithmetic(Flow):
         return self.lift(self._integer(operation, kind, a, b))
 
     def _require_divisor(self, divisor: Number) -> None:
-        is_safe = (
-            self.constant_of(divisor.term) if divisor.is_float else not divisor.bounds[0] <= 0 <= divisor.bounds[1]
-        )
-        if not is_safe:
+        low, high = (self.reals_of(divisor) or UNBOUNDED) if divisor.is_float else divisor.bounds
+        if low <= 0 <= high:
             self.check(self.compared("eq", divisor.type, divisor, 0), "ZeroDivisionError", "division by zero")
 
     def _logic(self, operation: str, a: Number, b: Number) -> Number:
@@ -287,9 +325,11 @@ class Arithmetic(Flow):
         result = self.picked(joined, condition.term, b, a)
         if result.type != "bool_" and (a.type != "float32") == (b.type != "float32"):
             result.term = self.apply(name, result.type, b, a)
+        pick = min if name == "min" else max
         if not result.is_float:
-            pick = min if name == "min" else max
             result.bounds = pick(a.bounds[0], b.bounds[0]), pick(a.bounds[1], b.bounds[1])
+        elif (own := self.reals_of(a)) and (other := self.reals_of(b)) and result.type == "float64":
+            result.reals = pick(own[0], other[0]), pick(own[1], other[1])
         return result
 
     def to_kind(self, value: Any, kind: str) -> Number:
@@ -298,8 +338,11 @@ class Arithmetic(Flow):
         if number.kinds == (kind,):
             return number
         if kind not in LIMITS or kind.startswith("bool"):
-            return self.number(self.convert(number, type_for(kind, UNBOUNDED)), kind)
-        if number.is_float:
+            term = self.convert(number, type_for(kind, UNBOUNDED))
+            return self.number(term, kind) if kind in LIMITS else self.real_result("", kind, term, number)
+        if number.is_float and fits(self._whole_part(number), "int32"):
+            number = self.number(self.term("cast", "int32", number.term), "int", self._whole_part(number))
+        elif number.is_float:
             wide = "int32" if self.is_short(kind) else "uint64" if kind == "uint64" else "int64"
             number = self.number(self.term("saturate", wide, number.term), "int", LIMITS[wide])
         result = self.number(self.convert(number, type_for(kind, number.bounds)), kind, number.bounds)

@@ -63,9 +63,8 @@ class Flow(Joins):
         self.is_reachable = True
         #: The user's file and line.
         self.place = ""
-        #: The exception and the message of each check, whose number the variable `fault` gets if it fails.
+        #: The exception and the message of each check. They count from 1.
         self.faults: list[tuple[str, str]] = []
-        self.fault = self.fresh("int32")
         self._depth = 0
         self._jumps: list[Label] = []
         self._is_exploring = False
@@ -85,9 +84,7 @@ class Flow(Joins):
         if not self.follows_numpy:
             return
         self.faults.append((exception, f"{self.place}: {message}"))
-        old = self.read(self.fault)
-        is_first = self.term("and", "bool_", fails, self.term("eq", "bool_", old, self.constant(0, "int32")))
-        self.block.append(("assign", self.fault, self.select(is_first, self.constant(len(self.faults), "int32"), old)))
+        self.block.append(("check", fails, len(self.faults)))
 
     def split(self, number: Number, use: Callable[[Number], Any], first: int = 0) -> Any:
         """`use` of a number as each of the kinds that it may have."""
@@ -95,6 +92,7 @@ class Flow(Joins):
         bounds = overlap(number.bounds, LIMITS[kind]) if kind in LIMITS else EMPTY
         type = type_for(kind, bounds)
         view = Number(self.cast(number.term, type, "exact"), type, (kind,), bounds, relations=number.relations)
+        view.reals = number.reals
         if first == len(number.kinds) - 1:
             return use(view)
         matches = self.term("eq", "bool_", number.tag, self.constant(KINDS.index(kind), "int32"))
@@ -116,9 +114,12 @@ class Flow(Joins):
             if self.is_reachable:
                 edges.append(self._edge())
         self.block, self.known = block, known
-        if all(s[0] == "load" or s == ("group", []) for arm in arms for s in arm) and len(edges) == 2:
+        if all(s[0] in ("load", "check") or s == ("group", []) for arm in arms for s in arm) and len(edges) == 2:
             # Reading is harmless, so neither arm needs to be skipped.
-            block.extend(s for arm in arms for s in arm if s[0] == "load")
+            for arm, taken in zip(arms, (condition.term, self.term("invert", "bool_", condition.term)), strict=True):
+                block += [
+                    ("check", self.term("and", "bool_", taken, s[1]), s[2]) if s[0] == "check" else s for s in arm
+                ]
             self._select(condition, before, edges)
         else:
             declarations: Block = []

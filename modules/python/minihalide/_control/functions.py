@@ -62,11 +62,11 @@ def _numpy_real(name: str, t: Arrays, *numbers: Number, scale: float = 1) -> Any
 
 def _math_real(name: str, t: Arrays, *values: Any, scale: float = 1) -> Any:
     numbers = [t.to_kind(value, "float") for value in values]
-    result = t.number(t.apply(name, "float64", *numbers), "float") if name else numbers[0]
+    result = t.real_result(name, "float", t.apply(name, "float64", *numbers), *numbers) if name else numbers[0]
     if name in ("sqrt", "log"):
         is_outside = t.compared("lt" if name == "sqrt" else "le", "float64", numbers[0], 0)
-        given = t.lift(values[0])
-        if given.is_float or given.bounds[0] < (name == "log"):
+        low, _ = t.reals_of(numbers[0]) or UNBOUNDED
+        if low < 0 or (low == 0 and name == "log"):
             t.check(is_outside, "ValueError", "math domain error")
     elif name in ("asin", "acos"):
         t.check(t.compared("gt", "float64", t.apply("abs", "float64", *numbers), 1), "ValueError", "math domain error")
@@ -143,7 +143,9 @@ def _classify(name: str, kind: str, t: Arrays, value: Any) -> Any:
 
 
 def _whole(name: str, t: Arrays, number: Number) -> Number:
-    return t.number(t.apply(name, number.type, number), number.kind) if number.is_float else number
+    if not number.is_float:
+        return number
+    return t.real_result(name, number.kind, t.apply(name, number.type, number), number)
 
 
 def _to_integer(name: str, t: Arrays, value: Any) -> Number:

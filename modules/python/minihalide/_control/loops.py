@@ -4,76 +4,31 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from .. import _native
 from .._array import wrap
 from .._errors import StrictError, Unsupported
 from .._graph import Result
 from .._layout import layout_of
-from .._lowering import Lowering
-from .._native import Expr, Image, control
 from .._storage import Kind, Lazy
 from .._trace import Trace
 from .expressions import Frame
 from .flow import VALUE, Label
 from .joins import Conflict
-from .replay import Replay, Translated, program_of
+from .procedure import Procedure
+from .replay import program_of
 from .source import names_in, read_before_assigned
 from .statements import Translation, translate
 from .tape import KINDS, PYTHON_KINDS, STATIC_NUMBERS, Number, Untranslatable, type_for
 
 #: Among a loop's results, what the function returns from inside it.
 RETURNED = "return"
-_REPLICATE = 1
 # Tracing more steps than these, one element at a time, takes longer than running the function undecorated.
 _MOST_TRACED_STEPS = 64
-
-
-class _Procedure(Translated):
-    """Its Images are the arrays that it stores to, a pixel for each result, and then the number of the failed check."""
-
-    stored: list[int]
-    #: The variable that holds that number, or -1.
-    fault: int
-
-    def images(self, lowering: Lowering) -> Sequence[Image]:
-        replay = Replay(self, lowering, _REPLICATE)
-        zero, terms = lowering.zero, self.program.terms
-        results = [control.Local(terms[term][1]) for term in self.program.results]
-        failed, in_threads = control.Local("int32"), _one_pixel(zero)
-
-        def in_parallel(body: Callable[[], None]) -> None:
-            # One variable for all iterations would keep them in order.
-            shared = replay.values[self.fault]
-            own = replay.values[self.fault] = control.Local("int32")
-            body()
-            control.branch(own.read() != 0, lambda: control.store(in_threads, zero, zero, zero, own.read()), tuple)
-            replay.values[self.fault] = shared
-
-        def run() -> None:
-            replay.run(self.program.statements)
-            for result, term in zip(results, self.program.results, strict=True):
-                result.assign(replay.value(term))
-
-        if self.fault >= 0:
-            replay.values[self.fault], replay.in_parallel = failed, in_parallel
-            # Made-up values might never end a loop.
-            replay.goes_on = lambda condition: condition & (replay.values[self.fault].read() == 0)
-        control.branch(Expr(True), run, tuple)
-        values = [result.read() for result in results]
-        if self.fault >= 0:
-            values.append(_native.select(failed.read() != 0, failed.read(), control.load(in_threads, zero, zero, zero)))
-        return [replay.images[source] for source in self.stored] + [_one_pixel(value) for value in values]
-
-
-def _one_pixel(value: Expr) -> Image:
-    return _native.per_element(1, 1, 1, lambda *_: value)
 
 
 def run_loop(trace: Trace, loop: ast.For | ast.While, live: set[str], caller: FrameType) -> dict[str, Any] | None:
@@ -173,9 +128,9 @@ def _record(trace: Trace, t: Translation, results: dict[str, Any]) -> dict[str, 
         terms += [t.convert(number, type_for(number.kind, (0, 2**32)))] if is_plain else [number.term, number.tag]
     arrays, scalars = t.operands()
     stored = [source for source in t.sources.values() if source.is_stored_to]
-    program = program_of(t, terms, [t.fault])
-    call = _Procedure("loop", program, [*arrays, *scalars], [node.layout for node in arrays], tuple(t.faults))
-    call.stored, call.fault = [source.number for source in stored], t.fault if t.faults else -1
+    program = program_of(t, terms)
+    call = Procedure("loop", program, [*arrays, *scalars], [node.layout for node in arrays], tuple(t.faults))
+    call.stored, call.has_checks = [source.number for source in stored], bool(t.faults)
     for i, source in enumerate(stored):
         source.array.assign(Result(call, i, source.shape, source.kind, arrays[source.number].layout))
 
@@ -195,7 +150,7 @@ def _record(trace: Trace, t: Translation, results: dict[str, Any]) -> dict[str, 
         if len(value.kinds) == 1:
             array.kind = Kind.PYTHON_SCALAR if value.kind in PYTHON_KINDS else Kind.NUMPY_SCALAR
             return array
-        name = KINDS[lazies[places[value] + 1].real("the type of a variable depends on the path through a loop")]
+        name = KINDS[lazies[places[value] + 1].computed("the type of a variable depends on the path through a loop")]
         return getattr(builtins if name in PYTHON_KINDS else np, name)(array.computed())
 
     values = {name: lazy(value) for name, value in results.items()}

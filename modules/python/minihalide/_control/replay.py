@@ -39,9 +39,9 @@ class Program(NamedTuple):
     results: tuple[int, ...]
 
 
-def program_of(tape: Tape, results: Sequence[int], variables: Sequence[int] = ()) -> Program:
-    """Drops what neither the results, these variables nor a store depend on."""
-    needed = set(variables)
+def program_of(tape: Tape, results: Sequence[int]) -> Program:
+    """Drops what no result, store or check depends on."""
+    needed: set[int] = set()
     for result in results:
         tape.terms_under(result, needed)
     count, statements = -1, tape.root
@@ -63,6 +63,8 @@ def _pruned(tape: Tape, block: Block, needed: set[int]) -> Block:
             is_needed = any(parts[-2:])
         elif kind in ("load", "store"):
             uses, is_needed = [parts[0], *parts[2]], kind == "store" or parts[0] in needed
+        elif kind == "check":
+            uses, is_needed = parts[:1], True
         else:
             uses, is_needed = parts, kind == "break" or parts[0] in needed
         if is_needed:
@@ -96,10 +98,6 @@ class Replay:
             values = [*fill, *[0] * layout.channels][: layout.channels] if fill[1:] else fill
             constants = [_native.constant(np.float64, value) for value in values]
             self.images.append(control.with_border(lowering.image(node, layout), border, constants))
-        #: Traces the body of a parallel loop.
-        self.in_parallel: Callable[[Callable[[], None]], None] = lambda body: body()
-        #: Gives the condition of a `while`, from the user's.
-        self.goes_on: Callable[[Expr], Expr] = lambda condition: condition
 
     def value(self, term: int) -> Expr:
         """A term's Expr."""
@@ -160,15 +158,20 @@ class Replay:
     def _while(self, condition: int, top: Block, body: Block) -> None:
         def test() -> Expr:
             self.run(top)
-            return self.goes_on(self.value(condition))
+            return self._goes_on(self.value(condition))
 
         control.repeat(test, partial(self.run, body))
+
+    def _goes_on(self, condition: Expr) -> Expr:
+        return condition
+
+    def _iterate(self, block: Block, is_parallel: bool) -> None:
+        self.run(block)
 
     def _for(self, counter: int, begin: int, end: int, is_parallel: bool, top: Block, body: Block) -> None:
         def iteration(value: Expr) -> None:
             self.values[counter] = value
-            run = partial(self.run, top + body)
-            self.in_parallel(run) if is_parallel else run()
+            self._iterate(top + body, is_parallel)
 
         control.count(self.value(begin), self.value(end), is_parallel, iteration)
 

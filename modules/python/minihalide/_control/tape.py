@@ -47,6 +47,8 @@ class Number:
     relations: dict[int, Relation] = field(default_factory=dict)
     #: The bounds of other terms where this one is true, and where it is false.
     facts: tuple[tuple[tuple[int, Bounds], ...], ...] = ((), ())
+    #: The bounds of a float that is known to be finite.
+    reals: Bounds | None = None
 
     @property
     def kind(self) -> str:
@@ -168,6 +170,10 @@ class Tape:
             return self.term("and", type, condition, if_true)
         if type == "bool_" and self.constant_of(if_true) == 1:
             return self.term("or", type, condition, if_false)
+        if type[0] == "i" and self.terms[if_true][0] == "add" and self.terms[if_true][2] == if_false:
+            # The compiler vectorizes a loop that only adds to a variable.
+            step = self.select(condition, self.terms[if_true][3], self.constant(0, type))
+            return self.term("add", type, if_false, step)
         return self.term("select", type, condition, if_true, if_false)
 
     def number(self, term: int, kind: str, bounds: Bounds = UNBOUNDED) -> Number:
