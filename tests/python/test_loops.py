@@ -18,20 +18,21 @@ BGR = RNG.integers(0, 256, (9, 21, 3), np.uint8)
 def assert_same(got, expected):
     assert type(got) is type(expected)
     if isinstance(expected, tuple):
-        for pair in zip(got, expected, strict=True, compiles=True):
+        for pair in zip(got, expected, strict=True):
             assert_same(*pair)
     else:
         np.testing.assert_array_equal(got, expected, strict=True)
 
 
-def check(function, *args, strict=True):
+def check(function, *args, strict=True, compiles=True):
     """Twice, since the second call may take a plan."""
     kernel = mh.kernel(function, strict=strict)
     for _ in range(2):
         own, plain = ([each.copy() if isinstance(each, np.ndarray) else each for each in args] for _ in range(2))
         assert_same(kernel(*own), function(*plain))
         assert_same(tuple(own), tuple(plain))
-    assert ("undecorated" in str(kernel.explain(*args))) != compiles
+    explanation = str(kernel.explain(*args))
+    assert ("Part 1: " in explanation and "loop" in explanation.split("Part 1: ")[1].splitlines()[0]) == compiles
     return kernel
 
 
@@ -92,6 +93,19 @@ def tone(src):
     return dst
 
 
+def all_indices(src):
+    dst, total = np.zeros_like(src), 0
+    for y, x in np.ndindex(src.shape):
+        if y * x > 200:
+            break
+        if src[y, x] < 0:
+            raise ValueError("negative")
+        dst[y, x] = src.T[x, y] // 2
+    for value in src.ravel():
+        total += int(value)
+    return dst, total
+
+
 def clamped(value, limit):
     if value < 0:
         return 0
@@ -106,7 +120,7 @@ def in_place(src):
             x += 1 + int(src[y, x]) % 3
 
 
-@pytest.mark.parametrize("function", [run_length, dither, histogram, sums, from_the_end, tone, in_place])
+@pytest.mark.parametrize("function", [run_length, dither, histogram, sums, from_the_end, tone, all_indices, in_place])
 def test_loops_compile_whole(function):
     check(function, GRAY // 64 if function is run_length else GRAY)
 
@@ -196,6 +210,13 @@ def leaves_the_domain(src):
             src[y, x] = math.sqrt(src[y, x] - 9.5)
 
 
+def raises(src):
+    for x in range(src.shape[1]):
+        if src[0, x] > 100:
+            raise KeyError("too bright")
+        src[0, x] = 0
+
+
 def overflows(src):
     for x in range(src.shape[1]):
         src[0, x] = x * 10
@@ -209,6 +230,7 @@ def overflows(src):
         (divides, ZeroDivisionError),
         (overflows, OverflowError),
         (leaves_the_domain, ValueError),
+        (raises, KeyError),
     ],
 )
 def test_mistakes_raise_as_in_python_and_change_nothing(function, error):
@@ -252,9 +274,32 @@ def test_what_cannot_be_compiled_still_runs():
                     found.append((y, x))
         return found
 
-    assert mh.kernel(positions)(GRAY) == positions(GRAY)
+    tall = np.tile(GRAY, (9, 1))
+    assert mh.kernel(positions)(tall) == positions(tall)
     with pytest.raises(mh.Error, match=f"test_loops.py:{positions.__code__.co_firstlineno + 5}"):
-        mh.kernel(positions, strict=True)(GRAY)
+        mh.kernel(positions, strict=True)(tall)
+
+
+def test_arrays_may_change_places_between_passes():
+    def diffuse(src):
+        a, b = src.astype(np.float32), np.zeros(src.shape, np.float32)
+        for _ in range(3):
+            for y in mh.prange(src.shape[0]):
+                for x in range(src.shape[1]):
+                    b[y, x] = (a[y, x - 1] + a[y - 1, x]) / 2
+            a, b = b, a
+        return a
+
+    check(diffuse, GRAY)
+
+
+def test_a_store_through_flat_reaches_the_array():
+    def number(src):
+        corner = src[::2, ::3]
+        for i in range(corner.size):
+            corner.flat[i] = i
+
+    check(number, GRAY, strict=False, compiles=False)
 
 
 TOTAL = 0

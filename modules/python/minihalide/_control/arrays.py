@@ -29,6 +29,8 @@ class Source:
     shape: tuple[int, ...]
     kind: str
     is_stored_to: bool = False
+    #: Whether it is, or is seen through, a flattened array, which may be a copy.
+    is_flattened: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ class View:
     description = "an array"
 
     @property
+    def is_whole(self) -> bool:
+        return all(isinstance(axis, Span) and axis.size for axis in self.axes)
+
+    @property
     def spans(self) -> list[Span]:
         return [axis for axis in self.axes if isinstance(axis, Span)]
 
@@ -63,6 +69,8 @@ class Counted:
     step: Any
     element: Callable[[Any], Any] = lambda index: index
     is_parallel: bool = False
+    #: The lengths of further ranges inside it. Its elements are then tuples of indices, as np.ndindex gives.
+    inner: tuple[Any, ...] = ()
     description = "a range"
 
 
@@ -118,7 +126,7 @@ class Arrays(Arithmetic):
             if span.length > (MOST_CHANNELS if is_whole and self.follows_numpy else MOST_ELEMENTS):
                 raise Untranslatable("this works on a whole array. Index it, as in image[y, x]")
             return tuple(self.item(value, i) for i in range(span.length))
-        if isinstance(value, Counted):
+        if isinstance(value, Counted) and not value.inner:
             ends = (self.fixed(end, "the length of this range") for end in (value.start, value.stop, value.step))
             return tuple(map(value.element, self.elements(range(*ends))))
         if isinstance(value, (tuple, list, range, str, dict, set, frozenset)):

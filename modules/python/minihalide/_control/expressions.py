@@ -306,6 +306,11 @@ class Expressions(Inputs):
             return self.outside(getattr(owner, name))
         if name in ("real", "imag"):
             return as_complex(owner)[name == "imag"]
+        if name in ("T", "flat", "ravel") and isinstance(owner, View) and owner.is_whole:
+            whole = self.outside(owner.source.array.T if name == "T" else owner.source.array.reshape(-1))
+            if name != "T":
+                owner.source.is_flattened = whole.source.is_flattened = True
+            return MethodType(_method, ("view", whole)) if name == "ravel" else whole
         if name in METHODS:
             return MethodType(_method, (name, owner))
         if name == "dtype" and isinstance(owner, (View, Number)):
@@ -350,8 +355,8 @@ class Expressions(Inputs):
             (name, owner), *rest = args
             return METHODS[name](self, owner, *rest, **kwargs)
         is_plain = all(type(each) is not list and _is_static(each) for each in (*args, *kwargs.values()))
-        makes_array = function in (np.zeros, np.ones, np.empty, np.full, np.array, np.asarray)
-        if is_plain and not makes_array and (function in _PURE_BUILTINS or is_pure(function)):
+        is_symbolic = function in (np.zeros, np.ones, np.empty, np.full, np.array, np.asarray, np.ndindex)
+        if is_plain and not is_symbolic and (function in _PURE_BUILTINS or is_pure(function)):
             try:
                 return self.outside(function(*args, **kwargs))
             except (ArithmeticError, ValueError):

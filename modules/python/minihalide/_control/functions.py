@@ -307,9 +307,15 @@ def _range(is_parallel: bool, t: Arrays, first: Any, stop: Any = None, step: Any
     return Counted(start, end, step, is_parallel=is_parallel)
 
 
+@_translates(np.ndindex)
+def _all_indices(t: Arrays, *shape: Any) -> Counted:
+    first, *rest = shape if is_number(shape[0]) else t.elements(shape[0])
+    return Counted(0, first, 1, lambda index: (index,), inner=tuple(rest))
+
+
 @_translates(reversed)
 def _reversed(t: Arrays, values: Any) -> Any:
-    if not isinstance(values, Counted) or values.step != 1:
+    if not isinstance(values, Counted) or values.step != 1 or values.inner:
         return t.elements(values)[::-1]
     last, end = (t.binary("sub", n, 1) if isinstance(n, Number) else n - 1 for n in (values.stop, values.start))
     return Counted(last, end, -1, values.element)
@@ -381,4 +387,5 @@ FUNCTIONS |= {
 _translates(all, np.all, "all")(partial(_all_or_any, "and"))
 _translates(any, np.any, "any")(partial(_all_or_any, "or"))
 METHODS["sort"] = lambda t, made: t.change(_own(made), _ordered(t, t.elements(made)))
+METHODS["view"] = lambda t, value: value
 METHODS["item"] = lambda t, value: t.to_kind(value, "float" if t.lift(value).is_float else "int")

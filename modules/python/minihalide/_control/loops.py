@@ -71,12 +71,21 @@ def run_loop(trace: Trace, loop: ast.For | ast.While, live: set[str], caller: Fr
         return _record(trace, translation, results)
     except Untranslatable as refusal:
         t = refusal.translation
-        if t.touches_elements and t.steps > _MOST_TRACED_STEPS:
+        # In a loop over passes, each pass may still be compiled.
+        if (
+            t.touches_elements
+            and t.trips > _MOST_TRACED_STEPS
+            and _depth(loop) < (3 if isinstance(loop, ast.For) else 2)
+        ):
             if trace.is_strict:
                 raise StrictError(f"this loop cannot be compiled: {refusal}.", t.line) from None
             if not trace.has_effects:
                 raise Unsupported(f"a loop over elements cannot be compiled: {t.line}: {refusal}") from None
         return None
+
+
+def _depth(node: ast.AST) -> int:
+    return isinstance(node, (ast.For, ast.While)) + max(map(_depth, ast.iter_child_nodes(node)), default=0)
 
 
 def _hoisted(t: Translation, trace: Trace, name: str, value: Any) -> Any:
@@ -99,7 +108,11 @@ def _require_separate(t: Translation, trace: Trace) -> None:
         others = [getattr(other.array, "storage", None) for other in t.sources.values() if other is not source]
         if storage.memory is not None and not storage.memory.flags.writeable:
             raise Untranslatable("it stores to a read-only array")
-        if storage in others or (storage.memory is not None and len(trace.sharing(storage.memory)) > 1):
+        if (
+            source.is_flattened
+            or storage in others
+            or (storage.memory is not None and len(trace.sharing(storage.memory)) > 1)
+        ):
             raise Untranslatable("it stores to an array that it also sees through another view")
 
 

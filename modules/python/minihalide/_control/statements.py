@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import math
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -28,8 +27,9 @@ class Translation(Expressions):
     def __init__(self, follows_numpy: bool) -> None:
         super().__init__()
         self.follows_numpy = follows_numpy
-        #: How often the statement being interpreted runs, at least, and how many times it is written out.
-        self.steps = 1.0
+        #: How often the outermost loop may run.
+        self.trips = 0.0
+        #: How many times the statement being interpreted is written out.
         self._copies = 1
         self._calls = 0
 
@@ -173,6 +173,15 @@ class Translation(Expressions):
             )
         self.check(self.negated(self.lift(holds)).term, "AssertionError", ast.unparse(node.test))
 
+    def _run_raise(self, node: ast.Raise) -> None:
+        match node.exc:
+            case ast.Call(func=name, args=[ast.Constant(value=str(message))]) if self.follows_numpy:
+                kind = self.evaluate(name)
+                if type(kind) is type and kind.__module__ == "builtins":
+                    self.check(self.constant(True, "bool_"), kind.__name__, message)
+                    return
+        raise Untranslatable("`raise` is compiled only in a kernel's loop, with a built-in exception and a plain text")
+
     def _run_import(self, node: ast.Import | ast.ImportFrom) -> None:
         trace = current_trace()
         assert trace
@@ -223,7 +232,7 @@ class Translation(Expressions):
         # The compiler's own test comes before anything that jumps or assigns.
         is_compound = any(isinstance(each, ast.NamedExpr) for each in ast.walk(node.test))
         test = (lambda: True) if is_compound else partial(self.test, node.test)
-        self._with_else(node, lambda leave: self._compile(node, Loop(partial(body, leave=leave), (), test), 100))
+        self._with_else(node, lambda leave: self._compile(node, Loop(partial(body, leave=leave), (), test)))
 
     def _run_for(self, node: ast.For) -> None:
         sequence = self.evaluate(node.iter)
@@ -231,8 +240,8 @@ class Translation(Expressions):
             sequence = Counted(0, self.length(sequence.spans[0]), 1, partial(self.item, sequence))
         elif isinstance(sequence, range):
             sequence = Counted(sequence.start, sequence.stop, sequence.step)
-        if isinstance(sequence, Counted) and not self._is_unrolled(node, sequence):
-            self._with_else(node, partial(self._count, node, sequence))
+        if isinstance(sequence, Counted) and (sequence.inner or not self._is_unrolled(node, sequence)):
+            self._with_else(node, partial(self._count, node, sequence), bool(sequence.inner))
             return
         elements = self.elements(sequence)
 
@@ -266,12 +275,12 @@ class Translation(Expressions):
         limit = 3 if leaves else 5 if has_loops else 16
         return trips <= 256 if appends else trips <= limit and trips * self._copies <= 100
 
-    def _with_else(self, node: ast.For | ast.While, run: Callable[[Label | None], None]) -> None:
+    def _with_else(self, node: ast.For | ast.While, run: Callable[[Label | None], None], is_nest: bool = False) -> None:
         def skipped_by_break(end: Label) -> None:
             run(end)
             self.execute(node.orelse)
 
-        self.labelled(skipped_by_break) if node.orelse else run(None)
+        self.labelled(skipped_by_break) if node.orelse or is_nest else run(None)
 
     def _iteration(self, node: ast.For | ast.While, leave: Label) -> None:
         def run(end: Label) -> None:
@@ -303,18 +312,22 @@ class Translation(Expressions):
                 offset = value if self.constant_of(step.term) == 1 else self.binary("mul", value, step)
                 value = self.binary("add", start, offset)
                 value.bounds = (max(value.bounds[0], low), min(value.bounds[1], high))
-            self.bind(node.target, counted.element(value))
+            element = counted.element(value)
+            if counted.inner:
+                length, *rest = counted.inner
+                self._count(node, Counted(0, length, 1, lambda index: (*element, index), inner=tuple(rest)), leave)
+                return
+            self.bind(node.target, element)
             self._iteration(node, leave or end)
 
         first, last = (end.term if end.type == "int32" else self.term("saturate", "int32", end.term) for end in span)
         loop = Loop(body, (), None, (first, last), trips.bounds, counted.is_parallel)
-        self._compile(node, loop, 1 if math.isinf(trips.bounds[0]) else max(trips.bounds[0], 1))
+        self._compile(node, loop)
 
-    def _compile(self, node: ast.For | ast.While, loop: Loop, steps: float) -> None:
+    def _compile(self, node: ast.For | ast.While, loop: Loop) -> None:
         loop.assigned = [(self.frame, name) for name in names_in(node, ast.Store)]
-        outer, self.steps = self.steps, self.steps * steps
+        self.trips = self.trips or loop.trips[1]
         self.loop(loop)
-        self.steps = outer
 
 
 def _arguments(
