@@ -35,6 +35,29 @@ def test_a_real_call_runs_between_fused_parts():
     assert "cv2.findContours" in str(kernel.explain(IMAGE, 120))
 
 
+def test_a_function_with_breaks_follows_all_that_changes():
+    weights, table = np.ones((3, 3), np.float32), np.arange(256, dtype=np.uint8)
+
+    @mh.kernel
+    def kernel(image, other, level, taps):
+        out = np.zeros(image.shape, np.float32)
+        out[1:, ::2] += cv2.filter2D(table[image], -1, weights)[1:, ::2]
+        view = out[..., 1]
+        view *= level
+        if out[0, 0, 0] + image[0, 0, 0] > 127:
+            out[other > level] = -0.0
+        blurred = cv2.filter2D(other, -1, taps)
+        return out.transpose(2, 0, 1) / int(blurred.max() | 1), blurred + image, level * 2
+
+    random = np.random.default_rng(5)
+    for _ in range(40):
+        image, other = random.integers(0, 256, (2, *IMAGE.shape), np.uint8)
+        weights[0, 0], table[7] = random.integers(0, 2, 2)
+        taps = np.float32([[random.integers(0, 2), 1, 0]])
+        args = image, image if random.random() < 0.3 else other, int(random.integers(2, 4)), taps
+        assert_same(kernel(*args), kernel.__wrapped__(*args))
+
+
 def test_a_branch_on_a_computed_value_is_taken_at_each_call():
     kernel = mh.kernel(brighten)
     for image in (IMAGE, IMAGE // 2, IMAGE | 224):

@@ -83,10 +83,12 @@ def test_a_random_chain_is_unchanged_by_the_decorator(program, rows, columns, is
     scope = {"cv2": cv2, "np": np, "__name__": __name__}
     exec(HELPERS + program, scope)
     random = np.random.default_rng(n)
-    a, b = random.integers(0, 256, (2, rows, columns) + (() if is_gray else (3,)), np.uint8)
-    kernel = mh.kernel(scope["chain"])
-    # The second call repeats the first one's plan, with another number.
-    for number in (n, 255 - n):
+    fused = mh.kernel(scope["chain"])
+    calls = []
+    with_effect = mh.kernel(lambda *args: (calls.append(None), scope["chain"](*args))[1])
+    # The second call repeats the first one's plan with another number, and the last two reuse nodes on other pixels.
+    for kernel, number in [(fused, n), (fused, 255 - n), (with_effect, n), (with_effect, n), (with_effect, 255 - n)]:
+        a, b = random.integers(0, 256, (2, rows, columns) + (() if is_gray else (3,)), np.uint8)
         try:
             wanted = scope["chain"](a, b, number)
         except cv2.error:

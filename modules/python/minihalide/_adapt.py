@@ -18,12 +18,12 @@ from typing import Any
 import numpy as np
 
 from ._array import Array
+from ._control import code_for
 from ._errors import Unsupported
 from ._native import Dispatcher
 from ._number import NUMBER_TYPES, Number, pinned, plain
-from ._per_pixel import code_for
 from ._proxies import Proxy, Super
-from ._purity import is_pure
+from ._purity import is_pure, module_of
 from ._storage import Kind, Lazy, Origin, Storage
 from ._trace import Trace
 
@@ -123,6 +123,8 @@ class Adapter:
             return MethodType(self.adapt(value.__func__), self.adapt(value.__self__))
         if kind is functools.partial:
             return kind(self.adapt(value.func), *self.adapt(value.args), **self.adapt(value.keywords))
+        if value is np.errstate:
+            return _errstate
         if _is_used_as_it_is(value):
             self._note_methods(value if isinstance(value, type) else object)
             return value
@@ -153,9 +155,9 @@ class Adapter:
         return copy
 
     def clone(self, function: FunctionType) -> FunctionType:
-        code = self._code_for(function)
+        code = code_for(function)
         self.trace.guards.attribute(function, "__code__")
-        self._note_literals(function.__code__)
+        self.trace.literals |= _literals_in(function.__code__)
         if id(function.__globals__) not in self._globals:
             self._globals[id(function.__globals__)] = _Globals(self, function.__globals__)
         real_cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
@@ -174,10 +176,6 @@ class Adapter:
                 setattr(clone, name, self.adapt(getattr(function, name)))
         return clone
 
-    def _code_for(self, function: FunctionType) -> CodeType:
-        """What its clone runs. That may have fewer free variables, but no others."""
-        return code_for(function)
-
     def _fill(self, cell: CellType) -> None:
         copy = self._adapted[id(cell)][1]
         if _contents(cell):
@@ -186,13 +184,6 @@ class Adapter:
         else:
             self.trace.is_repeatable = False
         self._copies.append((cell, copy, _contents(copy)))
-
-    def _note_literals(self, constant: Any) -> None:
-        if isinstance(constant, CodeType | tuple):
-            for each in constant.co_consts if isinstance(constant, CodeType) else constant:
-                self._note_literals(each)
-        elif isinstance(constant, int | float):
-            self.trace.literals.update((constant, -constant))
 
     def import_module(self, name: str, scope: Any, _locals: Any, names: Any, level: int) -> Any:
         module = builtins.__import__(name, scope.real, None, names, level)
@@ -220,8 +211,10 @@ class Adapter:
             return value
         if type(value) is Proxy or id(value) in self._originals:
             real = self._originals.get(id(value), getattr(value, "_mh_real", None))
-            # Whoever gets it may read or call it unseen.
-            self.trace.is_repeatable &= isinstance(real, type) and real.__module__ == "numpy" or is_pure(real)
+            # Whoever gets it may read or call it unseen. An object of a compiled library has no such way.
+            self.trace.is_repeatable &= is_pure(real) or module_of(type(real)).startswith(
+                ("cv2", "numpy.lib", "minihalide")
+            )
             return real
         if isinstance(value, Lazy):
             return (
@@ -276,6 +269,18 @@ class Adapter:
         self._originals.clear()
         self._copies.clear()
         self._globals.clear()
+
+
+def _literals_in(constant: Any) -> set[Any]:
+    if isinstance(constant, CodeType | tuple):
+        return set().union(*map(_literals_in, constant.co_consts if isinstance(constant, CodeType) else constant))
+    return {constant, -constant} if isinstance(constant, int | float) else set()
+
+
+def _errstate(**actions: Any) -> np.errstate:
+    if not set(actions.values()) <= {"ignore", "warn", None}:
+        raise Unsupported("compiled code does not trap floating-point errors")
+    return np.errstate(**actions)
 
 
 def _implicit_arguments(frame: FrameType) -> tuple[Any, Any]:

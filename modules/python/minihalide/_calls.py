@@ -90,7 +90,7 @@ def _is_worth_tracing(trace: Trace, version: _Version, arrays: list[Lazy]) -> bo
         return trace.most_known is not None and math.prod(map(max, sides)) > trace.most_known
     if trace.is_repeatable or trace.is_strict:
         return True
-    return any(each.storage.pending or np.prod(each.shape) > _FEW_ELEMENTS for each in arrays)
+    return any(each.storage.pending or math.prod(each.shape) > _FEW_ELEMENTS for each in arrays)
 
 
 def call(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any], owner: Any = None) -> Any:
@@ -100,16 +100,19 @@ def call(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any], owner: A
         return delegated
     arrays = collect((args, kwargs), [])
     version = _version_of(function)
-    reason = f"{name_of(function)} is not compiled"
+    cause = ""
     if trace and version and _is_worth_tracing(trace, version, arrays):
         try:
             if not trace.can_grow():
                 raise Unsupported("the function takes too many steps")
+            if trace.memo:
+                return trace.memo.call(trace, version.function, args, kwargs, arrays)
             return version.function(*args, **kwargs)
         except (StrictError, InternalError):
             raise
         except (Unsupported, TypeError, Error) as refusal:
-            reason += f" here: {refusal.cause if isinstance(refusal, Error) else refusal}"
+            cause = f" here: {refusal.cause if isinstance(refusal, Error) else refusal}"
+    reason = f"{name_of(function)} is not compiled{cause}"
     return call_real(function, args, kwargs, reason, owner is None and (version is not None or is_pure(function)))
 
 

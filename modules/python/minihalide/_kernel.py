@@ -6,17 +6,22 @@ import copy
 import functools
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, overload
 
 from . import _native
+from ._arguments import Arguments
 from ._errors import Error
+from ._memo import Memo
+from ._parts import Parts
+from ._trace import Trace, current_trace
+from ._traced_call import TracedCall, Untraceable
 
 if TYPE_CHECKING:
     from ._adapt import Adapter
     from ._explain import Explanation
-    from ._parts import Parts
     from ._plans import Plan
     from ._schedule_files import Progress, Tuning
 
@@ -41,9 +46,10 @@ class Kernel(_native.Dispatcher):
         self._is_strict = strict
         self._target: str | None = None
         self._plans: list[Plan] = []
+        self._memo: Memo | None = None
         # The copies that `on` makes share these.
         self._by_target: dict[str | None, Kernel] = {}
-        self._shared_parts: list[Parts] = []
+        self._shared_parts = [Parts()]
 
     if TYPE_CHECKING:
 
@@ -68,7 +74,7 @@ class Kernel(_native.Dispatcher):
 
     def __copy__(self) -> Kernel:
         other = type(self).__new__(type(self))
-        vars(other).update(vars(self), _plans=[], _by_target={})
+        vars(other).update(vars(self), _plans=[], _by_target={}, _memo=None)
         return other
 
     def explain(self, *args: Any, **kwargs: Any) -> Explanation:
@@ -107,10 +113,6 @@ class Kernel(_native.Dispatcher):
 
     @property
     def _parts(self) -> Parts:
-        if not self._shared_parts:
-            from ._parts import Parts
-
-            self._shared_parts.append(Parts())
         return self._shared_parts[0]
 
     def _traced_function(self, adapter: Adapter) -> Callable[..., Any]:
@@ -132,10 +134,6 @@ class Kernel(_native.Dispatcher):
         return call
 
     def _call_without_plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        from ._arguments import Arguments
-        from ._trace import current_trace
-        from ._traced_call import TracedCall, Untraceable
-
         if trace := current_trace():
             return self.inlined(trace.adapter)(*args, **kwargs)
         arguments = Arguments(args, kwargs)
@@ -148,7 +146,8 @@ class Kernel(_native.Dispatcher):
             if result is not NotImplemented:
                 return result
         try:
-            with TracedCall(self, arguments) as call:
+            call = TracedCall(self, arguments)
+            with self._lend_memo(call.trace), call:
                 call.run_function()
                 result = call.result()
                 self._keep(call.plan())
@@ -158,6 +157,16 @@ class Kernel(_native.Dispatcher):
         plain_args, plain_kwargs = arguments.rebuild(arguments.values.__getitem__, _visit)
         out = None if self._takes_out else plain_kwargs.pop("out", None)
         return _into(self.__wrapped__(*plain_args, **plain_kwargs), out)
+
+    @contextmanager
+    def _lend_memo(self, trace: Trace) -> Iterator[None]:
+        trace.memo = memo = vars(self).pop("_memo", None) or Memo()
+        yield
+        trace.memo = None
+        # An array that has outlived the call may still need its nodes.
+        is_done = not any(storage.pending and not storage.is_external for storage in trace.storages())
+        if not trace.is_repeatable and is_done and memo.finish():
+            self._memo = memo
 
     def _keep(self, plan: Plan | None) -> None:
         kept = [each for each in self._plans if _native.guards_hold(each.guards)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 Shape = tuple[int, ...]
@@ -27,6 +28,7 @@ def image_layout(shape: Shape) -> Layout:
     return Layout(None, 1 if len(shape) == 2 else None, (0,) if shape else (), 1, len(shape))
 
 
+@lru_cache(maxsize=256)
 def layout_of(shape: Shape) -> Layout:
     """The layout that computes fastest. The rows of a C-contiguous array always have one stride in it."""
     axes = list(range(len(shape)))

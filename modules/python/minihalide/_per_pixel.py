@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import opcode
-import sys
 from collections.abc import Callable, Sequence
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -21,7 +19,6 @@ if TYPE_CHECKING:
 #: In the order of cv2's constants.
 _BORDERS = ("constant", "replicate", "reflect", "wrap", "reflect_101")
 _BORDER_ISOLATED = 16
-_LOOP_CODES = {code for name, code in opcode.opmap.items() if "BACKWARD" in name or name == "FOR_ITER"}
 
 
 class PerPixel(Kernel):
@@ -106,19 +103,3 @@ def per_pixel(
 def prange(*bounds: int) -> range:
     """`range`, with the promise that no iteration touches an element that another stores, except to accumulate."""
     return range(*bounds)
-
-
-def code_for(function: FunctionType) -> CodeType:
-    """What a traced function's clone runs: its own code, with its loops offered to the compiler."""
-    if not _may_loop(function.__code__):
-        return function.__code__
-    from ._control.rewrite import with_offered_loops
-
-    return with_offered_loops(function)
-
-
-def _may_loop(code: CodeType) -> bool:
-    # Before 3.11, a `while` has no instruction of its own.
-    if sys.version_info < (3, 11) or not _LOOP_CODES.isdisjoint(code.co_code[::2]):
-        return True
-    return any(_may_loop(constant) for constant in code.co_consts if isinstance(constant, CodeType))

@@ -144,7 +144,7 @@ def _fused_parts(kernel: Kernel, args: tuple[Any, ...], kwargs: dict[str, Any]) 
 
 
 def _forget_plans(kernel: Kernel) -> None:
-    kernel._plans = []
+    kernel._plans, kernel._memo = [], None
     for other in list(kernel._by_target.values()):
         _forget_plans(other)
 

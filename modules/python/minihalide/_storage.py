@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from ._errors import Unsupported
-from ._graph import Data, Node
+from ._graph import Node
 from ._layout import Shape
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Storage:
         if self.pending:
             return self.pending
         assert self.memory is not None
-        self.data = self.data or Data(self.memory, self.argument)
+        self.data = self.data or self.trace.data(self.memory, self.argument)
         return self.data
 
     def write(self, node: Node) -> None:
@@ -106,7 +106,13 @@ class Kind(enum.Enum):
 class Lazy:
     """What stands for an ndarray or a computed scalar in a traced function. `Array` gives it NumPy's interface."""
 
-    __slots__ = ("__weakref__", "_read", "dtype", "kind", "shape", "storage", "views")
+    __slots__ = ("_read", "dtype", "kind", "shape", "storage", "views", "__weakref__")
+    _read: tuple[Node, Node] | None
+    dtype: np.dtype[Any]
+    kind: Kind
+    shape: Shape
+    storage: Storage
+    views: tuple[View, ...]
     #: Whether even its shape is unknown, as that of `a[mask]` is. Asking for its storage then breaks the graph.
     is_deferred = False
 
@@ -118,12 +124,9 @@ class Lazy:
         views: tuple[View, ...] = (),
         kind: Kind = Kind.ARRAY,
     ) -> None:
-        self.storage = storage
-        self.shape = shape
-        self.dtype = dtype
-        self.views = views
-        self.kind = kind
-        self._read: tuple[Node, Node] | None = None
+        # Array watches assignments, which would make this several times slower.
+        for name, value in zip(Lazy.__slots__, (None, dtype, kind, shape, storage, views), strict=False):
+            object.__setattr__(self, name, value)
 
     @property
     def node(self) -> Node:
@@ -131,8 +134,9 @@ class Lazy:
         base = node = self.storage.read()
         if self._read and self._read[0] is base:
             return self._read[1]
+        memo = self.storage.trace.memo
         for view in self.views:
-            node = view.read(node)
+            node = memo.read(view, node) if memo else view.read(node)
         self._read = (base, node)
         return node
 
@@ -163,6 +167,7 @@ class Lazy:
         storage = self.storage
         if storage.argument is None or storage.pending or storage.memory is None:
             return self.computed(f"{what} must be known to compile")
+        storage.trace.look_at(storage)
         storage.trace.numbers.require(np.ndarray.tobytes, [storage.argument], storage.memory.tobytes())
         return self.exposed()
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from ._adapt import Adapter
+    from ._memo import Memo
 
 # Past these, the function is one that works element by element or step by step, which the real libraries do sooner.
 _MOST_PARTS = 256
@@ -63,6 +64,9 @@ class Trace:
     adapter: Adapter
     #: If it is set, a constant of more elements is not made in memory.
     most_known: int | None = None
+    memo: Memo | None = None
+    #: For the memo: how often more has happened than making nodes, and the most bytes of an array that were read.
+    step_count = largest_looked_at = 0
 
     def __init__(self, parts: Parts, target: str | None, is_strict: bool, argument_count: int) -> None:
         self.parts = parts
@@ -88,6 +92,16 @@ class Trace:
     @property
     def is_current(self) -> bool:
         return _current.trace is self
+
+    def data(self, memory: NDArray[Any], argument: int | None) -> Data:
+        if self.memo:
+            return self.memo.data(memory, argument)
+        self.step_count += 1
+        return Data(memory, argument)
+
+    def look_at(self, storage: Storage) -> None:
+        assert storage.memory is not None
+        self.largest_looked_at = max(self.largest_looked_at, storage.memory.nbytes)
 
     def add_storage(self, storage: Storage) -> None:
         storages, key = self._storages, id(storage)
@@ -124,12 +138,14 @@ class Trace:
         return None
 
     def note_effect(self) -> None:
+        self.step_count += 1
         self.is_repeatable = False
         self.has_effects = True
 
     def note_break(self, reason: str) -> None:
         if self.is_strict:
             raise StrictError(f"{reason}, so this kernel cannot be one fused pass. Rewrite it, or drop strict=True.")
+        self.step_count += 1
         self.is_repeatable = False
         if self.events is not None:
             self.events.append(Break(user_line(), reason))
@@ -152,6 +168,7 @@ class Trace:
 
     def _expose_known(self, storage: Storage) -> None:
         assert storage.memory is not None
+        self.look_at(storage)
         # What is pending must go on seeing the present contents.
         for other in self.sharing(storage.memory):
             if other.origin is Origin.CAPTURED:
@@ -162,7 +179,12 @@ class Trace:
             other.data = None
 
     def part(self, outputs: Sequence[Node]) -> Part:
-        part = self.parts.get(outputs, self.literals, self.target)
+        memo, key = self.memo, tuple(outputs)
+        part = memo.parts.get(key) if memo else None
+        if not part:
+            part = self.parts.get(key, self.literals, self.target)
+            if memo and memo.knows(key):
+                memo.parts[key] = part
         if self.events is not None:
             self.events.append(part)
         return part

@@ -131,7 +131,7 @@ class TracedCall:
 
     def plan(self) -> Plan | None:
         """After `result`: what repeats this call, if anything can."""
-        if not self.trace.is_repeatable:
+        if not self.trace.is_repeatable or (self.trace.memo and self.trace.memo.has_replayed):
             return None
         for index in self.trace.numbers.pinned:
             self._checks[index] = (EQUAL, self._values[index])
