@@ -14,6 +14,7 @@ from ._per_pixel import prange as prange
 
 # These are imported when they are first used.
 if TYPE_CHECKING:
+    from . import cv as cv
     from ._funcs import *  # noqa: F403
     from ._schedule_files import ScheduleFile as ScheduleFile
     from ._schedule_files import Tuning as Tuning
