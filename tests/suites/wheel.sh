@@ -30,6 +30,7 @@ CCACHE_BASEDIR=${PWD%/build/wheel} exec ccache "$@"
 END
 chmod +x launcher
 CMAKE_CXX_COMPILER_LAUNCHER=$clean/launcher install from_git -C build-dir=build/wheel \
-    "minihalide[cv2] @ git+file://$root@$(git -C "$root" rev-parse HEAD)" "$(pinned pytest)"
+    "git+file://$root@$(git -C "$root" rev-parse HEAD)"
+install from_git 'minihalide[cv2]' "$(pinned pytest)"
 check from_git
 run_examples from_git
