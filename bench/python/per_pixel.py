@@ -1,5 +1,6 @@
 """Per-pixel programs and explicit loops against Numba, on one thread each. Both compile the same source."""
 
+import gc
 import math
 import statistics
 import sys
@@ -130,6 +131,13 @@ def local_maxima(src: Any) -> Any:
     return dst
 
 
+def warm_up(src: Any) -> Any:
+    dst = np.zeros(src.shape, np.int32)
+    for y in range(src.shape[0]):
+        dst[y, 0] = src[y, 0]
+    return dst
+
+
 def numba_pixels(function: Callable[..., Any]) -> Callable[..., Any]:
     """Numba is spared the border: it computes the interior alone."""
     pixel = numba.njit(inline="always")(function)
@@ -146,6 +154,8 @@ def numba_pixels(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def seconds(function: Callable[..., Any], *args: Any) -> float:
+    # A collection of what the other side left would take longer than a compilation.
+    gc.collect()
     start = time.perf_counter()
     function(*args)
     return time.perf_counter() - start
@@ -157,7 +167,7 @@ def compare(name: str, ours: Any, theirs: Any, args: tuple[Any, ...], part: Any)
     first = [seconds(function, *small) for function in (ours, theirs)]
     if not np.array_equal(ours(*args)[part], theirs(*args)[part]):
         raise SystemExit(f"{name}: the results differ")
-    runs = [(seconds(ours, *args), seconds(theirs, *args)) for _ in range(7)]
+    runs = [(seconds(ours, *args), seconds(theirs, *args)) for _ in range(5)]
     own, other = map(min, zip(*runs, strict=True))
     print(
         f"{name:16}{own * 1e3:9.2f}{other * 1e3:9.2f}{other / own:7.1f}x"
@@ -176,8 +186,9 @@ def main() -> None:
     photo: Any = cv2.imread(str(Path(__file__).parents[2] / "examples/photo.png"), cv2.IMREAD_GRAYSCALE)
     image = np.tile(photo, (1080 // photo.shape[0] + 1, 1920 // photo.shape[1] + 1))[:1080, :1920].copy()
     # Neither side is charged for loading its compiler.
-    numba.njit(lambda a: a[0, 0] + 1)(image)
+    numba.njit(warm_up)(image)
     mh.per_pixel(lambda y, x, a: a[y, x] + 1)(image)
+    mh.kernel(warm_up)(image)
     print(f"{'1080p, in ms':16}{'ours':>9}{'Numba':>9}{'':8}{'compile':>10}{'Numba':>9}")
     programs = {mandelbrot: 64, free_path: 200, corners: 20, block_matching: 16, sigma_filter: 20, ripple: 12}
     inside = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
