@@ -143,6 +143,38 @@ def test_any_rank(shape):
     assert_same(mh.kernel(function)(da.from_array(array, tuple(n // 3 + 1 for n in shape))), function(array))
 
 
+STEPS = [
+    lambda a, axis: np.flip(a, axis),
+    lambda a, axis: np.swapaxes(a, 0, axis),
+    lambda a, axis: np.roll(a, 2, axis) ^ a,
+    lambda a, axis: np.concatenate([a, a // 2], axis),
+    lambda a, axis: np.pad(a, [(2 * (each == axis), 1) for each in range(a.ndim)], "edge"),
+    lambda a, axis: a[(slice(None),) * axis + (slice(None, None, 2),)],
+    lambda a, axis: a - a[(slice(None),) * axis + (slice(-1, None),)],
+    lambda a, axis: a + a.max(axis, keepdims=True),
+    lambda a, axis: a.repeat(2, axis),
+]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_programs_on_random_chunks(seed):
+    random = np.random.default_rng(seed)
+    shape = random.choice([1, 3, 5, 12, 37], random.integers(1, 5), p=[0.1, 0.2, 0.3, 0.2, 0.2]).tolist()
+    steps = [(STEPS[random.integers(len(STEPS))], int(random.integers(len(shape)))) for _ in range(3)]
+    cuts = [np.sort(random.integers(1, n + 1, 2)) for n in shape]
+    chunks = [
+        tuple(size for size in np.diff([0, *each, n]).tolist() if size) for each, n in zip(cuts, shape, strict=True)
+    ]
+
+    def function(a):
+        for step, axis in steps:
+            a = step(a, axis)
+        return a
+
+    array = picture(*shape)
+    assert_same(mh.kernel(function)(da.from_array(array, tuple(chunks))), function(array))
+
+
 def test_a_huge_image_is_read_only_around_what_is_computed():
     loaded = []
 

@@ -272,6 +272,11 @@ def test_foreign_arrays_go_in_and_out_without_copies(foreign):
     assert peak < view.nbytes / 4
 
 
+def test_a_tensor_that_cannot_be_shared_is_an_error():
+    with pytest.raises(mh.Error, match=r"test_processes\.py:\d+: a Tensor cannot be shared with NumPy"):
+        shifted(Tensor(IMAGE.astype(">u2")))
+
+
 def test_the_standard_librarys_buffers_are_arrays():
     for buffer in (array.array("h", [5, 1, 9]), bytearray([5, 1, 9]), (ctypes.c_float * 3)(5, 1, 9)):
         assert shifted(buffer).tolist() == [4, 24]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._errors import Error
 from ._number import NUMBER_TYPES
 
 if TYPE_CHECKING:
@@ -25,7 +26,13 @@ def as_array(value: Any) -> NDArray[Any] | None:
     if isinstance(value, (type, str, bytes, np.generic, *NUMBER_TYPES)) or value is None:
         return None
     if hasattr(type(value), "__dlpack__"):
-        return np.from_dlpack(value)
+        try:
+            return np.from_dlpack(value)
+        except (BufferError, RuntimeError) as error:
+            raise Error(
+                f"a {type(value).__name__} cannot be shared with NumPy ({error}). Pass one that is on the CPU, has one"
+                " of NumPy's dtypes, and needs no gradient."
+            ) from None
     try:
         return np.asarray(memoryview(value))
     except TypeError:
