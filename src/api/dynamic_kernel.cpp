@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "api/traced_kernel.hpp"
+#include "runtime/fork_safe_lock.hpp"
 #include "support/error.hpp"
 
 namespace mh {
@@ -129,7 +130,7 @@ private:
     }
 
     [[gnu::cold, gnu::noinline]] void read_default_target(SourceLocation where) {
-        const std::lock_guard lock(*mutex_);
+        const runtime::ForkSafeLock lock(target_lock_);
         if (has_default_target_) return;
         default_target_ = get_jit_target_from_environment(where).resolved();
         has_default_target_ = true;
@@ -145,6 +146,7 @@ private:
     /// It owns the list, which only grows.
     std::atomic<const Entry*> newest_{nullptr};
     std::atomic<bool> has_default_target_{false};
+    std::atomic<int> target_lock_{0};
     runtime::Target default_target_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "graph/collect.hpp"
 #include "graph/traverse.hpp"
+#include "runtime/fork_safe_lock.hpp"
 
 namespace mh {
 namespace {
@@ -28,7 +29,7 @@ RunningCalls::RunningCalls(const graph::Pipeline& pipeline) {
 }
 
 void RunningCalls::cancel() {
-    const std::lock_guard<std::mutex> lock(mutex_);
+    const runtime::ForkSafeLock lock(lock_);
     for (const Entry* entry = first_; entry; entry = entry->next_) entry->call_.stopped = 1;
 }
 
@@ -36,7 +37,7 @@ void RunningCalls::Entry::link() {
     // Calls from inside this one, by an outside function, are not watched.
     watcher_ = std::exchange(current_watcher, nullptr);
     if (watcher_) watcher_->started(call_.stopped);
-    const std::lock_guard<std::mutex> lock(calls_.mutex_);
+    const runtime::ForkSafeLock lock(calls_.lock_);
     next_ = calls_.first_;
     calls_.first_ = this;
 }
@@ -44,7 +45,7 @@ void RunningCalls::Entry::link() {
 void RunningCalls::Entry::unlink() {
     current_watcher = watcher_;
     if (watcher_) watcher_->finished();
-    const std::lock_guard<std::mutex> lock(calls_.mutex_);
+    const runtime::ForkSafeLock lock(calls_.lock_);
     Entry** link = &calls_.first_;
     while (*link != this) link = &(*link)->next_;
     *link = next_;

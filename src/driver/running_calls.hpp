@@ -1,7 +1,7 @@
 // The calls of a program that another thread may cancel.
 #pragma once
 
-#include <mutex>
+#include <atomic>
 
 #include "graph/function.hpp"
 #include "minihalide/call_watcher.hpp"
@@ -41,7 +41,7 @@ public:
 
 private:
     bool can_cancel_ = false;
-    std::mutex mutex_;
+    std::atomic<int> lock_{0};
     Entry* first_ = nullptr;
 };
 

@@ -1,31 +1,12 @@
 #include "driver/variant_cache.hpp"
 
-#include <unistd.h>
-
-#include <chrono>
-#include <thread>
+#include "runtime/fork_safe_lock.hpp"
 
 namespace mh::driver {
 namespace {
 
 /// Added to an entry's count of users while it is rewritten, which turns readers away.
 constexpr int kClosed = INT32_MIN / 2;
-
-/// A mutex held by another thread at a fork would stay locked in the child for ever. This lock holds its owner's
-/// process id, so a child can tell that the owner is gone. It is held for milliseconds, so waiting can poll.
-class WriterLock {
-public:
-    explicit WriterLock(std::atomic<int>& owner) : owner_(owner) {
-        const int self = getpid();
-        while (owner_.exchange(self) == self) std::this_thread::sleep_for(std::chrono::microseconds(100));
-    }
-    ~WriterLock() { owner_ = 0; }
-    WriterLock(const WriterLock&) = delete;
-    WriterLock& operator=(const WriterLock&) = delete;
-
-private:
-    std::atomic<int>& owner_;
-};
 
 }  // namespace
 
@@ -87,7 +68,7 @@ VariantCache::Entry* VariantCache::find(const VariantKey& key, uint64_t hash) {
 }
 
 VariantCache::Entry* VariantCache::insert(const VariantKey& key, uint64_t hash) {
-    const WriterLock lock(writer_);
+    const runtime::ForkSafeLock lock(writer_);
     if (Entry* entry = find(key, hash)) return entry;
     std::unique_ptr<Entry> fresh(new Entry{{hash}, {1}, key, compiler_(key), false});
     ++compile_count_;

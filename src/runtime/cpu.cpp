@@ -15,6 +15,8 @@
 #include <unistd.h>
 #endif
 
+#include <atomic>
+
 namespace mh::runtime {
 namespace {
 
@@ -103,7 +105,10 @@ int64_t largest_cache_bytes() {
     // Larger figures are those of a whole socket, which is split up or shared with many others.
     constexpr int64_t kLargest = int64_t{32} << 20;
 #if defined(_SC_LEVEL3_CACHE_SIZE)
-    static const int64_t bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    // The guard of an initialised static could be held by another thread at a fork.
+    static std::atomic<int64_t> known{0};
+    if (known == 0) known = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    const int64_t bytes = known;
     if (bytes > 0) return std::min(bytes, kLargest);
 #endif
     return kLargest;

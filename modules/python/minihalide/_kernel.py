@@ -236,13 +236,20 @@ def _unpickle(kind: type[Kernel], function: Any, options: dict[str, Any], target
     return restored.on(target) if target else restored
 
 
+@functools.cache
+def _import_all(skipped: tuple[str, ...]) -> None:
+    from pkgutil import walk_packages
+
+    for module in walk_packages([os.path.dirname(__file__)], "minihalide."):
+        if not module.name.startswith(skipped):
+            __import__(module.name)
+
+
 def _finish_imports() -> None:
     """A first call imports modules. If another thread is doing that at a fork, the child would wait for it for ever."""
-    finished: set[str] = set()
-    while names := {name for name in list(sys.modules) if name.startswith("minihalide.")} - finished:
-        for name in names:
-            __import__(name)
-        finished |= names
+    if len(sys._current_frames()) > 1:
+        _native.check_target("host")  # which is detected once
+        _import_all(() if "dask.array" in sys.modules else ("minihalide._dask",))
 
 
 os.register_at_fork(before=_finish_imports)
