@@ -190,7 +190,11 @@ Reg Scalars::integer(Expr e) {
         case Op::And: return code_.scalar(Code::And, a, b);
         case Op::Or: return code_.scalar(Code::Or, a, b);
         case Op::Xor: return code_.scalar(Code::Xor, a, b);
-        case Op::Div: return code_.scalar(Code::Divide, a, b);
+        case Op::Div: {
+            // A divisor's range excludes zero, but the lanes past a masked load's end are zero all the same.
+            const Reg one = code_.immediate(1);
+            return code_.scalar(Code::Divide, a, code_.choose({Condition::Below, b, one}, one, b));
+        }
         case Op::MulHigh: return code_.scalar(Code::MulHigh, a, b);
         case Op::Min: return code_.choose(a_is_less, a, b);
         case Op::Max: return code_.choose(a_is_less, b, a);

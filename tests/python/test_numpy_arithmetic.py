@@ -125,6 +125,19 @@ def test_special_powers_clips_and_roundings_are_exact(dtype):
     check(lambda a: np.clip(a, a[::-1], 2), values, signs_of_zero=False)
 
 
+def test_a_table_of_bytes_gives_what_the_formula_does():
+    kernel = mh.kernel(lambda a, n: np.log1p(a / 255) ** n + np.sin(a / a.max()), strict=True)
+    image = random_array((16, 40, 3))
+    for n in (2.2, 0.4):
+        assert_same(kernel(image, n), kernel(image.astype(np.uint16), n))
+        assert_same(kernel(image, n), kernel.__wrapped__(image, n), ulps=16)
+
+
+def test_spare_lanes_do_not_divide_by_zero():
+    source = "v = a.astype(int) + 3; v, 7 % v, v * v"
+    check(function_of(source, "a"), random_array((2, 3, 4, 3), np.uint32))
+
+
 def test_a_product_is_rounded_before_it_is_added():
     a, b, c = np.random.default_rng(0).random((3, 999), np.float32)
     check(lambda a, b, c: (a * b + c, c - a * b, a / 255, a / 3.0), a, b, c)

@@ -107,8 +107,9 @@ def arguments(rows=12, columns=20):
 
 
 @pytest.mark.parametrize("source", VIEWS + ASSIGNMENTS + JOINS + LOOKUPS + REDUCTIONS)
-def test_it_fuses_or_raises_as_numpy_does(source):
-    check(function_of(source, "a, b, g, f, t"), *arguments())
+@pytest.mark.parametrize("order", "CF")
+def test_it_fuses_or_raises_as_numpy_does(source, order):
+    check(function_of(source, "a, b, g, f, t"), *[each.copy(order) for each in arguments()])
 
 
 @pytest.mark.parametrize("source", NOT_COMPILED)
@@ -145,6 +146,16 @@ def test_a_new_size_or_number_compiles_nothing(source):
     for rows, columns, n in ((40, 50, 3), (47, 61, 9), (90, 35, 1)):
         assert_same(kernel(*arguments(rows, columns), n), function(*arguments(rows, columns), n))
     assert kernel.compile_count() == 1
+
+
+def test_results_have_the_order_of_each_calls_arguments():
+    def function(image):
+        return image * 2, image.max(2), image.copy()
+
+    kernel = mh.kernel(function, strict=True)
+    for order in "CFCF":
+        image = random_array((30, 40, 3)).copy(order)
+        assert [each.strides for each in kernel(image)] == [each.strides for each in function(image)]
 
 
 def test_whether_reshaping_copies_follows_each_calls_strides():

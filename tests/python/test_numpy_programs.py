@@ -119,7 +119,8 @@ def is_defined(source, arguments):
 @given(st.data())
 def test_a_random_program(data):
     shape, dtypes = data.draw(st.sampled_from(SHAPES)), st.sampled_from(DTYPES)
-    arguments = [random_array(shape, data.draw(dtypes), seed) for seed in range(2)] + [data.draw(st.integers(-3, 9))]
+    arguments = [random_array(shape, data.draw(dtypes), seed).copy(data.draw(one_of("C C F"))) for seed in range(2)]
+    arguments.append(data.draw(st.integers(-3, 9)))
     statements, variables = [], ["a", "b"]
     for _ in range(data.draw(st.integers(4, 16))):
         template = data.draw(st.sampled_from(FORMULAS + ASSIGNMENTS))

@@ -129,9 +129,6 @@ class Array(Lazy):
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         return call(function, args, kwargs)
 
-    def __call__(self, *reason: str) -> Any:  # TRANSITIONAL: Lazy.real() is now Lazy.computed()
-        return self.computed(*reason)
-
     if TYPE_CHECKING:
         # `_add_methods` gives it these, and the other operators.
         def __add__(self, other: Any) -> Any: ...
@@ -192,11 +189,24 @@ def _add_methods() -> None:
         setattr(Array, f"__i{name}__", _operator(getattr(operator, f"__i{name}__")))
     for name in ("lt", "le", "gt", "ge", "eq", "ne", "neg", "pos", "abs", "invert"):
         setattr(Array, f"__{name}__", _operator(getattr(operator, name)))
-    Array.__divmod__, Array.__rdivmod__ = _operator(divmod), _operator(divmod, True)  # type: ignore[attr-defined]
-    Array.__copy__ = Array.__deepcopy__ = lambda self, *_: call(copy.copy, (self,), {})  # type: ignore[attr-defined]
-    Array.__contains__ = lambda *both: call_real(operator.contains, both, {}, "`in` is not compiled")  # type: ignore[attr-defined]
-    looking: tuple[Callable[..., Any], ...] = (int, float, complex, str, repr, format, round)
-    for function in (*looking, math.floor, math.ceil, math.trunc):
+    others = {"divmod": _operator(divmod), "rdivmod": _operator(divmod, True), "copy": _operator(copy.copy)}
+    others["deepcopy"] = lambda self, _: copy.copy(self)
+    others["contains"] = lambda *both: call_real(operator.contains, both, {}, "`in` is not compiled")
+    for name, method in others.items():
+        setattr(Array, f"__{name}__", method)
+    looking: tuple[Callable[..., Any], ...] = (
+        int,
+        float,
+        complex,
+        str,
+        repr,
+        format,
+        round,
+        math.floor,
+        math.ceil,
+        math.trunc,
+    )
+    for function in looking:
         setattr(Array, f"__{function.__name__}__", _looking(function))
 
 

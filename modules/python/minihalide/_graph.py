@@ -14,6 +14,7 @@ import numpy as np
 
 from ._errors import Unsupported, user_line
 from ._layout import Layout, Shape, layout_of
+from ._native import is_fortran
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -115,9 +116,22 @@ class Data(Stored):
     """An array in memory: the call's argument of that index, or else one that stays the same from call to call."""
 
     def __init__(self, array: NDArray[Any], argument: int | None = None, layout: Layout | None = None) -> None:
-        super().__init__("array", array.shape, array.dtype, layout=layout)
+        super().__init__("array", array.shape, array.dtype, layout=layout or layout_of(array.shape, is_fortran(array)))
         self.array = array
         self.argument = argument
+
+
+class _InRows(Node):
+    def extent(self, lowering: Lowering, axis: int) -> Expr:
+        return lowering.extent(self.operands[0], axis)
+
+    def element(self, lowering: Lowering, index: Index) -> Expr:
+        return lowering.element(self.operands[0], index)
+
+
+def in_c_order(node: Node) -> Node:
+    """The same values, which a new array holds in C's order."""
+    return _InRows("copy", node.shape, node.dtype, (node,)) if node.layout.is_fortran else node
 
 
 class Call(Node):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 Shape = tuple[int, ...]
 
@@ -20,6 +20,15 @@ class Layout(NamedTuple):
     channels: int
     rank: int
 
+    @property
+    def is_fortran(self) -> bool:
+        """Whether x runs down the columns. A new array of this layout has Fortran's order, as in NumPy."""
+        return self.x_axis is not None and bool(self.row_axes) and self.x_axis < self.row_axes[0]
+
+    @property
+    def order(self) -> Literal["C", "F"]:
+        return "F" if self.is_fortran else "C"
+
 
 def image_layout(shape: Shape) -> Layout:
     """cv2's view of (rows, columns) or (rows, columns, channels), and of one column."""
@@ -29,7 +38,7 @@ def image_layout(shape: Shape) -> Layout:
 
 
 @lru_cache(maxsize=256)
-def layout_of(shape: Shape) -> Layout:
+def layout_of(shape: Shape, is_fortran: bool = False) -> Layout:
     """The layout that computes fastest. The rows of a C-contiguous array always have one stride in it."""
     axes = list(range(len(shape)))
     while len(axes) > 3 and shape[axes[0]] == 1:
@@ -42,5 +51,5 @@ def layout_of(shape: Shape) -> Layout:
         channel = axes.pop(0)
     elif len(axes) == 2 and shape[1] <= _MOST_PLANES and shape[0] > 64 * shape[1]:
         channel = axes.pop()  # a list of points or colours
-    x = axes.pop() if axes else None
+    x = axes.pop(0 if is_fortran and len(axes) == 2 else -1) if axes else None
     return Layout(channel, x, tuple(axes), 1 if channel is None else shape[channel], len(shape))

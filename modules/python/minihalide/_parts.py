@@ -38,7 +38,10 @@ class Part(NamedTuple):
     def run(self, arrays: Sequence[NDArray[Any] | None]) -> list[NDArray[Any]]:
         """Computes each output into its array, or into a new one."""
         pairs = zip(self.outputs, arrays, strict=True)
-        results = [_native.empty(node.shape, node.dtype) if array is None else array for node, array in pairs]
+        results = [
+            _native.empty(node.shape, node.dtype, node.layout.is_fortran) if array is None else array
+            for node, array in pairs
+        ]
         self.kernel.run(self.arguments(), tuple(results))
         return results
 

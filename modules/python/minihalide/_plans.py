@@ -40,7 +40,7 @@ class Plan(NamedTuple):
     kernel: Kernel | None
     #: For each of the kernel's parameters.
     sources: tuple[int, ...]
-    #: For each of its outputs, a source, or the dtype and shape of a new array.
+    #: For each of its outputs, a source, or the dtype, shape and `is_fortran` of a new array.
     outputs: tuple[Any, ...]
     #: The index of the output to return, or None to return all as a tuple.
     finish: Builder | int | None
@@ -180,7 +180,7 @@ class Ending:
         self._require_separate_memory()
         sources = tuple(map(leaf_source, self.part.leaves if self.part else ()))
         outputs = tuple(
-            source(target.argument, target.memory) if target else (node.dtype, node.shape)
+            source(target.argument, target.memory) if target else (node.dtype, node.shape, node.layout.is_fortran)
             for node, target in zip(self.nodes, self.targets, strict=True)
         )
         kernel = self.part.kernel if self.part else None

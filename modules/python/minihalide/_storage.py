@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from ._errors import Unsupported
-from ._graph import Node
+from ._graph import Node, in_c_order
 from ._layout import Shape
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ class Storage:
 
     def write(self, node: Node) -> None:
         """Replaces the contents by a node of the same shape and dtype."""
+        node = node if self.read().layout.is_fortran else in_c_order(node)
         if self.memory is not None and not self.pending:
             if not self.memory.flags.writeable:
                 raise Unsupported("the array is read-only")

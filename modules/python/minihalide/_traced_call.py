@@ -91,7 +91,7 @@ class TracedCall:
     def _argument(self, index: int) -> Any:
         value = self._values[index]
         if type(value) is np.ndarray:
-            self._checks[index] = (ARRAY, (value.dtype, value.shape))
+            self._checks[index] = (ARRAY, (value.dtype, value.shape, _native.is_fortran(value)))
             self._held.append(Array(Storage(self.trace, value, Origin.ARGUMENT, index), value.shape, value.dtype))
             return self._held[-1]
         if isinstance(value, NUMBER_TYPES) and (type(value) in (int, float) or isinstance(value, np.generic)):

@@ -54,7 +54,7 @@ PyObject* aligned_capsule = nullptr;
 
 }  // namespace
 
-nb::object new_array(nb::handle dtype, nb::handle shape) {
+nb::object new_array(nb::handle dtype, nb::handle shape, bool is_fortran) {
     auto* descriptor = reinterpret_cast<PyArray_Descr*>(dtype.ptr());
     const auto rank = static_cast<int>(PyTuple_GET_SIZE(shape.ptr()));
     npy_intp extents[NPY_MAXDIMS], bytes = PyDataType_ELSIZE(descriptor);
@@ -64,7 +64,7 @@ nb::object new_array(nb::handle dtype, nb::handle shape) {
     }
     const nb::object outer = nb::steal(bytes >= kLeastAligned ? PyDataMem_SetHandler(aligned_capsule) : nullptr);
     dtype.inc_ref();
-    nb::object array = nb::steal(PyArray_Empty(rank, extents, descriptor, 0));
+    nb::object array = nb::steal(PyArray_Empty(rank, extents, descriptor, is_fortran ? 1 : 0));
     if (outer.is_valid()) {
         const nb::error_scope keep_error;
         Py_XDECREF(PyDataMem_SetHandler(outer.ptr()));
@@ -77,11 +77,12 @@ void bind_allocation(nb::module_& module) {
     aligned_capsule = PyCapsule_New(&aligned_handler, "mem_handler", nullptr);
     module.def(
         "empty",
-        [](const nb::tuple& shape, nb::handle dtype) {
+        [](const nb::tuple& shape, nb::handle dtype, bool is_fortran) {
             if (!PyArray_DescrCheck(dtype.ptr()) || shape.size() > NPY_MAXDIMS)
                 throw nb::type_error("a dtype is expected");
-            return new_array(dtype, shape);
+            return new_array(dtype, shape, is_fortran);
         },
+        nb::arg("shape"), nb::arg("dtype"), nb::arg("is_fortran") = false,
         "As np.empty, but aligned for vector stores.");
 }
 

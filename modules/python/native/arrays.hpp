@@ -32,7 +32,7 @@ int to_depth(Type type);
 Type stored_type(int depth);
 
 /// An uninitialised C-contiguous ndarray, given an np.dtype and a tuple.
-nb::object new_array(nb::handle dtype, nb::handle shape);
+nb::object new_array(nb::handle dtype, nb::handle shape, bool is_fortran);
 
 /// Describes an ndarray. False if its strides cannot be a view's, so that it must be copied.
 bool view_of(nb::handle array, Layout layout, ImageView& view);

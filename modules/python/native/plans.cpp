@@ -21,7 +21,14 @@ nb::object owned(PyObject* result) {
     return nb::steal(result);
 }
 
-// `type` is (dtype, shape).
+bool is_fortran(PyArrayObject* array) {
+    const int rank = PyArray_NDIM(array);
+    if (rank != 2 && rank != 3) return false;
+    const auto step = [&](int axis) { return std::abs(PyArray_STRIDE(array, axis)); };
+    return 0 < step(0) && step(0) < step(1) && step(1) <= step(rank - 1);
+}
+
+// `type` is (dtype, shape), or (dtype, shape, is_fortran).
 bool is_array_of(PyObject* value, PyObject* type) {
     if (!PyArray_CheckExact(value)) return false;
     PyArrayObject* array = as_array(value);
@@ -32,7 +39,7 @@ bool is_array_of(PyObject* value, PyObject* type) {
     for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
         if (PyArray_DIM(array, axis) != number_at(shape, axis)) return false;
     }
-    return true;
+    return size(type) == 2 || is_fortran(array) == (at(type, 2) == Py_True);
 }
 
 // Unlike ==, it tells 1 from 1.0 and 0.0 from -0.0.
@@ -143,7 +150,8 @@ nb::object run(PyObject* plan, const Call& call) {
     const Scratch<nb::object> fresh(size(outputs));
     for (Py_ssize_t i = 0; i < size(sources); ++i) arguments[i] = value(at(sources, i));
     for (Py_ssize_t i = 0; i < size(outputs); ++i) {
-        if (PyTuple_Check(at(outputs, i))) fresh[i] = new_array(at(at(outputs, i), 0), at(at(outputs, i), 1));
+        PyObject* type = at(outputs, i);
+        if (PyTuple_Check(type)) fresh[i] = new_array(at(type, 0), at(type, 1), at(type, 2) == Py_True);
         arrays[i] = fresh[i].is_valid() ? fresh[i].ptr() : value(at(outputs, i));
     }
     try {
@@ -193,6 +201,9 @@ PyObject* dispatch(PyObject* self, PyObject* positional, PyObject* named) {
 }  // namespace
 
 void bind_plans(nb::module_& module) {
+    module.def(
+        "is_fortran", [](nb::handle array) { return PyArray_Check(array.ptr()) && is_fortran(as_array(array)); },
+        "Whether it is an image whose strides grow from the first axis to the last.");
     plans_name = PyUnicode_InternFromString("_plans");
     trace_name = PyUnicode_InternFromString("_call_without_plan");
     static PyType_Slot slots[] = {

@@ -12,12 +12,13 @@ from .. import _native
 from .._array import Array, member, wrap
 from .._calls import traces
 from .._errors import Unsupported
-from .._graph import Node, Scalar, size
+from .._graph import Node, Scalar, in_c_order, size
 from .._layout import Shape
 from .._native import Expr, select
 from .creation import as_array
 from .indexing import assigned_node
 from .operands import active_trace, axes_of, constant, integers
+from .pointwise import layout_like
 from .reshape import reshaped
 from .shapes import ravel
 
@@ -49,7 +50,9 @@ class _Continued(Node):
         self.offsets = {axis: constant(n, abs(n) <= _WIDEST_CONSTANT) for axis, n in offsets.items()}
         self.sizes = {axis: size(shape[axis]) for axis in offsets if shape[axis] != base.shape[axis]}
         operands = (base, *fill, *self.offsets.values(), *self.sizes.values())
-        super().__init__("pad", shape, base.dtype, operands, (mode, tuple(offsets), tuple(self.sizes)))
+        super().__init__(
+            "pad", shape, base.dtype, operands, (mode, tuple(offsets), tuple(self.sizes)), layout_like(shape, [base])
+        )
 
     def extent(self, lowering: Lowering, axis: int) -> Expr:
         return lowering.value(self.sizes[axis]) if axis in self.sizes else lowering.extent(self.operands[0], axis)
@@ -136,4 +139,4 @@ def _tile(array: Any, reps: Any) -> Array:
     node = broadcast(array.node, tuple(count if n == 1 else n for n, count in zip(own, counts, strict=True)))
     shape = tuple(map(operator.mul, own, counts))
     offsets = {axis: 0 for axis, n in enumerate(shape) if n != node.shape[axis]}
-    return wrap(_Continued(node, shape, offsets, "wrap") if offsets else node)
+    return wrap(in_c_order(_Continued(node, shape, offsets, "wrap") if offsets else node))

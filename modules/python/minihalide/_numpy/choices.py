@@ -65,7 +65,8 @@ def _clip_method(array: Any, min: Any = None, max: Any = None, out: Any = None, 
 def _clip(a: Any, a_min: Any = _ABSENT, a_max: Any = _ABSENT, out: Any = None, **options: Any) -> Any:
     if (a_min is _ABSENT) != (a_max is _ABSENT):
         raise Unsupported("a bound is missing")
-    return _clip_method(a, *[each for each in (a_min, a_max) if each is not _ABSENT], out=out, **options)
+    bounds = {} if a_min is _ABSENT else {"min": a_min, "max": a_max}
+    return _clip_method(a, out=out, **bounds, **options)
 
 
 @traces(np.round, np.around, member("round"))

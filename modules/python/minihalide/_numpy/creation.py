@@ -12,7 +12,7 @@ import numpy as np
 from .._array import Array, member, wrap
 from .._calls import collect, traces
 from .._errors import Unsupported
-from .._graph import Node, Scalar
+from .._graph import Node, Scalar, in_c_order
 from .._layout import Shape
 from .._number import Number
 from .._storage import Kind, Lazy, Origin, Storage
@@ -23,50 +23,49 @@ from .pointwise import converted
 _MOST_FILLED = 1 << 16
 
 
-def require_c_order(order: Any) -> None:
-    if order not in ("C", "K", "A", None):
+def _in_order(node: Node, order: Any) -> Node:
+    if order not in ("C", "K", None):
         raise Unsupported(f"the order is {order!r}")
-
-
-def _in_its_kind(array: Array, node: Node) -> Array:
-    return wrap(node, array.kind)
+    return in_c_order(node) if order == "C" else node
 
 
 @traces(member("astype"), np.astype, deferred=True)
-def astype(array: Array, dtype: Any, order: str = "K", casting: Any = "unsafe", *, copy: bool = True) -> Array:
+def astype(array: Array, dtype: Any, order: str = "K", casting: Any = "unsafe", *, copy: bool = True) -> Any:
     dtype = real_dtype(dtype)
-    require_c_order(order)
     if not np.can_cast(array.dtype, dtype, casting):
         raise Unsupported("the cast is not allowed")
     if array.is_deferred:
         from .selection import apply_to_selections
 
         return apply_to_selections(lambda whole: astype(whole, dtype), [array])
-    return array if not copy and dtype == array.dtype else _in_its_kind(array, converted(array.node, dtype))
+    if not copy and array.kind is Kind.ARRAY:
+        return as_array(array, dtype, order)
+    return wrap(_in_order(converted(array.node, dtype), order), array.kind)
 
 
-@traces(member("copy"), copy.copy, copy.deepcopy)
-def _copy(array: Any, order: str = "C") -> Array:
-    require_c_order(order)
+@traces(copy.copy, copy.deepcopy)
+def _copy(array: Any, order: str = "K") -> Array:
     if not isinstance(array, Array):
         raise Unsupported("it is given no array")
-    return _in_its_kind(array, array.node)
+    return wrap(_in_order(array.node, order), array.kind)
+
+
+traces(member("copy"))(lambda array, order="C": _copy(array, order))
 
 
 @traces(np.array)
 def _array(value: Any, dtype: Any = None, *, copy: bool | None = True, order: Any = "K", ndmin: int = 0) -> Array:
-    require_c_order(order)
     dtype = None if dtype is None else real_dtype(dtype)
     array = array_of(value, dtype)
     is_fit = array.kind is Kind.ARRAY and (dtype is None or dtype == array.dtype)
-    if is_fit and not copy and order == "C":
+    if is_fit and not copy and order not in ("K", None):
         from .reshape import laid_out
 
-        is_fit = laid_out(array).flags.c_contiguous
+        is_fit = order == "C" and laid_out(array).flags.c_contiguous
     if copy is False and not (is_fit and array is value):
         raise Unsupported("it must copy")
     if copy or not is_fit:
-        array = wrap(node_of(array, dtype))
+        array = wrap(_in_order(node_of(array, dtype), order))
     return array[(None,) * (ndmin - array.ndim)] if ndmin > array.ndim else array
 
 
@@ -106,7 +105,8 @@ def _filled(shape: Shape, dtype: DType, value: Any) -> Array:
 
 @traces(np.full, always=True)
 def _full(shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C") -> Array:
-    require_c_order(order)
+    if order not in ("C", "K"):
+        raise Unsupported(f"the order is {order!r}")
     shape = integers(shape)
     return _filled(shape, np.dtype(type_of(operand(fill_value))) if dtype is None else real_dtype(dtype), fill_value)
 

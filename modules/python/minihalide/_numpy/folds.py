@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial, reduce
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 _FOLDS = {"add": 0, "minimum": 1, "maximum": 2}
 _MOST_FRAMES = 32
 _MOST_ENTRIES = 4
+# `(a - a.min()) / (a.max() - a.min())` needs two folds. A result keeps alive the node whose id its key holds.
+_results: WeakValueDictionary[Hashable, Node] = WeakValueDictionary()
 
 
 class _Folded(Stored):
@@ -88,6 +91,14 @@ def _folded(name: str, node: Node, axes: list[int]) -> Node:
 def _long(name: str, node: Node, axes: list[int], dtype: np.dtype[np.generic]) -> Node:
     if name not in _FOLDS:
         raise Unsupported("the axis is long")
+    if node.label == "astype" and name != "add" and np.can_cast(node.operands[0].dtype, node.dtype):
+        node = node.operands[0]  # that keeps the order, and narrow values fold quicker
+    key = (id(node), name, *axes, dtype)
+    result = _results[key] = _results.get(key) or _fold_in_carrier(name, node, axes, dtype)
+    return result
+
+
+def _fold_in_carrier(name: str, node: Node, axes: list[int], dtype: np.dtype[np.generic]) -> Node:
     own = node.dtype
     carrier = {"b1": "u1", "f2": "f4", "u8": "i8" if name == "add" else "u8"}.get(own.str[1:], own)
     node = converted(node, carrier)
@@ -110,7 +121,8 @@ def reduced(name: str, node: Node, axes: Sequence[int], dtype: np.dtype[np.gener
     working = np.dtype(np.float32) if dtype == np.float16 else dtype
     if long:
         is_logical = name == "add" and dtype.kind == "b"
-        node = _long("maximum" if is_logical else name, node, long, np.dtype(float) if working.kind == "f" else dtype)
+        is_wide = name == "add" and dtype.kind == "f"
+        node = _long("maximum" if is_logical else name, node, long, np.dtype(float) if is_wide else dtype)
         kept = [axis for axis in range(len(node.shape)) if axis not in long]
         node, short = rearranging(node.shape, kept).read(node), [*map(kept.index, short)]
     elif math.prod(node.shape[axis] for axis in short) > _MOST_FRAMES**2:

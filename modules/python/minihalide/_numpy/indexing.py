@@ -133,7 +133,7 @@ def _get_by_arrays(array: Any, key: Any) -> Any:
 def assigned_node(value: Any, dtype: DType, rank: int) -> Node:
     """What is assigned, in the target's dtype, and without leading axes of one element beyond the target's rank."""
     if isinstance(value, Lazy | Number) and type_of(value) is float and dtype.kind in "iu":
-        value = float(value)  # NumPy raises unless it fits
+        value = value.looked_at() if isinstance(value, Lazy) else value.pin()  # NumPy raises unless it fits
     if isinstance(value, np.generic) or type(value) in (bool, int, float):
         item = np.empty(1, dtype)
         item[0] = value

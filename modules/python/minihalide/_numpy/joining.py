@@ -16,7 +16,7 @@ from .._graph import Node
 from .._native import Expr, select
 from .creation import as_array
 from .operands import array_of, axes_of, real_dtype
-from .pointwise import converted
+from .pointwise import converted, layout_like
 from .shapes import along, ravel
 from .views import rearranging
 
@@ -37,7 +37,8 @@ class _Joined(Node):
         if len(others) > 1 or len({len(piece.shape) for piece in pieces}) > 1 or len(pieces) > _MOST_PIECES:
             raise Unsupported("the shapes differ, or there are very many arrays")
         rest, length = others.pop(), sum(1 if is_new_axis else piece.shape[axis] for piece in pieces)
-        super().__init__("join", (*rest[:axis], length, *rest[axis:]), pieces[0].dtype, pieces, (axis, is_new_axis))
+        shape = (*rest[:axis], length, *rest[axis:])
+        super().__init__("join", shape, pieces[0].dtype, pieces, (axis, is_new_axis), layout_like(shape, pieces))
 
     def _lengths(self, lowering: Lowering) -> list[Expr]:
         return [Expr(1) if self.is_new_axis else lowering.extent(piece, self.axis) for piece in self.operands]

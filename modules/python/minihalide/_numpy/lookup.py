@@ -13,7 +13,7 @@ from .._graph import Node, size
 from .._native import Expr, select
 from .indexing import is_basic, sliced, without_ellipsis
 from .operands import active_trace, array_of, result_of
-from .pointwise import Pointwise, cast
+from .pointwise import Pointwise, cast, layout_like
 from .views import broadcast
 
 if TYPE_CHECKING:
@@ -30,7 +30,8 @@ class _Gathered(Node):
         rest, common = [table.shape[axis] for axis in self.others], indices[self.axes[0]].shape
         self.rank = len(common)
         shape = (*rest[:first], *common, *rest[first:])
-        super().__init__("lookup", shape, table.dtype, (table, *indices.values()), (self.axes, first))
+        layout = layout_like(shape, [] if rest else [*indices.values()])
+        super().__init__("lookup", shape, table.dtype, (table, *indices.values()), (self.axes, first), layout)
 
     def extent(self, lowering: Lowering, axis: int) -> Expr:
         table, *indices = self.operands
@@ -43,6 +44,7 @@ class _Gathered(Node):
 
     def element(self, lowering: Lowering, index: Index) -> Expr:
         table, *indices = self.operands
+        lowering.image(table)  # so that the compiler may store it
         end = self.first + self.rank
         places = dict(zip(self.others, index[: self.first] + index[end:], strict=True))
         for axis, node in zip(self.axes, indices, strict=True):

@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from .._array import Array, wrap
 from .._calls import collect
 from .._errors import Unsupported
-from .._graph import Data, Node, Scalar
+from .._graph import Data, Node, Scalar, in_c_order
 from .._layout import Shape
 from .._number import Number, pinned, plain
 from .._storage import Kind, Lazy
@@ -66,7 +66,7 @@ def array_of(value: Any, dtype: DType | None = None) -> Array:
         from .joining import stack
 
         items = [array_of(item, dtype) for item in value]
-        return stack(items, dtype=dtype, casting="unsafe")
+        return wrap(in_c_order(stack(items, dtype=dtype, casting="unsafe").node))
     if type(value) not in (list, tuple, range, np.ndarray):
         raise Unsupported(f"an operand is of the type {type(value).__name__}")
     return wrap(Data(np.array(active_trace().adapter.restore(value), dtype)))

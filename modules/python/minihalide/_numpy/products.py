@@ -12,7 +12,7 @@ from .. import _native
 from .._array import Array, member
 from .._calls import traces
 from .._errors import Unsupported
-from .._graph import Node
+from .._graph import Node, in_c_order
 from .folds import planes
 from .operands import array_of, result_of
 from .pointwise import Pointwise, converted
@@ -44,13 +44,13 @@ def _product(is_dot: bool, a: Any, b: Any) -> Array:
     if dtype.kind != "f" or is_one_by_one or (b.ndim == 1 and dtype == np.float32):
         total = np.float64 if dtype.kind == "f" and is_one_by_one else dtype
         terms = [converted(computed("multiply", *pair), total) for pair in pairs]
-        return result_of(converted(reduce(partial(computed, "add"), terms), dtype))
+        return result_of(in_c_order(converted(reduce(partial(computed, "add"), terms), dtype)))
     if b.ndim == 1:
         pairs[:2] = reversed(pairs[:2])
     node = computed("multiply", *pairs[0])
     for pair in pairs[1:]:
         node = Pointwise("multiply and add", dtype, (*pair, node), _native.fma)
-    return result_of(node)
+    return result_of(in_c_order(node))
 
 
 traces(np.dot, member("dot"))(partial(_product, True))

@@ -232,7 +232,7 @@ def _ptp(a: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
 def _count_nonzero(a: Any, axis: Any = None, *, keepdims: Any = False) -> Array:
     terms = _Terms(a, axis, keepdims)
     count = terms.result(terms.reduced("add", converted(terms.node, _BOOL), _INTP))
-    is_python_int = axis is None and not keepdims and type(np.count_nonzero([1])) is int  # before NumPy 2.3
+    is_python_int = axis is None and not keepdims and not hasattr(np.count_nonzero([1]), "dtype")  # before NumPy 2.3
     return wrap(count.node, Kind.PYTHON_SCALAR) if is_python_int else count
 
 

@@ -97,7 +97,9 @@ def laid_out(array: Array) -> NDArray[Any]:
     storage = array.storage
     if storage.memory is None:
         assert storage.pending
-        return through(array.views, np.empty(storage.pending.shape, storage.pending.dtype))
+        return through(
+            array.views, np.empty(storage.pending.shape, storage.pending.dtype, storage.pending.layout.order)
+        )
     if storage.argument is not None:
         storage.trace.numbers.require(getattr, [storage.argument, ["strides"]], storage.memory.strides)
     return through(array.views, storage.memory)

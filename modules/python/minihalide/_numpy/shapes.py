@@ -12,10 +12,11 @@ import numpy as np
 from .._array import Array, member, wrap
 from .._calls import traces
 from .._errors import Unsupported
+from .._graph import in_c_order
 from .._storage import Kind, Lazy
 from .creation import as_array
 from .indexing import sliced
-from .operands import active_trace, axes_of, integers, stand_in
+from .operands import active_trace, axes_of, integers, result_of, stand_in
 from .reshape import laid_out, reshape, reshaped
 from .views import broadcasting, rearranged, seen_through
 
@@ -134,7 +135,7 @@ def _take(a: Any, indices: Any, axis: Any = None, *, mode: str = "raise") -> Any
     if mode != "raise":
         indices = indices.astype(np.int64)
         indices = as_array(indices.clip(0, count - 1) if mode == "clip" else np.remainder(indices, count))
-    return gathered(array, {axis: indices}, axis)
+    return result_of(in_c_order(gathered(array, {axis: indices}, axis).node))
 
 
 @traces(member("view"))

@@ -56,7 +56,7 @@ def _power(base: Node, exponent: Node, given: Any) -> Node:
     if isinstance(given, Lazy | Number):
         return formula_node("power", dtype, (base, exponent), power_by_number, "number")
     if given in POWERS:
-        return formula_node("power", dtype, (base,), POWERS[given], float(given))
+        return formula_node("simple power", dtype, (base,), POWERS[given], float(given))
     return computed("power", base, exponent)
 
 
@@ -182,8 +182,8 @@ _OPERATORS: dict[str, np.ufunc] = {
 
 
 def _register() -> None:
-    def add(real: Callable[..., Any], *arguments: Any) -> None:
-        traces(real, deferred=True)(partial(*arguments))
+    def add(real: Any, version: Callable[..., Any], *arguments: Any) -> None:
+        traces(real, deferred=True)(partial(version, *arguments))
 
     for name in FORMULAS:
         ufunc = CLIP if name == "clip" else getattr(np, name)

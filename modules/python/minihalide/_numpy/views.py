@@ -10,10 +10,11 @@ import numpy as np
 from .._array import Array
 from .._errors import Unsupported
 from .._graph import Node, size
-from .._layout import Shape, layout_of
+from .._layout import Layout, Shape
 from .._native import Expr, select
 from .._storage import View
 from .operands import constant
+from .pointwise import layout_like
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -71,7 +72,7 @@ class Strided(NamedTuple):
 class _Walking(Node):
     """Its first operand is the view's base."""
 
-    def __init__(self, label: str, shape: Shape, view: Strided, operands: Sequence[Node]) -> None:
+    def __init__(self, label: str, shape: Shape, layout: Layout, view: Strided, operands: Sequence[Node]) -> None:
         self.walks = view.walks
         self.numbers = {
             axis: (constant(walk.start, walk.stays), constant(walk.step, walk.stays or abs(walk.step) <= 8))
@@ -80,7 +81,7 @@ class _Walking(Node):
         }
         key = tuple((walk.axis, walk.start < 0, walk.step == 1, walk.is_whole) for walk in view.walks)
         numbers = [each for pair in self.numbers.values() for each in pair]
-        super().__init__(label, shape, operands[0].dtype, (*operands, *numbers), key)
+        super().__init__(label, shape, operands[0].dtype, (*operands, *numbers), key, layout)
 
     def start(self, lowering: Lowering, axis: int) -> Expr:
         walk = self.walks[axis]
@@ -93,11 +94,12 @@ class _Walking(Node):
 
 class _Seen(_Walking):
     def __init__(self, view: Strided, base: Node) -> None:
-        layout = layout_of(view.shape)
+        followed = [walk.axis for walk in view.walks if walk.axis is not None]
+        layout = layout_like(view.shape, [base] if followed == sorted(followed) and not view.is_read_only else [])
         self.whole = {walk.axis: axis for axis, walk in enumerate(view.walks) if walk.is_whole}
         varying = [axis for axis in (*layout.row_axes, layout.x_axis) if axis is not None and axis not in self.whole]
         self.sizes = {axis: size(view.shape[axis]) for axis in varying}
-        super().__init__("view", view.shape, view, (base, *self.sizes.values()))
+        super().__init__("view", view.shape, layout, view, (base, *self.sizes.values()))
         self.is_cheap = base.is_cheap
 
     def extent(self, lowering: Lowering, axis: int) -> Expr:
@@ -120,7 +122,7 @@ class _Seen(_Walking):
 
 class _Overwritten(_Walking):
     def __init__(self, view: Strided, base: Node, value: Node) -> None:
-        super().__init__("assign", base.shape, view, (base, value))
+        super().__init__("assign", base.shape, base.layout, view, (base, value))
 
     def extent(self, lowering: Lowering, axis: int) -> Expr:
         base, value = self.operands[:2]
