@@ -13,6 +13,7 @@ import numpy as np
 
 from ._errors import Unsupported
 from ._graph import Data, Node
+from ._native import is_fortran
 from ._number import Number
 from ._storage import Kind, Lazy, Storage, View
 
@@ -69,7 +70,7 @@ class Memo:
 
     def data(self, array: NDArray[Any], argument: int | None) -> Data:
         self._data_count += 1
-        key = (self._data_count, array.shape, array.dtype)
+        key = (self._data_count, array.shape, array.dtype, is_fortran(array))
         data = self._data.get(key) or self._data.setdefault(key, Data(array))
         data.array, data.argument = array, argument
         self._nodes.add(data)
@@ -170,7 +171,7 @@ class Memo:
             memory.flags.writeable,
             memory.nbytes <= _LARGEST_LOOKED_AT and memory.tobytes(),
         )
-        sharing = [other.storage is storage for other in arrays]
+        sharing = [not other.is_deferred and other.storage is storage for other in arrays]
         return source, array.views, array.kind, storage.origin, details, *sharing
 
     def _template(self, result: Any, arrays: list[Lazy], seen: set[Storage]) -> Any:
