@@ -47,7 +47,9 @@ def assert_same(found, expected, ulps=0, signs_of_zero=True):
         np.testing.assert_allclose(found, expected, ulps * float(limits.eps), ulps * float(limits.smallest_subnormal))
     else:
         np.testing.assert_array_equal(found, expected, strict=True)
-        assert found.flags.c_contiguous or not expected.flags.c_contiguous, "cv2 could not draw on it"
+        # Where NumPy picks an unusual order we may pick C's, which a transposed view of it then lacks.
+        if expected.flags.c_contiguous and getattr(expected.base, "flags", expected.flags).c_contiguous:
+            assert found.flags.c_contiguous, "cv2 could not draw on it"
         if signs_of_zero and expected.dtype.kind == "f":
             np.testing.assert_array_equal(np.signbit(found) & (found == 0), np.signbit(expected) & (expected == 0))
 

@@ -150,7 +150,7 @@ def test_a_new_size_or_number_compiles_nothing(source):
 
 def test_results_have_the_order_of_each_calls_arguments():
     def function(image):
-        return image * 2, image.max(2), image.copy()
+        return image * 2, image.max(2), image.copy(), np.ones_like(image) + image
 
     kernel = mh.kernel(function, strict=True)
     for order in "CFCF":

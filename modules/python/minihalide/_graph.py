@@ -121,7 +121,7 @@ class Data(Stored):
         self.argument = argument
 
 
-class _InRows(Node):
+class _Rearranged(Node):
     def extent(self, lowering: Lowering, axis: int) -> Expr:
         return lowering.extent(self.operands[0], axis)
 
@@ -129,9 +129,14 @@ class _InRows(Node):
         return lowering.element(self.operands[0], index)
 
 
+def in_layout(node: Node, layout: Layout) -> Node:
+    """The same values, computed and stored in another order."""
+    return _Rearranged("copy", node.shape, node.dtype, (node,), layout=layout)
+
+
 def in_c_order(node: Node) -> Node:
     """The same values, which a new array holds in C's order."""
-    return _InRows("copy", node.shape, node.dtype, (node,)) if node.layout.is_fortran else node
+    return in_layout(node, layout_of(node.shape)) if node.layout.is_fortran else node
 
 
 class Call(Node):

@@ -12,8 +12,8 @@ import numpy as np
 from .._array import Array, member, wrap
 from .._calls import collect, traces
 from .._errors import Unsupported
-from .._graph import Node, Scalar, in_c_order
-from .._layout import Shape
+from .._graph import Node, Scalar, in_c_order, in_layout
+from .._layout import Shape, layout_of
 from .._number import Number
 from .._storage import Kind, Lazy, Origin, Storage
 from .operands import DType, active_trace, array_of, integers, node_of, operand, real_dtype, result_of, type_of
@@ -87,34 +87,45 @@ for _code in "?bBhHiIlLqQefd":
     traces(np.dtype(_code).type)(partial(_scalar_type, np.dtype(_code)))
 
 
-def _filled(shape: Shape, dtype: DType, value: Any) -> Array:
+def _spread(node: Node, shape: Shape, order: str) -> Node:
     from .views import broadcast
 
+    node = in_c_order(broadcast(node, shape))
+    if order == "F" and len(shape) > 1 and not layout_of(shape, True).is_fortran:
+        raise Unsupported("the array is no image, and the order is Fortran's")
+    return in_layout(node, layout_of(shape, True)) if order == "F" else node
+
+
+def _filled(shape: Shape, dtype: DType, value: Any, order: Any) -> Array:
     if isinstance(value, Number) or collect(value, []) or np.ndim(value := active_trace().adapter.restore(value)):
-        return wrap(broadcast(node_of(array_of(value, dtype), dtype), shape))
+        return wrap(_spread(node_of(array_of(value, dtype), dtype), shape, order))
     item = np.full((), value, dtype)
-    node = broadcast(Scalar(item.item(), dtype), shape)
+    node = _spread(Scalar(item.item(), dtype), shape, order)
     is_zero = not any(item.tobytes())
     if math.prod(shape) > ((active_trace().most_known or math.inf) if is_zero else _MOST_FILLED):
         return wrap(node)
     # Python can use it as a constant, while compiled code need not read it.
-    storage = Storage(active_trace(), np.zeros(shape, dtype) if is_zero else np.full(shape, item), Origin.CONSTANT)
+    memory = np.zeros(shape, dtype, order) if is_zero else np.full(shape, item, order=order)
+    storage = Storage(active_trace(), memory, Origin.CONSTANT)
     storage.data = node
     return Array(storage, shape, dtype)
 
 
 @traces(np.full, always=True)
 def _full(shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C") -> Array:
-    if order not in ("C", "K"):
+    if order not in ("C", "F"):
         raise Unsupported(f"the order is {order!r}")
     shape = integers(shape)
-    return _filled(shape, np.dtype(type_of(operand(fill_value))) if dtype is None else real_dtype(dtype), fill_value)
+    return _filled(
+        shape, np.dtype(type_of(operand(fill_value))) if dtype is None else real_dtype(dtype), fill_value, order
+    )
 
 
 @traces(np.full_like, always=True)
 def _full_like(like: Any, fill_value: Any, dtype: Any = None, order: Any = "K", *, shape: Any = None) -> Array:
     if not isinstance(like, Lazy):
         raise Unsupported("it is given no array")
+    order = like.node.layout.order if order == "K" else order
     return _full(like.shape if shape is None else shape, fill_value, like.dtype if dtype is None else dtype, order)
 
 
