@@ -38,7 +38,7 @@ if(BUILD_SHARED_LIBS)
     set_property(SOURCE ${sources_without_types} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-fno-rtti>)
     minihalide_leave_out_of_asmjit(minihalide_core)
 endif()
-target_link_libraries(minihalide_core PRIVATE asmjit::asmjit Threads::Threads)
+target_link_libraries(minihalide_core PRIVATE asmjit::asmjit Threads::Threads ${CMAKE_DL_LIBS})
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     # Debian's asmjit is not position-independent: it links into a shared library only while its symbols stay hidden.
     target_link_options(minihalide_core PUBLIC LINKER:--exclude-libs,libasmjit.a)

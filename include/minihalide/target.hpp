@@ -14,7 +14,7 @@ namespace runtime {
 struct Target;
 }
 
-/// Where Halide can run a loop. Every one of them runs it on the CPU here.
+/// Where Halide can run a loop. A GPU's loop runs on OpenCL if the target has that, and else on the CPU.
 enum class DeviceAPI : uint8_t {
     None,
     Host,
@@ -29,8 +29,8 @@ enum class DeviceAPI : uint8_t {
     WebGPU
 };
 
-/// One of our back ends by name, or a machine as Halide describes it. Code always runs on this CPU: a description
-/// steers the schedules that ask about it, and one of an x86 without AVX-512 gets AVX2 code.
+/// One of our back ends by name, or a machine as Halide describes it. A description steers the schedules that ask
+/// about it, but code runs here: on this CPU, with AVX2 for an x86 without AVX-512, or on a device if it has OpenCL.
 class MH_API Target {
 public:
     enum OS { OSUnknown, Linux, Windows, OSX, Android, IOS, QuRT, NoOS, Fuchsia, WebAssemblyRuntime };
@@ -59,7 +59,7 @@ public:
     /// Whatever MH_TARGET names, or else the best that this CPU runs. It describes no machine.
     Target() = default;
     Target(OS os, Arch arch, int bits, const std::vector<Feature>& features = {});
-    /// By a back end's name, such as "avx512", "avx2" or "interpreter", or by one of Halide's, such as "host-cuda" or
+    /// By a back end's name, such as "avx512", "avx2" or "opencl", or by one of Halide's, such as "host-cuda" or
     /// "x86-64-linux-sse41". Throws if it is unknown, or a back end that this CPU cannot run.
     explicit Target(const std::string& name, SourceLocation where = SourceLocation::here());
     /// Whether that would succeed.
@@ -120,8 +120,18 @@ private:
     uint64_t flags_[2] = {};
     bool is_named_ = false;
     uint8_t backend_ = 0;
+    int8_t device_ = -1;
     uint32_t features_ = 0;
 };
+
+/// An OpenCL device, which the target "opencl:N" picks by its place in the list.
+struct DeviceInfo {
+    std::string name, platform;
+    bool is_gpu, has_doubles;
+    int64_t memory_bytes;
+};
+/// GPUs first. The target "opencl" uses the first, unless MH_OPENCL_DEVICE names another. Empty without OpenCL.
+MH_API std::vector<DeviceInfo> opencl_devices();
 
 /// A description of this machine.
 MH_API Target get_host_target();

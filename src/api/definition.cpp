@@ -11,6 +11,7 @@
 #include "graph/print.hpp"
 #include "graph/traverse.hpp"
 #include "minihalide/var.hpp"
+#include "schedule/directives.hpp"
 #include "support/error.hpp"
 
 namespace mh::api {
@@ -28,10 +29,6 @@ bool has(const std::vector<std::string>& names, const std::string& name) {
 }
 
 bool is_pure_variable(const Node& node) { return node.op == Op::Var && !node.domain; }
-
-bool is_own_variable(const Function& function, size_t d, const graph::Expr& coordinate) {
-    return is_pure_variable(*coordinate) && coordinate->name == function.args[d];
-}
 
 graph::Expr contract(const graph::Expr& sum) {
     if (!sum->type.is_float() || sum->is_strict || (sum->op != Op::Add && sum->op != Op::Sub)) return sum;
@@ -135,14 +132,6 @@ DomainPtr find_domain(const Function& function, const graph::Stage& stage) {
 }
 
 /// The variables that an update loops over without any order: those that stand bare and in their own places.
-std::vector<std::string> pure_variables(const Function& function, const graph::Stage& stage) {
-    std::vector<std::string> names;
-    for (size_t d = 0; d < stage.args.size(); ++d) {
-        if (is_own_variable(function, d, stage.args[d])) names.push_back(function.args[d]);
-    }
-    return names;
-}
-
 void check_update(const Function& function, const graph::Stage& stage, const std::vector<std::string>& variables) {
     for (const Node* node : graph::post_order(graph::expressions_of(stage))) {
         if (is_pure_variable(*node) && !has(variables, node->name)) {
@@ -152,7 +141,7 @@ void check_update(const Function& function, const graph::Stage& stage, const std
         }
         if (node->op != Op::Call || node->function) continue;
         for (size_t d = 0; d < stage.args.size(); ++d) {
-            if (!has(variables, function.args[d]) || is_own_variable(function, d, node->args[d])) continue;
+            if (!has(variables, function.args[d]) || schedule::is_own_variable(function, d, node->args[d])) continue;
             fail(stage.where, "this update of '", function.name, "' stores at '", function.args[d],
                  "' but reads itself at ", graph::to_string(node->args[d]),
                  ", and a Var has no order. To read neighbours, loop with an RDom.");
@@ -188,7 +177,7 @@ void prepare_pure(const graph::FunctionPtr& owner, graph::Stage& stage, Contract
     resolve_random(stage, variables);
     finish_expressions(function, stage, contraction);
     function.args = std::move(variables);
-    stage.schedule.loops = first_loops(function, stage);
+    stage.schedule.loops = schedule::first_loops(function, stage);
     for (const graph::Expr& value : stage.values) function.types.push_back(value->type);
 }
 
@@ -203,24 +192,16 @@ void prepare_update(const graph::FunctionPtr& owner, graph::Stage& stage, Contra
         stage.predicate = domain->condition;
     }
     resolve_undef(owner, stage);
-    const std::vector<std::string> variables = pure_variables(function, stage);
+    const std::vector<std::string> variables = schedule::pure_variables(function, stage);
     resolve_random(stage, variables);
     finish_expressions(function, stage, contraction);
     check_update(function, stage, variables);
-    stage.schedule.loops = first_loops(function, stage);
+    stage.schedule.loops = schedule::first_loops(function, stage);
     const std::lock_guard<std::mutex> lock(flags_mutex);
     if (domain && !domain->is_used) domain->is_used = true;
 }
 
 }  // namespace
-
-std::vector<graph::Loop> first_loops(const Function& function, const graph::Stage& stage) {
-    std::vector<graph::Loop> loops;
-    for (size_t d = 0; stage.domain && d < stage.domain->names.size(); ++d)
-        loops.push_back({stage.domain->names[d], graph::LoopKind::Serial, true});
-    for (const std::string& name : pure_variables(function, stage)) loops.push_back({name});
-    return loops;
-}
 
 graph::FunctionPtr new_function(const std::string& name) {
     auto function = std::make_shared<Function>();

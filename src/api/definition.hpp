@@ -17,9 +17,6 @@ graph::FunctionPtr new_function(const std::string& name);
 int define(const graph::FunctionPtr& function, const std::vector<graph::Expr>& coordinates,
            const std::vector<graph::Expr>& values, Contraction contraction, SourceLocation where);
 
-/// The loops of a stage before any directive, innermost first.
-std::vector<graph::Loop> first_loops(const graph::Function& function, const graph::Stage& stage);
-
 /// Ends the adding of updates. Many threads may do this to one function at once.
 void freeze(graph::Function& function);
 

@@ -8,6 +8,7 @@
 #include "graph/build.hpp"
 #include "graph/collect.hpp"
 #include "graph/traverse.hpp"
+#include "schedule/directives.hpp"
 #include "support/error.hpp"
 
 namespace mh {
@@ -28,7 +29,7 @@ ScheduleView::Definition view_of(const graph::Function& function, const graph::S
     static_assert(int(ScheduleView::Step::Rename) == int(graph::Transform::Rename) &&
                   int(ScheduleView::Loop::Unrolled) == int(graph::LoopKind::Unrolled));
     ScheduleView::Definition view;
-    for (const graph::Loop& loop : api::first_loops(function, stage)) {
+    for (const graph::Loop& loop : schedule::first_loops(function, stage)) {
         view.variables.push_back(loop.name);
         view.reduction_count += loop.is_reduction ? 1 : 0;
     }
@@ -151,7 +152,7 @@ void clear_schedule(const Func& func) {
     for (graph::Stage& stage : function.stages) {
         stage.specializations.clear();
         stage.schedule = {};
-        stage.schedule.loops = api::first_loops(function, stage);
+        stage.schedule.loops = schedule::first_loops(function, stage);
     }
     graph::FunctionSchedule cleared;
     cleared.bounds = std::move(function.schedule.bounds);

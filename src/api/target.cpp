@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/types.hpp"
+#include "runtime/devices.hpp"
 #include "runtime/target.hpp"
 #include "support/error.hpp"
 
@@ -34,10 +35,23 @@ Target::Target(OS os, Arch arch, int bits, const std::vector<Feature>& features)
 }
 
 runtime::Target Target::resolved() const {
-    if (is_named_) return {static_cast<runtime::Backend>(backend_), features_};
-    const runtime::Target best = runtime::default_target();
+    const runtime::Target best = is_named_
+                                     ? runtime::Target{static_cast<runtime::Backend>(backend_), features_, device_}
+                                     : runtime::default_target();
+    if (has_feature(OpenCL) && best.backend != runtime::Backend::OpenCl)
+        return {runtime::Backend::OpenCl, runtime::kOnlyAsScheduled};
+    if (is_named_) return best;
     if (arch != X86 || best.backend != runtime::Backend::Avx512 || has_avx512(*this)) return best;
     return {runtime::Backend::Avx2, best.features & ~(runtime::kVbmi | runtime::kVnni)};
+}
+
+std::vector<DeviceInfo> opencl_devices() {
+    std::vector<DeviceInfo> devices;
+    for (int i = 0; i < runtime::device_count(); ++i) {
+        const runtime::Device& device = runtime::device_at(i);
+        devices.push_back({device.name, device.platform, device.is_gpu, device.has_doubles, device.memory_bytes});
+    }
+    return devices;
 }
 
 bool Target::features_any_of(const std::vector<Feature>& features) const {

@@ -94,11 +94,13 @@ void Target::parse_back_end(const std::vector<std::string>& words) {
         if (features.back() == FeatureEnd) own_words += "-" + words[i];
     }
     const runtime::Target target = runtime::parse_target(own_words);
-    *this = describe(target.backend);
+    *this = describe(runtime::host_target(target).backend);
+    set_feature(OpenCL, target.backend == runtime::Backend::OpenCl);
     set_features(features);
     is_named_ = true;
     backend_ = static_cast<uint8_t>(target.backend);
     features_ = target.features;
+    device_ = target.device;
 }
 
 void Target::parse_description(const std::vector<std::string>& words) {
@@ -143,10 +145,12 @@ bool Target::validate_target_string(const std::string& name) {
 }
 
 std::string Target::to_string() const {
-    std::string name = is_named_ ? runtime::name_of(resolved())
+    const runtime::Target own{static_cast<runtime::Backend>(backend_), features_, device_};
+    std::string name = is_named_ ? runtime::name_of(own)
                                  : concat(words_of(kArchitectures)[arch], "-", bits, "-", words_of(kSystems)[os]);
     Target listed = *this;
-    const Target implied = is_named_ ? describe(resolved().backend) : Target();
+    const Target implied = is_named_ ? describe(runtime::host_target(own).backend) : Target();
+    if (own.backend == runtime::Backend::OpenCl) listed.set_feature(OpenCL, false);
     std::vector<std::string> words = words_of(kFeatures);
     if (!is_named_ && features_all_of({TraceLoads, TraceStores, TraceRealizations})) {
         listed.set_features({TraceStores, TraceRealizations}, false);

@@ -219,7 +219,8 @@ std::vector<Freedom> choose_stored(ir::Pipeline& pipeline, const ir::KnownSlots&
     for (int f = static_cast<int>(uses.size()) - 1; f >= 0; --f) {
         ir::Function& function = pipeline.functions[f];
         Level& compute = function.source.schedule.compute;
-
+        // A device has no aprons to gain.
+        if (pipeline.is_on_device) uses[f].border_work = 0;
         if (freedoms[f].place &&
             (function.output >= 0 || (!unbounded[f] && is_worth_storing(function, costs[f], uses[f]))))
             compute.kind = Level::Root;

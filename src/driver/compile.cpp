@@ -3,14 +3,13 @@
 #include <chrono>
 #include <optional>
 
+#include "autoschedule/device.hpp"
+#include "driver/device_code.hpp"
 #include "driver/explain.hpp"
 #include "driver/phases.hpp"
 #include "graph/collect.hpp"
-#include "interp/loop_interpreter.hpp"
 #include "interp/tape.hpp"
 #include "ir/import.hpp"
-#include "runtime/code_pages.hpp"
-#include "runtime/task.hpp"
 #include "support/error.hpp"
 
 namespace mh::driver {
@@ -63,30 +62,22 @@ public:
         return std::count(in_place_pairs_.begin(), in_place_pairs_.end(), std::pair(input, output)) > 0;
     }
 
-    int run(const int64_t* slots) const override {
-        const bool poison = variant_.target.has(runtime::kPoisonScratch);
-        if (entry_) return runtime::run_body(entry_, slots, poison);
-        int status = 0;
-        with_stack_for(
-            depth_, [&] { status = interp::run_loop_nest(interpreted_->lowered.nest, slots, poison, depth_ > 1024); });
-        return status;
-    }
+    int run(const int64_t* slots) const override { return host_ ? host_->run(slots) : device_->run(slots); }
 
     // Compiling again takes milliseconds, and spares every kernel from keeping its history.
     std::string explain() const override {
         const bool listing = variant_.target.has(runtime::kListing);
         std::string text;
-        with_stack_for(depth_, [&] {
-            text = describe(Compilation(pipeline_, variant_, true, listing), variant_, seconds_, listing);
-        });
+        with_stack_for(depth_,
+                       [&] { text = describe(*run_phases(pipeline_, variant_, true), variant_, seconds_, listing); });
         return text;
     }
 
     std::vector<graph::Function> scheduled_functions() const override {
         std::vector<graph::Function> functions;
         with_stack_for(depth_, [&] {
-            const Compilation compilation(pipeline_, variant_, false, false);
-            const ir::Pipeline& scheduled = compilation.pipeline;
+            const auto compilation = run_phases(pipeline_, variant_, false);
+            const ir::Pipeline& scheduled = compilation->pipeline;
             for (const graph::FunctionPtr& original : graph::functions_in_order(pipeline_))
                 functions.push_back(scheduled.functions[scheduled.index_of(original.get())].source);
         });
@@ -95,7 +86,7 @@ public:
 
 private:
     void build() {
-        auto compilation = std::make_unique<Compilation>(pipeline_, variant_, false, false);
+        const std::shared_ptr<Compilation> compilation = run_phases(pipeline_, variant_, false);
         const lower::Lowered& lowered = compilation->lowered;
         fits_ = interp::Tape({lowered.in_range & lowered.fits});
         std::vector<ir::Expr> bounds{lowered.in_range};
@@ -109,13 +100,12 @@ private:
         }
         regions_ = interp::Tape(bounds);
         in_place_pairs_ = lowered.in_place_pairs;
-        const backend::MachineCode& code = compilation->code;
-        if (code.bytes.empty()) {
-            interpreted_ = std::move(compilation);
-            return;
+        if (compilation->pipeline.is_on_device) {
+            device_ = std::make_unique<DeviceCode>(compilation, variant_, depth_);
+        } else {
+            host_.emplace(compilation->host.code, std::move(compilation->lowered.nest), compilation, variant_.target,
+                          depth_);
         }
-        pages_.emplace(code.bytes.data(), code.bytes.size());
-        entry_ = reinterpret_cast<runtime::Body>(static_cast<char*>(pages_->start()) + code.entry);
     }
 
     const graph::Pipeline pipeline_;
@@ -126,15 +116,20 @@ private:
     std::vector<std::string> bounded_;
     std::vector<size_t> dimensions_;
     std::vector<std::pair<int, int>> in_place_pairs_;
-    std::optional<runtime::CodePages> pages_;
-    runtime::Body entry_ = nullptr;
-    std::unique_ptr<Compilation> interpreted_;
+    std::optional<HostCode> host_;
+    std::unique_ptr<DeviceCode> device_;
 };
 
 }  // namespace
 
 std::unique_ptr<Executable> compile(const graph::Pipeline& pipeline, const Variant& variant) {
-    return std::make_unique<CompiledVariant>(pipeline, variant);
+    Variant chosen = variant;
+    runtime::Target& target = chosen.target;
+    if (target.has(runtime::kOnlyAsScheduled) && !autoschedule::has_device_directives(pipeline))
+        target = runtime::host_target(target);
+    if (target.backend == runtime::Backend::OpenCl && target.device < 0)
+        target.device = static_cast<int8_t>(runtime::choose_device(""));
+    return std::make_unique<CompiledVariant>(pipeline, chosen);
 }
 
 struct HostExpressions::State {

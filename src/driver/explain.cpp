@@ -4,6 +4,7 @@
 
 #include "graph/print.hpp"
 #include "ir/print.hpp"
+#include "runtime/devices.hpp"
 #include "support/error.hpp"
 
 namespace mh::driver {
@@ -29,7 +30,10 @@ std::string describe_loops(const graph::StageSchedule& schedule) {
     if (schedule.has_directives && schedule.loops.size() > 1) text += concat(".reorder(", order, ")");
     for (const graph::Loop& loop : schedule.loops) {
         constexpr const char* kVerbs[] = {"", ".parallel(", ".vectorize(", ".unroll("};
-        if (loop.kind != graph::LoopKind::Serial) text += concat(kVerbs[static_cast<int>(loop.kind)], loop.name, ")");
+        constexpr const char* kRoles[] = {"", ".gpu_blocks(", ".gpu_threads(", ".gpu_lanes(", ".hexagon("};
+        const char* verb =
+            loop.device.role != graph::DeviceUse::None ? kRoles[loop.device.role] : kVerbs[static_cast<int>(loop.kind)];
+        if (*verb) text += concat(verb, loop.name, ")");
     }
     return text;
 }
@@ -52,19 +56,43 @@ std::string describe_schedule(const ir::Function& function) {
     return text;
 }
 
+std::string describe_steps(const Compilation& compilation, const std::vector<backend::opencl::Step>& steps) {
+    using backend::opencl::Step;
+    std::string text;
+    for (const Step& step : steps) {
+        text += describe_steps(compilation, step.body);
+        if (step.kind == Step::OnHost) text += concat("  ", step.name, ": on the host, since ", step.reason, "\n");
+        if (step.kind != Step::Launch) continue;
+        const backend::opencl::Kernel& kernel = compilation.steps.kernels[step.slot];
+        text += concat("  ", step.name, ": launch of k", step.slot, ", ", kernel.threads, " thread(s) to a block, ",
+                       kernel.local_bytes, " bytes of local memory\n");
+    }
+    return text;
+}
+
+std::string describe_device(const Compilation& compilation, const Variant& variant, bool in_full) {
+    std::string text = concat("Steps on '", runtime::device_at(variant.target.device).name, "':\n",
+                              describe_steps(compilation, compilation.steps.body));
+    for (const int f : compilation.moved_out)
+        text += concat("  ", compilation.pipeline.functions[f].source.name,
+                       " is computed whole, since its part of a block has no small bound\n");
+    return in_full ? text + "Source:\n" + compilation.steps.source() : text;
+}
+
 }  // namespace
 
 std::string describe(const Compilation& compilation, const Variant& variant, double seconds, bool in_full) {
     std::string text =
         concat("Target ", runtime::name_of(variant.target), ", compiled in ", std::round(seconds * 1e5) / 100, " ms");
-    if (!compilation.code.bytes.empty()) text += concat(" to ", compilation.code.bytes.size(), " bytes");
+    if (!compilation.host.code.bytes.empty()) text += concat(" to ", compilation.host.code.bytes.size(), " bytes");
     text += "\nSchedule:\n";
     for (const ir::Function& function : compilation.pipeline.functions) text += describe_schedule(function);
     text += "Loop nest:\n" + to_string(compilation.lowered.nest, in_full);
-    if (compilation.code.bytes.empty()) return text;
-    text += "Vector loops:\n" + (compilation.report.empty() ? "  none\n" : compilation.report);
-    text += concat("Vector spills in innermost loops: ", compilation.code.inner_spills, "\n");
-    return in_full ? text + "Assembly:\n" + compilation.code.listing : text;
+    if (compilation.pipeline.is_on_device) return text + describe_device(compilation, variant, in_full);
+    if (compilation.host.code.bytes.empty()) return text;
+    text += "Vector loops:\n" + (compilation.host.report.empty() ? "  none\n" : compilation.host.report);
+    text += concat("Vector spills in innermost loops: ", compilation.host.code.inner_spills, "\n");
+    return in_full ? text + "Assembly:\n" + compilation.host.code.listing : text;
 }
 
 }  // namespace mh::driver

@@ -1,6 +1,7 @@
 #include "driver/phases.hpp"
 
 #include "autoschedule/autoschedule.hpp"
+#include "autoschedule/device.hpp"
 #include "backend/x86/isa.hpp"
 #include "bounds/domains.hpp"
 #include "graph/build.hpp"
@@ -8,34 +9,84 @@
 #include "lower/placement.hpp"
 #include "runtime/cpu.hpp"
 #include "runtime/deep_stack.hpp"
+#include "runtime/devices.hpp"
 #include "support/error.hpp"
 #include "vir/generate.hpp"
 
 namespace mh::driver {
 
-Compilation::Compilation(const graph::Pipeline& source, const Variant& variant, bool wants_report, bool wants_listing)
-    : pipeline(source) {
-    const bool optional_rules = !variant.target.has(runtime::kNoOptionalRules);
-    const ir::Arguments arguments(builder, source.arguments, variant.known_slots);
+namespace {
 
-    const auto freedoms = source.auto_schedule ? autoschedule::choose_stored(pipeline, variant.known_slots)
-                                               : std::vector<autoschedule::Freedom>();
-    if (optional_rules) autoschedule::inline_single_vectors(pipeline);
+bool has_optional_rules(const Variant& variant) { return !variant.target.has(runtime::kNoOptionalRules); }
+
+std::vector<autoschedule::Freedom> import(ir::Pipeline& pipeline, const ir::Arguments& arguments,
+                                          const Variant& variant) {
+    auto freedoms = pipeline.source.auto_schedule ? autoschedule::choose_stored(pipeline, variant.known_slots)
+                                                  : std::vector<autoschedule::Freedom>();
+    if (has_optional_rules(variant) && !pipeline.is_on_device) autoschedule::inline_single_vectors(pipeline);
     ir::mark_inlined(pipeline);
-    ir::import_definitions(pipeline, arguments, optional_rules);
-    if (optional_rules) bounds::drop_unreachable_borders(pipeline);
-    autoschedule::choose_loops(pipeline, arguments, freedoms);
-    lower::overlap_async(pipeline);
-    const int64_t cache_bytes = variant.target.has(runtime::kPoisonScratch) ? 0 : runtime::largest_cache_bytes();
-    lowered = lower::lower(pipeline, arguments, {variant.wide_offsets, variant.in_place, optional_rules, cache_bytes});
-    if (variant.target.backend == runtime::Backend::Interpreter) return;
+    ir::import_definitions(pipeline, arguments, has_optional_rules(variant));
+    if (has_optional_rules(variant)) bounds::drop_unreachable_borders(pipeline);
+    return freedoms;
+}
 
+void compile_for_host(Compilation& result, const Variant& variant, bool wants_report) {
+    const ir::Arguments arguments(result.builder, result.pipeline.source.arguments, variant.known_slots);
+    autoschedule::choose_loops(result.pipeline, arguments, import(result.pipeline, arguments, variant));
+    lower::overlap_async(result.pipeline);
+    const int64_t cache_bytes = variant.target.has(runtime::kPoisonScratch) ? 0 : runtime::largest_cache_bytes();
+    result.lowered = lower::lower(result.pipeline, arguments,
+                                  {variant.wide_offsets, variant.in_place, has_optional_rules(variant), cache_bytes});
+    result.host = machine_code_for(result.lowered.nest, variant, wants_report);
+}
+
+void compile_for_device(Compilation& result, const Variant& variant) {
+    const runtime::Device& device = runtime::device_at(variant.target.device);
+    ir::Pipeline& pipeline = result.pipeline;
+    const ir::Arguments arguments(result.builder, pipeline.source.arguments, variant.known_slots);
+    pipeline.is_on_device = true;
+    const std::vector<bool> is_directed = autoschedule::keep_device_directives(pipeline, result.moved_out);
+    import(pipeline, arguments, variant);
+    autoschedule::choose_grids(pipeline, arguments, is_directed, result.moved_out, device.most_threads);
+    // A quarter is left for the trees of reductions, and for the driver.
+    const int64_t local_bytes = std::min<int64_t>(device.local_bytes, 1 << 16) / 4 * 3;
+    result.lowered = lower::lower(pipeline, arguments,
+                                  {variant.wide_offsets, variant.in_place, has_optional_rules(variant), local_bytes});
+    result.steps = backend::opencl::cut_into_steps(result.lowered.nest, arguments,
+                                                   {device.most_threads, device.parameter_bytes, variant.wide_offsets});
+    for (const backend::opencl::Kernel& kernel : result.steps.kernels) {
+        if (kernel.uses_doubles && !device.has_doubles)
+            fail({}, "this pipeline computes with doubles, which '", device.name,
+                 "' lacks. Use floats, or another target.");
+    }
+}
+
+}  // namespace
+
+std::unique_ptr<Compilation> run_phases(const graph::Pipeline& source, const Variant& variant, bool wants_report) {
+    for (std::vector<int> moved_out;;) {
+        auto result = std::make_unique<Compilation>(source);
+        result->moved_out = moved_out;
+        try {
+            variant.target.backend == runtime::Backend::OpenCl ? compile_for_device(*result, variant)
+                                                               : compile_for_host(*result, variant, wants_report);
+            return result;
+        } catch (const lower::DoesNotFit& misfit) {
+            MH_ASSERT(std::count(moved_out.begin(), moved_out.end(), misfit.function) == 0);
+            moved_out.push_back(misfit.function);
+        }
+    }
+}
+
+Generated machine_code_for(const ir::LoopNest& nest, const Variant& variant, bool wants_report) {
+    const runtime::Target target = runtime::host_target(variant.target);
+    if (target.backend == runtime::Backend::Interpreter) return {};
     vir::Module module;
     vir::Builder instructions(module);
-    backend::x86::Isa isa(instructions, variant.target);
-    vir::generate(lowered.nest, {variant.wide_offsets, optional_rules, wants_report}, module, instructions, isa);
-    code = backend::x86::assemble(module, variant.target, wants_listing);
-    report = std::move(module.report);
+    backend::x86::Isa isa(instructions, target);
+    vir::generate(nest, {variant.wide_offsets, has_optional_rules(variant), wants_report}, module, instructions, isa);
+    return {backend::x86::assemble(module, target, wants_report && target.has(runtime::kListing)),
+            std::move(module.report)};
 }
 
 void with_stack_for(int depth, const std::function<void()>& work) {

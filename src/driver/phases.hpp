@@ -3,23 +3,35 @@
 
 #include <functional>
 
+#include "backend/opencl/steps.hpp"
 #include "backend/x86/emitter.hpp"
 #include "driver/compile.hpp"
 #include "lower/lower.hpp"
 
 namespace mh::driver {
 
+/// Both are empty for the interpreter.
+struct Generated {
+    backend::MachineCode code;
+    std::string report;
+};
+
 /// What the phases made. The expressions belong to `builder`.
 struct Compilation {
-    Compilation(const graph::Pipeline& source, const Variant& variant, bool wants_report, bool wants_listing);
+    explicit Compilation(const graph::Pipeline& source) : pipeline(source) {}
 
     ir::Builder builder;
     ir::Pipeline pipeline;
     lower::Lowered lowered;
-    /// Both are empty for the interpreter.
-    backend::MachineCode code;
-    std::string report;
+    /// One of these is filled in, as `pipeline.is_on_device` says.
+    Generated host;
+    backend::opencl::Steps steps;
+    /// The functions that are computed whole, since they do not fit in a block or a thread.
+    std::vector<int> moved_out;
 };
+
+std::unique_ptr<Compilation> run_phases(const graph::Pipeline& source, const Variant& variant, bool wants_report);
+Generated machine_code_for(const ir::LoopNest& nest, const Variant& variant, bool wants_report);
 
 /// Runs `work` with the stack that recursion over expressions of this depth needs.
 void with_stack_for(int depth, const std::function<void()>& work);

@@ -8,6 +8,7 @@
 #include "driver/oracle_executable.hpp"
 #include "driver/running_calls.hpp"
 #include "driver/variant_cache.hpp"
+#include "ir/stmt.hpp"
 #include "runtime/scratch.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
@@ -184,7 +185,7 @@ Survey Program::State::survey(const runtime::Target& target, const int64_t* slot
         const BufferView view = buffer.view(slots);
         const AddressRange range = checked_addresses(view, where);
         result.key.add_layout(view, buffer.first_slot, buffer.channels_first);
-        if (range.end - range.begin > INT32_MAX) result.key.set_wide_offsets();
+        if (range.end - range.begin > INT32_MAX - ir::kOffsetMargin) result.key.set_wide_offsets();
         if (range.empty()) {
             result.has_empty_output |= buffer.is_output;
             continue;

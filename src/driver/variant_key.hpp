@@ -24,7 +24,7 @@ public:
     bool wide_offsets() const { return wide_offsets_; }
     uint64_t hash() const {
         return hash_of_layouts_ ^ uint64_t { target_.features } << 16 ^ static_cast<uint64_t>(target_.backend) << 8 ^
-               uint64_t { wide_offsets_ } << 1 ^ uint64_t { in_place_ };
+               static_cast<uint64_t>(target_.device) << 48 ^ uint64_t { wide_offsets_ } << 1 ^ uint64_t { in_place_ };
     }
     bool operator==(const VariantKey& other) const;
     /// The variant that also knows `fixed_slots`.

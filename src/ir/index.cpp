@@ -164,6 +164,28 @@ Expr Linear::build(Builder& builder) {
     return builder.unfolded(Op::Sum, kIndex, {atoms, terms.size()}, constant, weights);
 }
 
+namespace {
+
+// An index that is at least `e`, or with `direction` -1 at most, since it lacks the clamps against fixed limits.
+Expr unclamped(Expr e, int64_t direction, int depth) {
+    if (depth == 0 || e->variables == 0) return e;
+    const auto operand = [&](size_t i, int64_t sign = 1) { return unclamped(e[i], direction * sign, depth - 1); };
+    if (e->op == Op::Div && e[1]->range.lo > 0 && is_const(e[1])) return operand(0) / e[1];
+    if (e->op == Op::Min || e->op == Op::Max) {
+        const bool cuts = (e->op == Op::Min) == (direction > 0);
+        if (cuts && (e[0]->variables == 0 || e[1]->variables == 0)) return operand(e[0]->variables == 0 ? 1 : 0);
+        return binary(e->op, operand(0), operand(1));
+    }
+    if (e->op != Op::Sum) return e;
+    Linear sum(e->value);
+    for (size_t i = 0; i < e->args.size(); ++i) sum.add(operand(i, e->weights[i] > 0 ? 1 : -1), e->weights[i]);
+    return sum.build(*e->builder);
+}
+
+}  // namespace
+
+Wide window_bound(Expr e) { return std::min(upper_bound(e), upper_bound(unclamped(e, 1, 48))); }
+
 Wide upper_bound(Expr e) { return upper_bound(Linear(e), 5); }
 
 bool provably_at_most(Expr a, Expr b) {

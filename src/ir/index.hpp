@@ -29,6 +29,8 @@ inline int64_t constant_part(Expr e) { return e->op == Op::Sum || is_const(e) ? 
 
 /// A bound on an index that sees through min, max and division: min(x + 7, n) - x is at most 7.
 Wide upper_bound(Expr e);
+/// The same for the length of a window, however deep the clamps that only cut it short.
+Wide window_bound(Expr e);
 /// Whether a <= b is certain.
 bool provably_at_most(Expr a, Expr b);
 

@@ -46,6 +46,8 @@ struct Function {
     bool is_stacked = false;
     /// The procedure that changes it before any other function reads it, or -1.
     int procedure = -1;
+    /// Empty, or for each dimension of an Image, the multiple to which what is computed of it is rounded outwards.
+    std::vector<int> alignment;
 
     // The rest is filled in by import_definitions.
     bool inlined = false;
@@ -78,6 +80,7 @@ struct Pipeline {
     std::vector<Function> functions;
     /// For each buffer, its function, or -1 for an argument.
     std::vector<int> owners;
+    bool is_on_device = false;
 
 private:
     void adopt_targets(int f);

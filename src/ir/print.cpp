@@ -94,9 +94,11 @@ private:
             case Stmt::Serial:
             case Stmt::Parallel:
             case Stmt::Vector: {
-                const char* word = stmt.kind == Stmt::Serial   ? "for "
-                                   : stmt.kind == Stmt::Vector ? "vectorized "
-                                                               : "parallel ";
+                const char* word = stmt.share == Stmt::Blocks    ? "blocks "
+                                   : stmt.share == Stmt::Threads ? "threads "
+                                   : stmt.kind == Stmt::Serial   ? "for "
+                                   : stmt.kind == Stmt::Vector   ? "vectorized "
+                                                                 : "parallel ";
                 return nested(word + name + (in_full_ ? " in [" + list({stmt.begin, stmt.end}) + ")" : ""), stmt.body);
             }
             case Stmt::If: return in_full_ ? nested("if " + expr(stmt.value), stmt.body) : block(stmt.body);

@@ -23,6 +23,15 @@ void append_if(Block& block, Expr condition, Block body) {
     }
 }
 
+bool has_store(const Stmt& stmt) {
+    return stmt.kind == Stmt::Store || std::any_of(stmt.body.begin(), stmt.body.end(), has_store);
+}
+
+bool has_share(const Stmt& stmt, Stmt::Share share) {
+    return stmt.share == share ||
+           std::any_of(stmt.body.begin(), stmt.body.end(), [&](const Stmt& inner) { return has_share(inner, share); });
+}
+
 bool has_break(const Block& body) {
     return std::any_of(body.begin(), body.end(), [](const Stmt& stmt) {
         return stmt.kind == Stmt::Break || (stmt.kind == Stmt::If && has_break(stmt.body));

@@ -52,7 +52,13 @@ struct Stmt {
         Prefetch,  // the address `value`, which need not be valid; unless `begin` is set, and holds
         Fail,      // ends the call with the runtime::Status `value`
     };
+    /// Who shares the iterations of a Serial loop on a device. That counts only for the outermost of each.
+    enum Share : uint8_t { Nobody, Blocks, Threads };
+
     Kind kind;
+    Share share = Nobody;
+    /// On a device, a Store may combine its values with what is there, by an op of ir/combine.hpp, in any order.
+    Op combines = Op::Const;
     Expr variable, value, begin, end;
     Block body;
     std::vector<Write> writes;
@@ -62,6 +68,9 @@ struct Stmt {
 
     explicit Stmt(Kind kind, Expr variable = {}, Expr value = {}) : kind(kind), variable(variable), value(value) {}
 };
+
+/// A buffer that comes within so many bytes of 2 GiB needs wide offsets.
+constexpr int64_t kOffsetMargin = 1 << 20;
 
 struct BufferInfo {
     std::string name;
@@ -86,6 +95,9 @@ void append_loop(Block& block, Stmt::Kind kind, Expr variable, Expr begin, Expr 
 /// Appends an If, or what it folds to.
 void append_if(Block& block, Expr condition, Block body);
 void append_store(Block& block, std::vector<Write> writes);
+
+bool has_store(const Stmt& stmt);
+bool has_share(const Stmt& stmt, Stmt::Share share);
 
 /// Whether a loop with this body may be left early.
 bool has_break(const Block& body);

@@ -51,7 +51,7 @@ int64_t block_size(const bounds::Footprint& footprint, Expr outer, ir::Dependenc
 }  // namespace
 
 LoopSpace::LoopSpace(const ir::Function& function, int stage, const StagePlan& plan, const ir::Box& region,
-                     const ir::Arguments& arguments, int row)
+                     const ir::Arguments& arguments, int row, bool is_on_device)
     : region_(region) {
     const ir::Stage& definition = function.stages[stage];
     for (size_t d = 0; d < region.size(); ++d) {
@@ -68,7 +68,7 @@ LoopSpace::LoopSpace(const ir::Function& function, int stage, const StagePlan& p
         reduction_.push_back(add_axis({range.extent(), range.lo, variable, dimension < 0, dimension}));
         names_.back() = arguments.builder().name_of(variable);
     }
-    apply_schedule(function, stage, arguments);
+    apply_schedule(function, stage, arguments, is_on_device);
 
     // Loops that have functions computed in them stay as they are.
     const size_t fixed = plan.residents.empty() ? 0 : plan.residents.size() - 1;
@@ -108,7 +108,8 @@ Expr LoopSpace::share_of(int axis, int64_t least_points, Expr threads) const {
     return (extent - 1) / clamp(extent * points / least_points, like(pieces, 1), pieces) + 1;
 }
 
-void LoopSpace::apply_schedule(const ir::Function& function, int stage, const ir::Arguments& arguments) {
+void LoopSpace::apply_schedule(const ir::Function& function, int stage, const ir::Arguments& arguments,
+                               bool is_on_device) {
     std::vector<bool> live(axes_.size(), true);
     const auto take = [&](const std::string& name) {
         for (size_t i = 0; i < live.size(); ++i) {
@@ -151,6 +152,9 @@ void LoopSpace::apply_schedule(const ir::Function& function, int stage, const ir
     for (auto loop = schedule.loops.rbegin(); loop != schedule.loops.rend(); ++loop) {
         const int axis = take(loop->name);
         loops.push_back({loop->kind, axes_[axis].is_ordered, {}, {}, {}, 0, {}, axis});
+        constexpr ir::Stmt::Share kShares[] = {ir::Stmt::Nobody, ir::Stmt::Blocks, ir::Stmt::Threads, ir::Stmt::Threads,
+                                               ir::Stmt::Nobody};
+        if (is_on_device) loops.back().share = kShares[loop->device.role];
     }
 }
 
@@ -231,7 +235,7 @@ void LoopSpace::name_loops(const std::string& prefix) {
         loop.end = loop.begin + axis.extent;
         ir::Range range = ir::counter_range(loop.begin, loop.end);
         if (axis.variable) range = intersection(range, axis.variable->range);
-        loop.variable = is_const(axis.extent, 1)
+        loop.variable = is_const(axis.extent, 1) && loop.share == ir::Stmt::Nobody
                             ? loop.begin
                             : loop.begin->builder->variable(ir::kIndex, range, prefix + names_[loop.axis]);
         if (is_whole(loop.axis)) loop.spans = {axis.dimension};

@@ -16,6 +16,7 @@ struct Loop {
     /// The pure dimensions that it spans whole, innermost first; empty if it is part of a split.
     std::vector<int> spans;
     int axis = 0;
+    ir::Stmt::Share share = ir::Stmt::Nobody;
 };
 
 /// Where a stage's variables lie while its outer loops stand still.
@@ -32,7 +33,7 @@ class LoopSpace {
 public:
     /// `row` is the dimension that may be vectorized unasked, or -1.
     LoopSpace(const ir::Function& function, int stage, const StagePlan& plan, const ir::Box& region,
-              const ir::Arguments& arguments, int row);
+              const ir::Arguments& arguments, int row, bool is_on_device);
 
     Position position(size_t open_loops) const;
 
@@ -58,7 +59,7 @@ private:
 
     int add_axis(const Axis& axis);
     ir::Expr share_of(int axis, int64_t least_points, ir::Expr threads) const;
-    void apply_schedule(const ir::Function& function, int stage, const ir::Arguments& arguments);
+    void apply_schedule(const ir::Function& function, int stage, const ir::Arguments& arguments, bool is_on_device);
     void widen_vector_loop(size_t fixed);
     void vectorize_unasked(size_t fixed, int row);
     void block_unasked(const ir::Function& function, const bounds::Footprint& footprint, size_t fixed);

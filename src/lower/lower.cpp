@@ -21,6 +21,7 @@ using ir::Stmt;
 
 // Buffers of a constant size go on the stack, up to these many bytes each and at once.
 constexpr int64_t kLargestOnStack = 16384, kLargestOnStackOnce = 64, kMostOnStack = 65536;
+constexpr int64_t kMostInThread = 4096;
 
 bool contains(const std::vector<Site>& sites, const Site& site) {
     return std::find(sites.begin(), sites.end(), site) != sites.end();
@@ -61,7 +62,7 @@ public:
         demand_outputs(demand, pipeline_, arguments);
         lowered.nest.body = level({}, plan_.root_residents, demand, [] { return Block(); });
         lowered.nest.buffers = std::move(buffers_);
-        if (options_.optional_rules) {
+        if (options_.optional_rules && !pipeline_.is_on_device) {
             separate_cases(lowered.nest.body);
             if (!options_.in_place) bypass_caches(lowered.nest, pipeline_, plan_, arguments, options_.cache_bytes);
             prefetch_streams(lowered.nest);
@@ -176,6 +177,26 @@ private:
         return block;
     }
 
+    // How many bytes of a constant size a function may have without an allocation.
+    int64_t room_for(int f) const {
+        if (pipeline_.is_on_device)
+            return context_.share == Stmt::Nobody   ? 0
+                   : context_.share == Stmt::Blocks ? options_.cache_bytes - context_.local_bytes
+                                                    : kMostInThread - stack_bytes_;
+        // What is made once per call may as well have the slack of scratch, which a table needs to be held in
+        // registers.
+        const bool is_once = contains(plan_.functions[f].stored, {});
+        return std::min(is_once ? kLargestOnStackOnce : kLargestOnStack, kMostOnStack - stack_bytes_);
+    }
+
+    // On a device each stage is a statement of its own, so that it can go there or stay on the host as a whole.
+    Block as_unit(Block block) const {
+        if (!pipeline_.is_on_device || context_.share != Stmt::Nobody || block.empty()) return block;
+        Stmt unit(Stmt::If, {}, builder_.boolean(true));
+        unit.body = std::move(block);
+        return {std::move(unit)};
+    }
+
     void allocate(Job& job, Block& block) {
         const ir::Function& function = pipeline_.functions[job.function];
         if (function.output >= 0) {
@@ -189,13 +210,12 @@ private:
         }
         int bytes = 0;
         for (const Type type : function.stored_types) bytes += type.bytes();
-        // What is made once per call may as well have the slack of scratch, which a table needs to be held in
-        // registers.
-        const bool is_once = contains(plan_.functions[job.function].stored, {});
-        const int64_t room = std::min(is_once ? kLargestOnStackOnce : kLargestOnStack, kMostOnStack - stack_bytes_);
+        const int64_t room = room_for(job.function);
         Shape shape = constant_shape(function, job.region.stored, room / bytes, builder_);
         const bool on_stack = shape.elements && room >= bytes;
-        if (on_stack) stack_bytes_ += shape.elements->value * bytes;
+        if (!on_stack && context_.share != Stmt::Nobody) throw DoesNotFit{job.function};
+        if (on_stack)
+            (context_.share == Stmt::Blocks ? context_.local_bytes : stack_bytes_) += shape.elements->value * bytes;
         if (!on_stack) shape = padded_shape(function, job.region.stored, job.region.stages[0], -1);
         for (size_t i = 0; i < function.stored_types.size(); ++i) {
             const int buffer = function.first_buffer + static_cast<int>(i);
@@ -304,7 +324,8 @@ private:
     }
 
     Block produce(int f, const Region& region) {
-        if (pipeline_.functions[f].is_procedure()) return lower_procedure(context_, pipeline_.functions[f].stages[0]);
+        if (pipeline_.functions[f].is_procedure())
+            return as_unit(lower_procedure(context_, pipeline_.functions[f].stages[0]));
         Block block;
         // One loop then serves both the rows and their aprons.
         if (plan_.functions[f].apron && !region.needed.back().is_point() && goes_row_by_row(f)) {
@@ -331,7 +352,7 @@ private:
                 }
                 return level({f, s, depth}, plan_.functions[f].stages[s].residents[depth], demand, rest);
             };
-            append(block, StageBuilder(context_, f, s, region.stages[s], at_level).build());
+            append(block, as_unit(StageBuilder(context_, f, s, region.stages[s], at_level).build()));
         }
         if (plan_.functions[f].apron) append(block, fill_apron(context_, f, region));
         return block;

@@ -10,7 +10,7 @@ struct Options {
     bool wide_offsets = false;
     bool in_place = false;
     bool optional_rules = true;
-    /// The size of the largest cache.
+    /// The size of the largest cache; or on a device, of the local memory that a block may use.
     int64_t cache_bytes = 0;
 };
 
@@ -32,6 +32,11 @@ struct Lowered {
     std::vector<BoundCheck> bounds;
     /// The (input, output) arguments that may be the same memory.
     std::vector<std::pair<int, int>> in_place_pairs;
+};
+
+/// Thrown for a function that is computed in a block or a thread, but has no bound on its size or too large a one.
+struct DoesNotFit {
+    int function;
 };
 
 Lowered lower(const ir::Pipeline& pipeline, const ir::Arguments& arguments, const Options& options);

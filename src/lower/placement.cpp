@@ -309,7 +309,7 @@ private:
     void choose_apron(int f) {
         const ir::Function& function = pipeline_.functions[f];
         if (function.domain.size() <= kApronDimension || function.output >= 0 || function.stages.size() > 1) return;
-        if (function.is_exposed || plan_.functions[f].follows) return;
+        if (function.is_exposed || plan_.functions[f].follows || pipeline_.is_on_device) return;
         const ir::Interval& domain = function.domain[kApronDimension];
         Expr apron;
         for (const Site& consumer : plan_.functions[f].consumers) {

@@ -70,7 +70,60 @@ public:
         return result;
     }
 
+    /// The same as grids for a device; nothing unless all that it does is in loops whose iterations are independent.
+    std::optional<Block> grids(const Block& source) {
+        Block result;
+        for (const Stmt& stmt : source) {
+            if (stmt.kind == Stmt::If && !stmt.value->reads_memory) {
+                std::optional<Block> body = grids(stmt.body);
+                if (!body) return {};
+                append_if(result, stmt.value, std::move(*body));
+            } else if (stmt.kind == Stmt::Let && !stmt.value->reads_memory && stmt.value->variables == 0) {
+                result.push_back(stmt);
+            } else if (!is_counted(stmt) || !grid(stmt, result)) {
+                return {};
+            }
+        }
+        return result;
+    }
+
 private:
+    static bool is_shareable(const Stmt& loop) {
+        const Independence own = independence_of(loop);
+        return !loop.begin->reads_memory && !loop.end->reads_memory &&
+               (own.is_proved || (loop.kind == Stmt::Parallel && own.is_plausible));
+    }
+
+    bool grid(const Stmt& loop, Block& out) {
+        const Stmt* inner = nested_loop(loop);
+        if (!is_shareable(loop)) {
+            if (!inner) return false;
+            const Stmt swapped = with_body(*inner, {with_body(loop, inner->body)});
+            return !has_break(loop.body) && independence_of(swapped).is_proved && grid(swapped, out);
+        }
+        const bool has_rows = inner && is_shareable(*inner);
+        const Stmt& shared = has_rows ? *inner : loop;
+        // A thread with a long way to go is better alone with few others, so that more blocks run at once.
+        const int64_t threads = has_loops(shared.body) ? 32 : 256;
+        const Expr zero = builder_.index(0), count = (shared.end - shared.begin + (threads - 1)) / threads;
+        const Expr number = builder_.variable(ir::kIndex, ir::counter_range(zero, count), "block"),
+                   first = shared.begin + number * threads;
+        const auto around = [](Block body, Stmt::Share share, Expr variable, Expr begin, Expr end) {
+            Block block;
+            append_loop(block, Stmt::Serial, variable, begin, end, std::move(body));
+            if (!block.empty()) block.back().share = share;
+            return block;
+        };
+        ++depth_;
+        Block body =
+            around(block(shared.body), Stmt::Threads, shared.variable, first, min(first + threads, shared.end));
+        --depth_;
+        body = around(std::move(body), Stmt::Blocks, number, zero, count);
+        append(out,
+               has_rows ? around(std::move(body), Stmt::Blocks, loop.variable, loop.begin, loop.end) : std::move(body));
+        return true;
+    }
+
     // Loads of the targets from here on come after all that went before.
     Expr refresh(Block& block, bool& is_stale) {
         const Expr token = append_token(block, builder_);
@@ -244,7 +297,9 @@ private:
 Block lower_procedure(Context& context, const ir::Stage& stage) {
     Block body = stage.body;
     use_loop_bounds(body);
-    return ProcedureBuilder(context, stage).block(body);
+    ProcedureBuilder builder(context, stage);
+    std::optional<Block> grids = context.pipeline.is_on_device ? builder.grids(body) : std::nullopt;
+    return grids ? std::move(*grids) : builder.block(body);
 }
 
 }  // namespace mh::lower

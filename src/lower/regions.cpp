@@ -27,6 +27,22 @@ bool Demand::is_cut_short(int buffer, const bounds::Reach& window, const bounds:
     return before >= 0 && after >= 0 && border != Border::Repeat && (before == after || border == Border::Clamp);
 }
 
+// The same holds around a reader's own coordinate, if that lies in the range of the border.
+bool Demand::is_centred(int reader, int buffer, size_t dimension, const bounds::Reach& window) const {
+    const ir::Function& function = pipeline_.functions[reader];
+    if (!window.wrap || static_cast<Border>(window.wrap->value) == Border::Repeat || pipeline_.owners[buffer] < 0 ||
+        dimension >= function.domain.size())
+        return false;
+    const Interval own = function.domain[dimension];
+    return window.base == function.variables[dimension] && window.wrap[1] == own.lo && window.wrap[2] == own.extent();
+}
+
+Interval Demand::around_centre(const bounds::Reach& window, bounds::Intervals& intervals) {
+    const int64_t radius = std::max(std::abs(window.low), std::abs(window.high));
+    const Interval centre = intervals(window.base);
+    return {max(centre.lo - radius, window.wrap[1]), min(centre.hi + radius, window.wrap[1] + window.wrap[2] - 1)};
+}
+
 Box Demand::box_of(int reader, int stage, const bounds::Access& access, bounds::Intervals& intervals) const {
     const int owner = pipeline_.owners[access.buffer];
     Box box;
@@ -47,7 +63,9 @@ Box Demand::box_of(int reader, int stage, const bounds::Access& access, bounds::
         }
         Interval all;
         for (const bounds::Reach& reach : reaches) {
-            const Interval one = interval_of(reach, intervals);
+            const Interval one = pipeline_.is_on_device && is_centred(reader, access.buffer, d, reach)
+                                     ? around_centre(reach, intervals)
+                                     : interval_of(reach, intervals);
             require_bounded(reader, stage, access.buffer, d, one);
             all = all.lo ? bounds::hull(all, one) : one;
         }
@@ -94,6 +112,12 @@ Box Demand::bounded(int function, Box needed) const {
     for (size_t d = 0; d < needed.size(); ++d) {
         const auto [first, extent] = pipeline_.functions[function].fixed[d];
         if (first) needed[d].lo = first;
+        if (const std::vector<int>& multiples = pipeline_.functions[function].alignment;
+            !multiples.empty() && multiples[d] > 1) {
+            const Interval domain = pipeline_.functions[function].domain[d];
+            needed[d] = {max(needed[d].lo / multiples[d] * multiples[d], domain.lo),
+                         min(needed[d].hi / multiples[d] * multiples[d] + (multiples[d] - 1), domain.hi)};
+        }
         if (extent && (first || at_root)) needed[d].hi = needed[d].lo + extent - 1;
     }
     return needed;

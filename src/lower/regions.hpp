@@ -42,6 +42,8 @@ public:
 
 private:
     bool is_cut_short(int buffer, const bounds::Reach& window, const bounds::Reach& centre) const;
+    bool is_centred(int reader, int buffer, size_t dimension, const bounds::Reach& window) const;
+    static ir::Interval around_centre(const bounds::Reach& window, bounds::Intervals& intervals);
     ir::Box box_of(int reader, int stage, const bounds::Access& access, bounds::Intervals& intervals) const;
     void require_bounded(int reader, int stage, int buffer, size_t dimension, const ir::Interval& interval) const;
 

@@ -1,5 +1,6 @@
 #include "lower/stage_builder.hpp"
 
+#include "ir/combine.hpp"
 #include "ir/index.hpp"
 
 namespace mh::lower {
@@ -17,13 +18,34 @@ StageBuilder::StageBuilder(Context& context, int function, int stage, const ir::
       plan_(context.plan.functions[function].stages[stage]),
       region_(region),
       space_(function_, stage, plan_, region, context.arguments,
-             context.optional_rules ? std::max(context.layouts[function_.first_buffer].row, 0) : -1),
+             context.optional_rules && !context.pipeline.is_on_device
+                 ? std::max(context.layouts[function_.first_buffer].row, 0)
+                 : -1,
+             context.pipeline.is_on_device),
       level_(std::move(level)) {
     for (const bounds::Access& access : plan_.footprint.accesses) {
         if (access.buffer == function_.first_buffer) self_reads_ = access.calls;
     }
     for (Expr read : self_reads_)
         accumulates_ &= std::equal(read->args.begin(), read->args.end(), stage_.coordinates.begin());
+    if (source_.schedule.races != graph::Races::Refused) settle_races();
+}
+
+// Loops that may race stay shared only where that cannot show: with atomics, or with a tree for one place at a time.
+void StageBuilder::settle_races() {
+    std::vector<Loop>& loops = space_.loops;
+    const auto races = [](const Loop& loop) { return loop.is_ordered && loop.share != ir::Stmt::Nobody; };
+    if (std::none_of(loops.begin(), loops.end(), races)) return;
+    combines_ = plan_.footprint.has_callbacks ? Op::Const : ir::combiner_of(function_, stage_);
+    const Position point = space_.position(loops.size());
+    bool is_tree = true, is_inside = false;
+    for (const Loop& loop : loops) {
+        is_inside |= loop.share == ir::Stmt::Threads;
+        is_tree &= is_inside ? !moves_store(loop, point) : !races(loop);
+    }
+    if (combines_ != Op::Const && (is_tree || function_.stored_types[0].bits() == 32)) return;
+    combines_ = Op::Const;
+    for (Loop& loop : loops) loop.share = loop.is_ordered ? ir::Stmt::Nobody : loop.share;
 }
 
 Block StageBuilder::build() {
@@ -48,7 +70,8 @@ Block StageBuilder::at_depth(size_t depth) {
     if (depth >= plan_.residents.size() || plan_.residents[depth].empty()) return rest();
     const Position position = space_.position(depth);
     const bool is_innermost = depth + 1 == plan_.residents.size();
-    if (!is_innermost || !position.is_whole || !context_.optional_rules || context_.in_short_tile)
+    if (!is_innermost || !position.is_whole || !context_.optional_rules || context_.in_short_tile ||
+        context_.pipeline.is_on_device)
         return level_(static_cast<int>(depth), position, rest);
 
     // What is computed for a whole tile has constant extents, so it needs no tails and few loops.
@@ -96,13 +119,17 @@ Block StageBuilder::open_loop(size_t depth) {
     const Expr condition =
         apply_guards(loop, space_.position(depth + 1).guards) & apply_guards(loop, conditions_on(depth));
     context_.open_loops.push_back(loop.variable);
+    const ir::Stmt::Share outer = std::exchange(context_.share, std::max(context_.share, loop.share));
+    if (outer == ir::Stmt::Nobody) context_.local_bytes = 0;
     Block body, block;
     append_if(body, condition, at_depth(depth + 1));
+    context_.share = outer;
     context_.open_loops.pop_back();
     // A follower's share is small, and its leader has the threads.
     const bool is_parallel = loop.kind == LoopKind::Parallel && !context_.plan.functions[site_.function].follows;
     const auto kind = is_parallel ? ir::Stmt::Parallel : ir::Stmt::Serial;
     append_loop(block, kind, loop.variable, loop.begin, loop.end, std::move(body));
+    if (!block.empty()) block.back().share = loop.share;
     return block;
 }
 

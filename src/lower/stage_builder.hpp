@@ -21,6 +21,10 @@ struct Context {
     bool optional_rules = true;
     /// The code being built is for the rare tile that is cut short, so it is not worth versions of its own.
     bool in_short_tile = false;
+    /// On a device: who shares the innermost loop around that place, if any is shared.
+    ir::Stmt::Share share = ir::Stmt::Nobody;
+    /// The local memory of the kernel being built.
+    int64_t local_bytes = 0;
 };
 
 class StageBuilder {
@@ -38,6 +42,7 @@ private:
         size_t first, unrolled, vector;
     };
 
+    void settle_races();
     ir::Block at_depth(size_t depth);
     ir::Block open_loop(size_t depth);
     /// Narrows the loop to the guards that it can, and gives the condition that remains.
@@ -70,6 +75,10 @@ private:
     /// The stage's reads of its own function, and whether all are of the very point that it writes.
     std::vector<ir::Expr> self_reads_;
     bool accumulates_ = true;
+    /// See Stmt::combines.
+    Op combines_ = Op::Const;
+    /// On a device, the tile being built is the one for the points that reach a border.
+    bool is_at_border_ = false;
     Tile tile_{};
 };
 

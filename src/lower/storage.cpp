@@ -103,7 +103,7 @@ Shape constant_shape(const ir::Function& function, const ir::Box& box, int64_t m
     shape.layout.strides.resize(box.size());
     ir::Wide elements = 1;
     for (const int d : storage_order(function)) {
-        const ir::Wide extent = std::max<ir::Wide>(upper_bound(box[d].extent()), 1);
+        const ir::Wide extent = std::max<ir::Wide>(window_bound(box[d].extent()), 1);
         shape.layout.mins[d] = box[d].lo;
         shape.layout.strides[d] = builder.index(static_cast<int64_t>(elements));
         if (shape.layout.row < 0 && extent > 4) shape.layout.row = d;
@@ -119,7 +119,7 @@ Expr address_variable(ir::Builder& builder, const std::string& name) {
 
 Expr append_allocation(ir::Block& block, const std::string& name, Expr bytes, bool wide_offsets) {
     if (!wide_offsets) {
-        append_if(block, less(INT32_MAX, bytes),
+        append_if(block, less(INT32_MAX - ir::kOffsetMargin, bytes),
                   {ir::Stmt(ir::Stmt::Fail, {}, like(bytes, runtime::kNeedsWideOffsets))});
     }
     return block.emplace_back(ir::Stmt::Allocate, address_variable(*bytes->builder, name), bytes).variable;

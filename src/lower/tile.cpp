@@ -1,6 +1,8 @@
 // The innermost loops of a stage, which become one Store. Unrolled loops give it several writes, and loops that only
 // accumulate into those become Op::Loop, which keeps the whole tile in registers.
+#include "ir/combine.hpp"
 #include "ir/index.hpp"
+#include "lower/interior.hpp"
 #include "lower/jam.hpp"
 #include "lower/stage_builder.hpp"
 
@@ -45,7 +47,9 @@ bool StageBuilder::can_unroll(const Loop& loop, const Position& point) const {
 bool StageBuilder::can_accumulate(size_t depth, const Tile& tile, const Position& point) const {
     Loop loop = space_.loops[depth];
     if (is_single(loop)) return true;
-    if (!loop.is_ordered || loop.kind == LoopKind::Parallel || !accumulates_ || moves_store(loop, point)) return false;
+    if (!loop.is_ordered || loop.kind == LoopKind::Parallel || loop.share != ir::Stmt::Nobody || !accumulates_ ||
+        moves_store(loop, point))
+        return false;
     for (Expr guard : point.guards) {
         for (size_t inner = tile.unrolled; inner < space_.loops.size(); ++inner) {
             if (any_depends({guard}, loop) && any_depends({guard}, space_.loops[inner])) return false;
@@ -116,6 +120,7 @@ std::vector<ir::Write> StageBuilder::tile_writes(const Position& point, Expr tok
     std::vector<Expr> before;  // what each write's place holds when the copies start
     IdMap<size_t> places;
     const auto stored = [&](const ir::Write& write, Type type) {
+        if (combines_ != Op::Const) return ir::identity_of(combines_, type, builder);
         return builder.source(Op::Load, type, {write.base, write.offset, context_.layouts[write.buffer].token},
                               write.buffer, ir::range_of(type));
     };
@@ -218,6 +223,9 @@ Block StageBuilder::build_tile() {
             context_.layouts[function_.first_buffer + i].token = token;
         if (has_vector) use_own_coordinate(vector, point);
         append_store(body, tile_writes(point, token));
+        body.back().combines = combines_;
+        if (context_.share != ir::Stmt::Nobody && context_.optional_rules && !is_at_border_)
+            whole = whole & assume_no_borders(body.back().writes);
         if (has_vector) {
             Block lanes = std::exchange(body, {});
             append_loop(body, ir::Stmt::Vector, vector.variable, vector.begin, vector.end, std::move(lanes));
@@ -234,10 +242,15 @@ Block StageBuilder::build_tile() {
     const size_t depth = tile_.first;
     const std::vector<Loop> asked = loops;
     const Tile asked_tile = tile_;
-    for (size_t i = tile_.unrolled; i < (lanes_guarded ? loops.size() : tile_.vector); ++i)
-        loops[i].kind = LoopKind::Serial;
+    const bool was_at_border = std::exchange(is_at_border_, true);
+    for (size_t i = tile_.unrolled; i < (lanes_guarded ? loops.size() : tile_.vector); ++i) {
+        const bool is_channel = context_.pipeline.is_on_device && !was_at_border && most_steps(loops[i]) <= 4 &&
+                                is_const(loops[i].end - loops[i].begin) && !any_depends(point.guards, loops[i]);
+        if (!is_channel || i + 1 < tile_.vector) loops[i].kind = LoopKind::Serial;
+    }
     tile_ = find_tile();
-    append_if(block, invert(whole), open_loop(depth));
+    append_if(block, invert(whole), depth == tile_.first ? build_tile() : open_loop(depth));
+    is_at_border_ = was_at_border;
     loops = asked;
     tile_ = asked_tile;
     return block;

@@ -9,6 +9,8 @@
 
 namespace mh::runtime {
 
+struct DeviceCall;
+
 /// What the threads of one call share.
 struct Call {
     explicit Call(void* context) : context(context) {}
@@ -20,6 +22,8 @@ struct Call {
     std::atomic<int64_t> stopped{0};
     void* context;
     std::exception_ptr failure;
+    /// Set if any of its addresses is on a device.
+    DeviceCall* device = nullptr;
 };
 
 struct Callback {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "runtime/cpu.hpp"
+#include "runtime/devices.hpp"
 #include "support/error.hpp"
 
 namespace mh::runtime {
@@ -16,6 +17,7 @@ struct BackendName {
 };
 constexpr BackendName kBackends[] = {{"avx512", Backend::Avx512},
                                      {"avx2", Backend::Avx2},
+                                     {"opencl", Backend::OpenCl},
                                      {"interpreter", Backend::Interpreter},
                                      {"oracle", Backend::Oracle}};
 
@@ -48,13 +50,17 @@ Target parse(std::string_view text, const char* source) {
         text.remove_prefix(word.size());
         return word;
     };
-    const BackendName& chosen = look_up(kBackends, next_word(), "unknown target", source);
+    const std::string_view first = next_word();
+    const size_t colon = first.rfind("opencl:", 0) == 0 ? first.find(':') : first.size();
+    const BackendName& chosen = look_up(kBackends, first.substr(0, colon), "unknown target", source);
     const Target best = best_target();
-    if (chosen.backend > best.backend) {
+    if (chosen.backend > best.backend && chosen.backend != Backend::OpenCl) {
         fail({}, "this CPU cannot run the target '", chosen.name, "'", source, ". Its best is '", name_of(best), "'.");
     }
 
     Target target{chosen.backend, chosen.backend == best.backend ? best.features : 0};
+    if (colon < first.size()) target.device = static_cast<int8_t>(choose_device(std::string(first.substr(colon + 1))));
+    if (chosen.backend == Backend::OpenCl && target.device < 0) choose_device("");
     while (!text.empty()) {
         text.remove_prefix(1);
         const Modifier& modifier = look_up(kModifiers, next_word(), "unknown target modifier", source);
@@ -72,9 +78,15 @@ Target default_target() {
     return name && *name ? parse(name, " in MH_TARGET") : best_target();
 }
 
+Target host_target(const Target& target) {
+    if (target.backend != Backend::OpenCl) return target;
+    return {best_target().backend, best_target().features | (target.features & ~kOnlyAsScheduled)};
+}
+
 std::string name_of(const Target& target) {
     const auto is_chosen = [&](const BackendName& row) { return row.backend == target.backend; };
     std::string name = std::find_if(std::begin(kBackends), std::end(kBackends), is_chosen)->name;
+    if (target.device >= 0) name += concat(":", target.device);
     for (const Modifier& modifier : kModifiers) {
         const bool applies = modifier.turns_on || target.backend == Backend::Avx512;
         if (applies && target.has(modifier.feature) == modifier.turns_on) name += concat("-", modifier.name);

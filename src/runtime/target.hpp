@@ -11,12 +11,14 @@ enum class Backend : uint8_t {
     Interpreter,  // the scheduled loop nest, interpreted
     Avx2,         // with FMA, BMI1, BMI2, LZCNT, POPCNT and F16C
     Avx512,       // those, and F, BW, DQ and VL
+    OpenCl,       // a device, with the best of the above for what must run on the host
 };
 
 /// Optional instructions, and switches with which the tests make rare paths common.
 enum Feature : uint32_t {
     kVbmi = 1U << 0,
     kVnni = 1U << 1,
+    kOnlyAsScheduled = 1U << 2,  // as in Halide, a pipeline with no GPU directives runs on the host
     kFewRegisters = 1U << 8,     // allocate as few registers as an instruction can need
     kNoOptionalRules = 1U << 9,  // no narrowing, idioms or vectorizing beyond the schedule
     kPoisonScratch = 1U << 10,   // scratch memory is filled with garbage and ends at a guard page; stores may stream
@@ -26,15 +28,21 @@ enum Feature : uint32_t {
 struct Target {
     Backend backend = Backend::Interpreter;
     uint32_t features = 0;
+    /// For OpenCL, its number; or -1 for that of the call's arrays, and without any, the default.
+    int8_t device = -1;
 
     bool has(Feature feature) const { return (features & feature) != 0; }
-    bool operator==(const Target& other) const { return backend == other.backend && features == other.features; }
+    bool operator==(const Target& other) const {
+        return backend == other.backend && features == other.features && device == other.device;
+    }
 };
 
-/// Reads a name such as "avx512" or "avx512-no_vbmi-few_registers". Throws if it is unknown or this CPU cannot run it.
+/// Reads a name such as "avx512-no_vbmi" or "opencl:1". Throws if it is unknown or this machine cannot run it.
 Target parse_target(const std::string& name);
 /// MH_TARGET if that is set, else the best that this CPU runs.
 Target default_target();
+/// What runs on the host for a target: itself, unless it is a device.
+Target host_target(const Target& target);
 std::string name_of(const Target& target);
 
 }  // namespace mh::runtime

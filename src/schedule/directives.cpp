@@ -247,6 +247,22 @@ void permit_races(const StageRef& stage, graph::Races races, bool is_atomic) {
     schedule.races = std::max(schedule.races, races);
 }
 
+std::vector<std::string> pure_variables(const graph::Function& function, const graph::Stage& stage) {
+    std::vector<std::string> names;
+    for (size_t d = 0; d < stage.args.size(); ++d) {
+        if (is_own_variable(function, d, stage.args[d])) names.push_back(function.args[d]);
+    }
+    return names;
+}
+
+std::vector<graph::Loop> first_loops(const graph::Function& function, const graph::Stage& stage) {
+    std::vector<graph::Loop> loops;
+    for (size_t d = 0; stage.domain && d < stage.domain->names.size(); ++d)
+        loops.push_back({stage.domain->names[d], graph::LoopKind::Serial, true});
+    for (const std::string& name : pure_variables(function, stage)) loops.push_back({name});
+    return loops;
+}
+
 std::string unused_name(const StageRef& stage, const std::string& stem) {
     const Names names = names_of(loops_of(stage));
     std::string name = stem;

@@ -18,6 +18,15 @@ struct StageRef {
     std::string title() const;
 };
 
+/// Whether a coordinate is the pure variable of that dimension.
+inline bool is_own_variable(const graph::Function& function, size_t d, const graph::Expr& coordinate) {
+    return coordinate->op == Op::Var && !coordinate->domain && coordinate->name == function.args[d];
+}
+/// The names of the dimensions that a stage leaves pure.
+std::vector<std::string> pure_variables(const graph::Function& function, const graph::Stage& stage);
+/// The loops of a stage before any directive, innermost first.
+std::vector<graph::Loop> first_loops(const graph::Function& function, const graph::Stage& stage);
+
 /// The place of a loop, innermost first. Throws if there is none; `directive` completes "cannot ...".
 int find_loop(const StageRef& stage, const std::string& name, const char* directive);
 /// The same for a dimension.

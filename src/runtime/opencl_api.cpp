@@ -1,0 +1,67 @@
+#include "runtime/opencl_api.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "support/error.hpp"
+
+namespace mh::runtime::cl {
+namespace {
+
+#if defined(__APPLE__)
+constexpr const char* kLibrary = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
+#else
+constexpr const char* kLibrary = "libOpenCL.so.1";
+#endif
+
+// The process that loaded it, until that exits.
+pid_t owner = 0;
+
+const Api* load() {
+    static constexpr const char* kNames[] = {
+#define MH_FUNCTION(name, ...) "cl" #name,
+        MH_OPENCL_FUNCTIONS(MH_FUNCTION)
+#undef MH_FUNCTION
+    };
+    static union {
+        Api api;
+        void* addresses[sizeof(Api) / sizeof(void*)];
+    } table;
+    const char* chosen = std::getenv("MH_OPENCL_LIBRARY");
+    void* library = dlopen(chosen && *chosen ? chosen : kLibrary, RTLD_NOW | RTLD_LOCAL);
+    void** address = table.addresses;
+    for (const char* name : kNames) {
+        if (!library || !(*address++ = dlsym(library, name))) return nullptr;
+    }
+    owner = getpid();
+    // This loads the drivers, so that our handler runs before theirs.
+    uint32_t platforms = 0;
+    table.api.GetPlatformIDs(0, nullptr, &platforms);
+    std::atexit([] { owner = 0; });
+    return &table.api;
+}
+
+}  // namespace
+
+const Api* find_api() {
+    static const Api* const loaded = load();
+    return loaded;
+}
+
+const Api& api() {
+    if (!find_api())
+        fail_call({}, "OpenCL is not installed: ", kLibrary, " cannot be loaded. Install it, or use a CPU target.");
+    return *find_api();
+}
+
+bool is_usable() { return owner == getpid(); }
+
+void check(Code code, const char* action) {
+    if (code == 0) return;
+    const bool is_full = code == kMemObjectAllocationFailure || code == kOutOfHostMemory || code == kInvalidBufferSize;
+    fail_call({}, "OpenCL could not ", action, is_full ? ": the device is out of memory" : "", " (error ", code, ").");
+}
+
+}  // namespace mh::runtime::cl
