@@ -114,6 +114,14 @@ Image fold_long_rows(Fold fold, const Image& src, SourceLocation where) {
     return fold_spans(fold, {{folded, 0, width}, {src, kPieces * width, src.cols()}}, where);
 }
 
+Image fold_along(Fold fold, const Image& src, Along axes, SourceLocation where) {
+    if (axes == Along::X) return fold_long_rows(fold, src, where);
+    const Image values = clamped(src);
+    const auto term = [&](const Expr& x, const Expr& y) { return values(x, y); };
+    const Image columns = fold_columns(fold, fold_groups(fold, src.size(), term, where), where);
+    return axes == Along::Both ? fold_rows(fold, columns, where) : columns;
+}
+
 Pixel fold_all(Fold fold, const Size& size, PixelFormula term, SourceLocation where) {
     return fold_rows(fold, fold_columns(fold, fold_groups(fold, size, term, where), where), where)(0, 0);
 }

@@ -1,13 +1,9 @@
 // Folds, scans and histograms. Their order is fixed by the image's size, so no result depends on the threads.
-// The Python module uses those that are exported.
 #pragma once
 
-#include "minihalide/image.hpp"
+#include "minihalide/imgproc/folds.hpp"
 
 namespace mh::imgproc {
-
-/// How two values become one. Sums widen, to int64 or double in the end. Min and Max keep the type, and skip NaN.
-enum class Fold : uint8_t { Sum, Min, Max };
 
 /// How many rows fold_groups() makes into one.
 inline constexpr int kGroupRows = 16;
@@ -21,16 +17,16 @@ Pixel square(const Pixel& value);
 /// An Image of one pixel.
 Image one_pixel(const Pixel& value, SourceLocation where);
 /// The image as the terms of a fold must read it, since the last group of rows may run past its end.
-MH_API Image clamped(const Image& image);
+Image clamped(const Image& image);
 
 /// Folds each group of rows of terms into one row. This is the pass that the source's producers fuse into.
-MH_API Image fold_groups(Fold fold, const Size& size, PixelFormula term, SourceLocation where);
+Image fold_groups(Fold fold, const Size& size, PixelFormula term, SourceLocation where);
 /// Folds each column, which leaves one row.
-MH_API Image fold_columns(Fold fold, const Image& src, SourceLocation where);
+Image fold_columns(Fold fold, const Image& src, SourceLocation where);
 /// Folds each row, which leaves one column.
-MH_API Image fold_rows(Fold fold, const Image& src, SourceLocation where);
+Image fold_rows(Fold fold, const Image& src, SourceLocation where);
 /// The same, for an image of so many pixels that more code pays.
-MH_API Image fold_long_rows(Fold fold, const Image& src, SourceLocation where);
+Image fold_long_rows(Fold fold, const Image& src, SourceLocation where);
 /// Folds all the terms, channel by channel.
 Pixel fold_all(Fold fold, const Size& size, PixelFormula term, SourceLocation where);
 

@@ -61,8 +61,8 @@ Expr Narrower::loop(Expr e) {
             ragged_loops_.emplace_back(e, less(counter, view.end()));
         }
         // A shared counter must keep to its range even for the test that ends the last lane.
-        args[2] = builder_.index(varies_(view.begin()) ? ir::LoopView::kEndless
-                                                       : static_cast<int64_t>(view.end()->range.hi));
+        args[2] =
+            builder_.index(varies_(view.begin()) ? ir::LoopView::kEndless : static_cast<int64_t>(view.end()->range.hi));
         condition = less(varies_(view.begin()) ? view.begin() + args[0] : args[0], view.end()) & condition;
     }
     // What all lanes agree on is a plain branch, and needs no place in the masks.

@@ -225,6 +225,26 @@ TEST_P(EachElementSize, GathersNeighboursFromABufferThatRunsBackwards) {
     }
 }
 
+// The divisor cannot be zero, but the lanes past the end of a masked load are.
+TEST_P(EachElementSize, DividesInATailWithoutTrapping) {
+    ImageParam input(GetParam(), 1, "input");
+    constexpr int64_t kDividend = int64_t{1} << 50;
+    const auto quotient = [](int64_t word) { return kDividend / (((word & 127) << 40) + 3) & 127; };
+    for (const int lanes : lane_counts()) {
+        Func divisors("divisors"), quotients("quotients");
+        divisors(x) = (cast<int64_t>(input(x) & 127) << 40) + 3;
+        quotients(x) = cast(GetParam(), Expr(kDividend) / divisors(x) & 127);
+        divisors.compute_root();
+        quotients.vectorize(x, lanes, TailStrategy::GuardWithIf);
+        for (const int width : {1, 3, 9, 70}) {
+            const GuardedArray& source = bind(input, dense({width}), guard_for(width));
+            const GuardedArray expected =
+                array_of(dense({width}), guard_for(width), [&](int i) { return quotient(source.get(i)); });
+            ASSERT_TRUE(all_give(expected, quotients, concat("a division by ", lanes)));
+        }
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(, EachElementSize, testing::Values(UInt(8), UInt(16), UInt(32), UInt(64)), type_name);
 
 }  // namespace

@@ -1,20 +1,15 @@
 // The library's folds, for NumPy's reductions over large axes.
-#include "../../imgproc/reduction.hpp"
+#include "minihalide/imgproc/folds.hpp"
+
 #include "bindings.hpp"
 
 namespace mh::python {
 namespace {
 
-using namespace imgproc;
-
 Image fold(const Image& image, int kind, bool along_x, bool along_y, int line) {
-    const auto how = static_cast<Fold>(kind);
-    const SourceLocation where{nullptr, line};
-    if (!along_y) return fold_long_rows(how, image, where);
-    const Image values = clamped(image);
-    const auto term = [&](const Expr& x, const Expr& y) { return values(x, y); };
-    const Image columns = fold_columns(how, fold_groups(how, image.size(), term, where), where);
-    return along_x ? fold_rows(how, columns, where) : columns;
+    using imgproc::Along;
+    const Along axes = !along_y ? Along::X : along_x ? Along::Both : Along::Y;
+    return fold_along(static_cast<imgproc::Fold>(kind), image, axes, {nullptr, line});
 }
 
 }  // namespace
