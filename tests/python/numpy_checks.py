@@ -8,6 +8,19 @@ import numpy as np
 DTYPES = [np.dtype(name) for name in ("?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8")]
 
 
+class Tensor:
+    """Another library's array, which offers DLPack and nothing else."""
+
+    def __init__(self, memory):
+        self.memory = memory
+
+    def __dlpack__(self, **options):
+        return self.memory.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.memory.__dlpack_device__()
+
+
 def random_array(shape, dtype=np.uint8, seed=0):
     """Integers over their whole range; floats in eighths, so that their sums are exact in any order."""
     generator, dtype = np.random.default_rng(seed), np.dtype(dtype)
@@ -34,7 +47,7 @@ def edge_values(dtype):
 
 
 def assert_same(found, expected, ulps=0, signs_of_zero=True):
-    assert type(found) is type(expected)
+    assert type(found) is type(expected), (found, expected)
     if isinstance(expected, tuple | list):
         assert len(found) == len(expected)
         for pair in zip(found, expected, strict=True):

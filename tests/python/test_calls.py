@@ -9,6 +9,7 @@ import cv2
 import minihalide as mh
 import numpy as np
 import pytest
+from numpy_checks import Tensor
 from test_tracing import IMAGE, assert_same, check, traces_of
 
 
@@ -122,17 +123,18 @@ def test_one_plan_serves_every_layout():
         check(kernel, image)
 
 
+@pytest.mark.parametrize("mark", ["is_neg", "is_conj"])
+def test_a_tensor_whose_sign_is_only_marked_is_refused(mark):
+    tensor, kernel = Tensor(np.ones(3)), mh.kernel(lambda values: values + 1)
+    setattr(tensor, mark, lambda: False)
+    assert kernel(tensor).tolist() == [2, 2, 2]
+    setattr(tensor, mark, lambda: True)
+    for function in (kernel, mh.Buffer, kernel.batch):
+        with pytest.raises(mh.Error, match="resolve_neg"):
+            function(tensor)
+
+
 def test_buffers_and_dlpack_go_in_and_out_without_copies():
-    class Tensor:
-        def __init__(self, memory):
-            self.memory = memory
-
-        def __dlpack__(self, **options):
-            return self.memory.__dlpack__(**options)
-
-        def __dlpack_device__(self):
-            return self.memory.__dlpack_device__()
-
     kernel = mh.kernel(lambda image: image + 1, strict=True)
     out = np.zeros_like(IMAGE)
     for _ in range(2):

@@ -19,6 +19,7 @@ from pathlib import Path
 import minihalide as mh
 import numpy as np
 import pytest
+from numpy_checks import Tensor
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (300, 400), np.uint8)
 OFFSET = 7
@@ -241,19 +242,6 @@ def test_threads_may_race_on_the_first_call():
                 assert all(pool.map(call, [mh.kernel(shifted.__wrapped__)] * 12, range(12)))
     finally:
         sys.setswitchinterval(interval)
-
-
-class Tensor:
-    """Another library's array, which offers DLPack and nothing else."""
-
-    def __init__(self, memory):
-        self.memory = memory
-
-    def __dlpack__(self, **options):
-        return self.memory.__dlpack__(**options)
-
-    def __dlpack_device__(self):
-        return self.memory.__dlpack_device__()
 
 
 @pytest.mark.parametrize("foreign", [Tensor, memoryview])

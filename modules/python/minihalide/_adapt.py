@@ -19,13 +19,13 @@ import numpy as np
 
 from ._array import Array
 from ._control import code_for
-from ._errors import Unsupported
+from ._mirrors import CONTAINERS, Mirror, contents, fill
 from ._native import Dispatcher
 from ._number import NUMBER_TYPES, Number, pinned, plain
 from ._proxies import Proxy, Super
 from ._purity import is_pure, module_of
 from ._storage import Kind, Lazy, Origin, Storage
-from ._trace import Trace
+from ._trace import Trace, give_up
 
 IMMUTABLE = (
     type(None),
@@ -43,6 +43,7 @@ IMMUTABLE = (
 )
 # What these do to a value, they do through its own methods.
 _TRANSPARENT_MODULES = {"minihalide", "functools", "_functools", "itertools", "operator", "_operator"}
+_STAND_INS = ("'Array'", "not Array", "'Number'", "not Number", "'Proxy'", "not Proxy")
 _LIBRARY_FOLDERS = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(np.__path__[0]) + os.sep, "<frozen")
 
 
@@ -55,6 +56,9 @@ class _Globals(dict[str, Any]):
         self.real = real
 
     def __missing__(self, name: str) -> Any:
+        # `except` looks its class up, and so shows us a refusal of a lazy value before it swallows that.
+        if isinstance(error := sys.exc_info()[1], TypeError) and any(each in str(error) for each in _STAND_INS):
+            self.adapter.trace.fail(error)
         self.adapter.trace.guards.item(self.real, name)
         if name in self.real:
             return self.adapter.adapt(self.real[name])
@@ -62,14 +66,18 @@ class _Globals(dict[str, Any]):
 
 
 class Adapter:
+    _has_changed = False
+
     def __init__(self, trace: Trace, root: Any) -> None:
         self.trace = trace
         self._package = str(getattr(root, "__module__", None)).partition(".")[0]
         # By the ids of the real objects, which the pairs keep alive; and back.
         self._adapted: dict[int, tuple[Any, Any]] = {}
         self._originals: dict[int, Any] = {}
-        #: Each real container or cell, the copy that the function has, and what that held at first.
-        self._copies: list[tuple[Any, Any, list[Any]]] = []
+        self._sources: dict[int, Any] = {}
+        # By the ids of the copies; and those of the function's own containers, by the ids of the real ones too.
+        self._mirrors: dict[int, Mirror] = {}
+        self._lent: dict[int, Mirror] = {}
         self._globals: dict[int, _Globals] = {}
 
     def follows(self, function: Any) -> bool:
@@ -101,6 +109,7 @@ class Adapter:
 
     def _remember(self, real: Any, adapted: Any) -> None:
         self._adapted[id(real)] = (real, adapted)
+        self._sources[id(adapted)] = real
         if adapted is not real and not issubclass(type(adapted), Lazy | tuple | list | dict | set):
             self._originals[id(adapted)] = real
 
@@ -111,8 +120,8 @@ class Adapter:
             return Array(Storage(self.trace, value, Origin.CAPTURED), value.shape, value.dtype)
         if is_tuple(value):
             return rebuild_tuple(value, [self.adapt(item) for item in value])
-        if kind in (list, dict, set):
-            return self.copy_of(value, self.adapt)
+        if kind in CONTAINERS:
+            return self._lent.pop(id(value)).copy if id(value) in self._lent else self.copy_of(value, self.adapt)
         if kind is slice:
             return slice(*self.adapt((value.start, value.stop, value.step)))
         if self.follows(value):
@@ -151,7 +160,7 @@ class Adapter:
         self.trace.is_repeatable &= isinstance(container, list) or all(map(is_value, container))
         if is_guarded and not isinstance(container, set):
             self.trace.guards.items(container)
-        self._copies.append((container, copy, _contents(copy)))
+        self._mirrors[id(copy)] = Mirror(container, copy)
         return copy
 
     def clone(self, function: FunctionType) -> FunctionType:
@@ -174,16 +183,17 @@ class Adapter:
             if getattr(function, name):
                 self.trace.guards.attribute(function, name)
                 setattr(clone, name, self.adapt(getattr(function, name)))
+        clone.__dict__ = self.adapt(vars(function))
         return clone
 
     def _fill(self, cell: CellType) -> None:
         copy = self._adapted[id(cell)][1]
-        if _contents(cell):
+        if contents(cell):
             self.trace.guards.cell(cell)
             copy.cell_contents = self.adapt(cell.cell_contents)
         else:
             self.trace.is_repeatable = False
-        self._copies.append((cell, copy, _contents(copy)))
+        self._mirrors[id(copy)] = Mirror(cell, copy)
 
     def import_module(self, name: str, scope: Any, _locals: Any, names: Any, level: int) -> Any:
         module = builtins.__import__(name, scope.real, None, names, level)
@@ -193,7 +203,7 @@ class Adapter:
     def builtin(self, name: str) -> Any:
         value = vars(builtins)[name]
         if name in ("globals", "eval", "exec", "vars"):
-            raise Unsupported(f"{name}() cannot be traced")
+            raise give_up(f"{name}() cannot be traced")
         if name in ("isinstance", "issubclass"):
             return lambda thing, kinds: value(_stand_in(thing), _classes(kinds))
         if name == "super":
@@ -230,44 +240,64 @@ class Adapter:
             return slice(*self.restore((value.start, value.stop, value.step), exposed))
         return type if type(value) is MethodType and value == self._type else pinned(value)
 
+    def is_mirrored(self, value: Any) -> bool:
+        """Whether it is a container of which there is a real one too."""
+        return id(value) in self._mirrors
+
+    def kept(self, value: Any) -> Any:
+        """Like `restore`, for code that may keep or change it. What came from outside goes back as the same object."""
+        if id(value) in self._mirrors:
+            return self._mirrors[id(value)].real
+        if id(value) in self._sources and not (isinstance(value, Lazy) and value.storage.pending):
+            return self._sources[id(value)]
+        if is_tuple(value):
+            return rebuild_tuple(value, [*map(self.kept, value)])
+        if type(value) not in CONTAINERS:
+            real = self.restore(value)
+            if isinstance(value, Lazy):
+                value.storage.share()
+            return real
+        real = type(value)()
+        mirror = self._mirrors[id(value)] = self._lent[id(real)] = Mirror(real, value)
+        fill(real, [*map(self.kept, contents(value))])
+        mirror.note_agreement()
+        return real
+
     def write_back(self) -> None:
         """Does to the real globals, cells and containers what the function did to its own."""
         for scope in self._globals.values():
             for name in scope.keys() - {"__builtins__", "__name__"}:
-                scope.real[name] = self._kept(scope[name])
-        for real, copy, before in self._copies:
-            now = _contents(copy)
-            if len(now) == len(before) and all(a is b for a, b in zip(now, before, strict=True)):
-                continue
-            if isinstance(real, CellType):
-                real.cell_contents = self._kept(copy.cell_contents)
-                continue
-            contents = self._kept(copy, is_changed=True)
-            real.clear()
-            (real.extend if isinstance(real, list) else real.update)(contents)
+                scope.real[name] = self._written(scope.pop(name))
+        for mirror in [*self._mirrors.values()]:
+            if mirror.write_back(self._written):
+                self._note_change()
+        # A long loop would otherwise compare each of its temporary lists at each call of a library.
+        for key, mirror in [*self._lent.items()]:
+            if sys.getrefcount(mirror.copy) <= 2:
+                del self._lent[key], self._mirrors[id(mirror.copy)]
 
-    def _kept(self, value: Any, is_changed: bool = False) -> Any:
-        self.trace.note_break("it changes a global, a closure's variable or a container from outside")
+    def refresh(self) -> None:
+        """Does to the function's cells and containers what untraced code did to the real ones."""
+        for mirror in [*self._mirrors.values()]:
+            mirror.refresh(self.made)
+
+    def _written(self, value: Any) -> Any:
+        self._note_change()
+        return self.kept(value)
+
+    def _note_change(self) -> None:
+        if not self._has_changed:
+            self.trace.note_break("it changes a global, a closure's variable or a container from outside")
+        self._has_changed = True
         self.trace.note_effect()
-        # What came from outside goes back as the same object.
-        sources = {id(adapted): real for real, adapted in self._adapted.values()}
-
-        def keep(item: Any) -> Any:
-            is_same = id(item) in sources and not (isinstance(item, Lazy) and item.storage.pending)
-            return sources[id(item)] if is_same else self.restore(item)
-
-        if not is_changed:
-            return keep(value)
-        return {pinned(key): keep(item) for key, item in value.items()} if type(value) is dict else [*map(keep, value)]
 
     def release(self) -> None:
         """Breaks the cycles, so that the call's arrays are freed at once."""
-        for _, copy, _ in self._copies:
-            if isinstance(copy, CellType):
-                copy.cell_contents = None
-        self._adapted.clear()
-        self._originals.clear()
-        self._copies.clear()
+        for mirror in self._mirrors.values():
+            if isinstance(mirror.copy, CellType):
+                mirror.copy.cell_contents = None
+        for table in (self._adapted, self._originals, self._sources, self._mirrors, self._lent):
+            table.clear()
         self._globals.clear()
 
 
@@ -279,7 +309,7 @@ def _literals_in(constant: Any) -> set[Any]:
 
 def _errstate(**actions: Any) -> np.errstate:
     if not set(actions.values()) <= {"ignore", "warn", None}:
-        raise Unsupported("compiled code does not trap floating-point errors")
+        raise give_up("compiled code does not trap floating-point errors")
     return np.errstate(**actions)
 
 
@@ -299,15 +329,6 @@ def is_tuple(value: Any) -> bool:
 
 def rebuild_tuple(like: Any, items: list[Any]) -> Any:
     return tuple(items) if type(like) is tuple else like._make(items)
-
-
-def _contents(holder: Any) -> list[Any]:
-    if not isinstance(holder, CellType):
-        return [each for pair in holder.items() for each in pair] if isinstance(holder, dict) else list(holder)
-    try:
-        return [holder.cell_contents]
-    except ValueError:  # it is not assigned yet
-        return []
 
 
 def _is_used_as_it_is(value: Any) -> bool:

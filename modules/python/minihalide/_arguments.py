@@ -26,17 +26,25 @@ def as_array(value: Any) -> NDArray[Any] | None:
     if isinstance(value, (type, str, bytes, np.generic, *NUMBER_TYPES)) or value is None:
         return None
     if hasattr(type(value), "__dlpack__"):
-        try:
-            return np.from_dlpack(value)
-        except (BufferError, RuntimeError) as error:
-            raise Error(
-                f"a {type(value).__name__} cannot be shared with NumPy ({error}). Pass one that is on the CPU, has one"
-                " of NumPy's dtypes, and needs no gradient."
-            ) from None
+        return from_dlpack(value)
     try:
         return np.asarray(memoryview(value))
     except TypeError:
         return None
+
+
+def from_dlpack(tensor: Any) -> NDArray[Any]:
+    """A tensor's memory."""
+    # Torch only marks such a view, and DLPack would give the values from before.
+    if any(getattr(tensor, mark, bool)() for mark in ("is_neg", "is_conj")):
+        raise Error("this tensor is a negated or conjugated view. Pass tensor.resolve_neg().resolve_conj().")
+    try:
+        return np.from_dlpack(tensor)
+    except (BufferError, RuntimeError) as error:
+        raise Error(
+            f"a {type(tensor).__name__} cannot be shared with NumPy ({error}). Pass one that is on the CPU, has one"
+            " of NumPy's dtypes, and needs no gradient."
+        ) from None
 
 
 def is_dask(value: Any) -> bool:

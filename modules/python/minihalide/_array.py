@@ -13,10 +13,9 @@ import numpy as np
 
 from . import _numpy
 from ._calls import call, call_real
-from ._errors import Unsupported
 from ._graph import Node
 from ._storage import Kind, Lazy, Storage
-from ._trace import current_trace
+from ._trace import current_trace, give_up
 
 _OPERATORS = (
     "add",
@@ -69,7 +68,7 @@ class Array(Lazy):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in ("shape", "dtype") and _is_set(self, name):
-            raise Unsupported(f"an array's {name} is assigned to")
+            raise give_up(f"an array's {name} is assigned to")
         object.__setattr__(self, name, value)
 
     @property
@@ -158,7 +157,7 @@ def member(name: str) -> Callable[..., Any]:
 
 
 def _resize(*_: Any, **__: Any) -> None:
-    raise Unsupported("an array is resized in place")
+    raise give_up("an array is resized in place")
 
 
 def _is_set(array: Lazy, slot: str) -> bool:

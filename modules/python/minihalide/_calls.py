@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
+from types import BuiltinFunctionType, MethodDescriptorType
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ._cv import find_version
 from ._errors import Error, InternalError, StrictError, Unsupported
+from ._mirrors import CONTAINERS
 from ._number import NUMBER_TYPES, Number
-from ._purity import is_pure, name_of
+from ._purity import is_pure, module_of, name_of
 from ._storage import Lazy, Origin, Storage
 from ._trace import Trace, current_trace, set_current_trace
 
@@ -108,7 +110,8 @@ def call(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any], owner: A
             if trace.memo:
                 return trace.memo.call(trace, version.function, args, kwargs, arrays)
             return version.function(*args, **kwargs)
-        except (StrictError, InternalError):
+        except (StrictError, InternalError) as error:
+            trace.fail(error)
             raise
         except (Unsupported, TypeError, Error) as refusal:
             cause = f" here: {refusal.cause if isinstance(refusal, Error) else refusal}"
@@ -132,16 +135,47 @@ def call_real(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any], rea
     if not pure:
         if is_known:
             trace.note_break(reason)
+        if trace.checks:  # the function may never get here
+            trace.flush()
         trace.note_effect()
     exposed = {id(array): array.exposed() for array in arrays}
-    real_args, real_kwargs = trace.adapter.restore((tuple(args), dict(kwargs)), exposed)
+    is_foreign = not pure and not _keeps_nothing(function)
+    if shares := is_foreign and _may_reach_containers(function, [*args, *kwargs.values()]):
+        real_args, real_kwargs = _shared(trace, args, kwargs)
+    else:
+        real_args, real_kwargs = trace.adapter.restore((tuple(args), dict(kwargs)), exposed)
+    for array in arrays if is_foreign else ():
+        array.storage.share()
     set_current_trace(None)
     try:
         result = function(*real_args, **real_kwargs)
     finally:
         set_current_trace(trace)
+        if shares:
+            trace.adapter.refresh()
     given = {id(exposed[id(array)]): array for array in arrays if isinstance(exposed[id(array)], np.ndarray)}
-    return _adopt(trace, result, given, Origin.CONSTANT if pure and is_known else Origin.COMPUTED, pure)
+    origin = Origin.SHARED if is_foreign else Origin.CONSTANT if pure and is_known else Origin.COMPUTED
+    return _adopt(trace, result, given, origin, pure)
+
+
+def _keeps_nothing(function: Any) -> bool:
+    """Whether it keeps no argument, changes no list, and returns nothing that another can reach."""
+    return module_of(function).startswith(("cv2", "numpy")) and getattr(function, "__name__", "") != "shuffle"
+
+
+def _may_reach_containers(function: Any, values: list[Any]) -> bool:
+    """Whether it may read or change a container or a variable of the traced function's."""
+    is_native = isinstance(function, BuiltinFunctionType | MethodDescriptorType)
+    return not is_native or any(type(value) in CONTAINERS for value in values)
+
+
+def _shared(trace: Trace, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    """The real arguments, once all that untraced code can reach is up to date."""
+    if any(storage.pending and storage.memory is not None for storage in trace.storages()):
+        trace.flush()
+    adapter = trace.adapter
+    adapter.write_back()
+    return [*map(adapter.kept, args)], {name: adapter.kept(value) for name, value in kwargs.items()}
 
 
 def _left_over(value: Any) -> Any:
@@ -160,6 +194,8 @@ def _adopt(trace: Trace, result: Any, given: dict[int, Lazy], origin: Origin, pu
         if id(result) in given:
             return given[id(result)]
         return Array(Storage(trace, result, origin), result.shape, result.dtype)
+    if type(result) is list and origin is Origin.SHARED:
+        return trace.adapter.made(result)
     if type(result) in (tuple, list) or (isinstance(result, tuple) and hasattr(result, "_make")):
         return getattr(result, "_make", type(result))([_adopt(trace, item, given, origin, pure) for item in result])
     if isinstance(result, Number) or (pure and not callable(result) and not hasattr(result, "__next__")):

@@ -84,7 +84,7 @@ class _DaskTrace(Trace):
         finally:
             self._asked = ()
 
-    def flush(self) -> None:
+    def flush(self, timely_checks: int = 0) -> None:
         everything = self.storages()
         self._hidden = [
             each for each in everything if _is_remote(each) or (each.memory is None and each not in self._asked)
@@ -97,7 +97,7 @@ class _DaskTrace(Trace):
             if isinstance(each.data, Data) and each.data in waiting and each.data.array.flags.writeable:
                 each.data.array, each.data = each.data.array.copy(), None
         try:
-            super().flush()
+            super().flush(timely_checks)
         finally:
             self._hidden, self.checks = (), kept
 

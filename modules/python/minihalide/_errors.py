@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from types import FrameType, TracebackType
+from types import CodeType, FrameType, TracebackType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,11 @@ class Line(NamedTuple):
 
     def __str__(self) -> str:
         return f"{os.path.basename(self.file)}:{self.number}"
+
+
+def is_library_code(code: CodeType) -> bool:
+    """Whether it is ours or NumPy's."""
+    return code.co_filename.startswith(_LIBRARY_FOLDERS)
 
 
 def user_line(traceback: TracebackType | None = None) -> Line | None:

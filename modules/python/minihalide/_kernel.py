@@ -36,6 +36,7 @@ class Kernel(_native.Dispatcher):
     __wrapped__: Callable[..., Any]
     #: Whether the undecorated function means the same, so that it can stand in where tracing fails.
     _can_run_plainly = True
+    _memo: Memo | None = None
 
     def __init__(self, function: Callable[..., Any], strict: bool = False) -> None:
         if not callable(function):
@@ -46,14 +47,28 @@ class Kernel(_native.Dispatcher):
         self._is_strict = strict
         self._target: str | None = None
         self._plans: list[Plan] = []
-        self._memo: Memo | None = None
         # The copies that `on` makes share these.
         self._by_target: dict[str | None, Kernel] = {}
         self._shared_parts = [Parts()]
+        #: The user's own, which a traced function may read and change as it does those of a function.
+        self._attributes: dict[str, Any] = {}
 
     if TYPE_CHECKING:
 
         def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
+    else:
+
+        def __getattr__(self, name):
+            try:
+                return vars(self)["_attributes"][name]
+            except KeyError:
+                raise AttributeError(f"a kernel has no attribute {name!r}") from None
+
+        def __setattr__(self, name, value):
+            # Ours are all set before `_attributes` is, or declared by the class.
+            is_ours = name in vars(self) or name.startswith("__") or hasattr(type(self), name)
+            (vars(self) if is_ours else vars(self).get("_attributes", vars(self)))[name] = value
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -125,13 +140,9 @@ class Kernel(_native.Dispatcher):
 
     def inlined(self, adapter: Adapter) -> Callable[..., Any]:
         """What another kernel's function calls in its place, so that both fuse."""
-
-        def call(*args: Any, **kwargs: Any) -> Any:
-            out = None if self._takes_out else kwargs.pop("out", None)
-            return _into(self._traced_function(adapter)(*args, **kwargs), out)
-
-        vars(call)["traced"] = lambda: self._traced_function(adapter)  # for a loop that is compiled from source
-        return call
+        inlined = Inlined(lambda: self._traced_function(adapter), self._takes_out)
+        inlined.__dict__ = adapter.adapt(self._attributes)
+        return inlined
 
     def _call_without_plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if trace := current_trace():
@@ -198,6 +209,19 @@ class Kernel(_native.Dispatcher):
     def _options(self) -> dict[str, Any]:
         """The constructor's arguments, but for the function."""
         return {"strict": self._is_strict}
+
+
+class Inlined:
+    """A kernel, as a traced function sees it."""
+
+    __slots__ = ("__dict__", "_mh_takes_out", "_mh_traced")
+
+    def __init__(self, traced: Callable[[], Callable[..., Any]], takes_out: bool) -> None:
+        self._mh_traced, self._mh_takes_out = traced, takes_out
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        out = None if self._mh_takes_out else kwargs.pop("out", None)
+        return _into(self._mh_traced()(*args, **kwargs), out)
 
 
 def _visit(container: Any, visit: Callable[[Any], Any]) -> Any:

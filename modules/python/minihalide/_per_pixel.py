@@ -25,6 +25,8 @@ class PerPixel(Kernel):
     """A function of (y, x, ...). Calls take the rest of its arguments, and `shape` and `out`."""
 
     _can_run_plainly = False
+    _dtype: np.dtype[Any] | None = None
+    _border: tuple[int, tuple[float, ...]] = (0, ())
 
     def __init__(
         self,

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ._errors import Error
 from ._graph import Data, Node
 from ._guards import Guard
 from ._number import Number, plain
+from ._proxies import Proxy
 from ._storage import Kind, Lazy, Origin, Storage, as_kind, through
 from ._trace import Trace
 
@@ -133,6 +135,9 @@ class Ending:
         if is_tuple(result):
             like = rebuild_tuple(result, [None] * len(result))
             return _joining(lambda items: rebuild_tuple(like, items), [*map(self._builder, result)])
+        if not self.trace.is_repeatable and self.trace.adapter.is_mirrored(result):
+            container = self.trace.adapter.kept(result)
+            return lambda *_: container
         if type(result) is list:
             return _joining(list, [*map(self._builder, result)])
         if type(result) is dict:
@@ -214,6 +219,14 @@ def _raising(failed: Builder, error: Callable[[Any], Exception]) -> Builder:
             raise error(value)
 
     return step
+
+
+def runs_later(result: Any) -> bool:
+    """Whether it holds code of the traced function that has yet to run, as a generator does."""
+    kind = type(result)
+    if kind is dict or kind is list or is_tuple(result):
+        return any(map(runs_later, result.values() if kind is dict else result))
+    return kind is not Proxy and issubclass(kind, Iterator | FunctionType)
 
 
 def is_describable(result: Any) -> bool:

@@ -22,6 +22,7 @@ class Origin(enum.Enum):
     CONSTANT = enum.auto()  # made during the call, and the same at each
     ARGUMENT = enum.auto()
     CAPTURED = enum.auto()  # a global, or reached from one
+    SHARED = enum.auto()  # given to or by untraced code, which may have kept it
 
 
 # A captured array of up to so many bytes can be compared at each call, and so may count as a constant.
@@ -57,7 +58,7 @@ class Storage:
 
     @property
     def is_external(self) -> bool:
-        return self.origin in (Origin.ARGUMENT, Origin.CAPTURED)
+        return self.origin in (Origin.ARGUMENT, Origin.CAPTURED, Origin.SHARED)
 
     def read(self) -> Node:
         if self.pending:
@@ -77,7 +78,14 @@ class Storage:
             if self.origin is Origin.CONSTANT:
                 # The memory is a plan's constant, which its calls must not change.
                 self.memory, self.origin = None, Origin.COMPUTED
+        if self.origin is Origin.SHARED:
+            self.trace.unwritten.add(self)
         self.pending = node
+
+    def share(self) -> None:
+        """From now on, what is written must reach the memory."""
+        if not self.is_external:
+            self.origin = Origin.SHARED
 
     def settle(self, memory: NDArray[Any]) -> None:
         """The pending node has been computed into this."""

@@ -5,13 +5,15 @@ from __future__ import annotations
 import threading
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from types import FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ._errors import Line, StrictError, user_line
+from ._errors import Line, StrictError, Unsupported, user_line
 from ._graph import Data, Node
 from ._guards import Guards
+from ._handlers import may_be_caught
 from ._number import Numbers
 from ._parts import Part, Parts
 from ._storage import Origin, Storage
@@ -54,6 +56,11 @@ def current_trace() -> Trace | None:
     return _current.trace
 
 
+def give_up(reason: str) -> Exception:
+    """What to raise to have the whole function run undecorated."""
+    return _current.trace.fail(Unsupported(reason)) if _current.trace else Unsupported(reason)
+
+
 def set_current_trace(trace: Trace | None) -> Trace | None:
     """Gives the one before."""
     outer, _current.trace = _current.trace, trace
@@ -65,6 +72,10 @@ class Trace:
     #: If it is set, a constant of more elements is not made in memory.
     most_known: int | None = None
     memo: Memo | None = None
+    #: While the function runs, the frame that called it.
+    caller: FrameType | None = None
+    #: See `fail`.
+    failure: Exception | None = None
     #: For the memo: how often more has happened than making nodes, and the most bytes of an array that were read.
     step_count = largest_looked_at = 0
 
@@ -85,6 +96,8 @@ class Trace:
         self.events: list[Part | Break] | None = None
         #: How often it has read or written a small piece of an array, as a Python loop does.
         self.piece_count = 0
+        #: Storages whose writes are due even if the function drops them.
+        self.unwritten: set[Storage] = set()
         self._storages: dict[int, weakref.ref[Storage]] = {}
         self._part_count = 0
         self._operation_count = 0
@@ -122,11 +135,23 @@ class Trace:
 
     def check(self, failed: Node, error: Callable[[], Exception], elements: Node | None = None) -> None:
         """Makes the call raise, before it writes to an argument, if a node of one element turns out not to be zero."""
+        if self.caller and may_be_caught(self.caller):
+            raise Unsupported("it may raise an exception that the function catches")
         self.checks.append(Check(failed, lambda _: error(), elements))
 
     def check_by_value(self, failed: Node, error: Callable[[Any], Exception]) -> None:
-        """The same, where the element tells what to raise."""
+        """The same, where the element tells what to raise, and no real function can stand in."""
+        is_due = self.caller and may_be_caught(self.caller)
+        if is_due:
+            self.note_break("a loop may raise an exception that the function catches")
         self.checks.append(Check(failed, error))
+        if is_due:
+            self.flush(timely_checks=1)
+
+    def fail(self, error: Exception) -> Exception:
+        """Gives back an exception that the undecorated function would not see here. No handler of its can end it."""
+        self.failure = self.failure or error
+        return error
 
     def can_grow(self) -> bool:
         """Whether one more operation should join the graph."""
@@ -144,7 +169,8 @@ class Trace:
 
     def note_break(self, reason: str) -> None:
         if self.is_strict:
-            raise StrictError(f"{reason}, so this kernel cannot be one fused pass. Rewrite it, or drop strict=True.")
+            advice = "so this kernel cannot be one fused pass. Rewrite it, or drop strict=True."
+            raise self.fail(StrictError(f"{reason}, {advice}"))
         self.step_count += 1
         self.is_repeatable = False
         if self.events is not None:
@@ -189,10 +215,11 @@ class Trace:
             self.events.append(part)
         return part
 
-    def flush(self) -> None:
-        """Computes all that is pending."""
+    def flush(self, timely_checks: int = 0) -> None:
+        """Computes all that is pending. So many of the last checks belong to the present line."""
         storages = [storage for storage in self.storages() if storage.pending]
         checks, self.checks = self.checks, []
+        self.unwritten.clear()
         if not storages and not checks:
             return
         self._part_count += 1
@@ -201,7 +228,8 @@ class Trace:
         results = part.run([None if checks else storage.memory for storage in storages] + [None] * len(checks))
         for check, failed in zip(checks, results[len(storages) :], strict=True):
             if failed.any():
-                raise check.error(failed.item())
+                error = check.error(failed.item())
+                raise error if check in checks[len(checks) - timely_checks :] else self.fail(error)
         for storage, result in zip(storages, results, strict=False):
             self.has_effects |= storage.is_external
             if storage.memory is not None and storage.memory is not result:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from types import FunctionType
@@ -15,9 +16,9 @@ from ._arguments import Arguments
 from ._array import Array
 from ._errors import Error, InternalError, StrictError, user_line
 from ._number import NUMBER_TYPES, Number
-from ._plans import ARRAY, EQUAL, IDENTICAL, SAME_TYPE, Ending, Plan, is_describable
+from ._plans import ARRAY, EQUAL, IDENTICAL, SAME_TYPE, Ending, Plan, is_describable, runs_later
 from ._storage import Lazy, Origin, Storage
-from ._trace import Break, Trace, set_current_trace
+from ._trace import Break, Trace, give_up, set_current_trace
 
 if TYPE_CHECKING:
     from ._kernel import Kernel
@@ -50,6 +51,7 @@ class TracedCall:
         self.trace.adapter.release()
         vars(self).pop("ending", None)
         self.trace.checks.clear()
+        self.trace.unwritten.clear()
 
     def run_function(self) -> None:
         trace, adapter = self.trace, self.trace.adapter
@@ -60,7 +62,7 @@ class TracedCall:
         try:
             function = self._kernel._traced_function(adapter)
             self._add_defaults(function)
-            result = function(*args, **kwargs)
+            result = self._run(function, args, kwargs)
         except (StrictError, InternalError):
             raise
         except Exception as error:
@@ -77,6 +79,19 @@ class TracedCall:
         del args, kwargs
         adapter.write_back()
         self._end(result, out)
+
+    def _run(self, function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
+        trace = self.trace
+        trace.caller = sys._getframe()
+        try:
+            result = function(*args, **kwargs)
+            if runs_later(result) and not trace.has_effects:
+                raise give_up("it returns an iterator or a function")
+            return result
+        finally:
+            trace.caller = None
+            if trace.failure:
+                raise vars(trace).pop("failure")
 
     def _end(self, result: Any, out: Any) -> None:
         if not is_describable(result):

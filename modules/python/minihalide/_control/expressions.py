@@ -341,8 +341,8 @@ class Expressions(Inputs):
                 function = function.func
             else:
                 function, args = function.__func__, [function.__self__, *args]
-        if type(function) is FunctionType and "traced" in vars(function):  # it stands for a kernel
-            function = vars(function)["traced"]()
+        if hasattr(type(function), "_mh_traced"):  # it stands for a kernel
+            function = function._mh_traced()
         is_ours = type(function) is FunctionType and function.__globals__["__name__"].startswith("minihalide.")
         if type(function) in (Closure, FunctionType) and not is_ours:
             result = self.inline(function, args, kwargs)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._arguments import from_dlpack
 from .._errors import Error
 from .._native import Expr, Type
 from ._channels import Channels
@@ -70,7 +71,7 @@ class Buffer(Readable):
 
     def __init__(self, array: Any, name: str = "", mins: Sequence[int] | None = None) -> None:
         is_foreign = not isinstance(array, np.ndarray) and hasattr(array, "__dlpack__")
-        self._array = (np.from_dlpack(array) if is_foreign else np.asarray(array)).view()
+        self._array = (from_dlpack(array) if is_foreign else np.asarray(array)).view()
         self._view = _native.Buffer(self._array, name)
         if mins is not None:
             if len(mins) != self._array.ndim:

@@ -105,7 +105,7 @@ def get_item(array: Array, key: Any) -> Any:
     items = key if type(key) is tuple else (key,)
     storage = array.storage
     if storage.trace.piece_count > _MOST_PIECES and not storage.trace.has_effects and not storage.trace.is_strict:
-        raise Unsupported("it works element by element")
+        raise storage.trace.fail(Unsupported("it works element by element"))
     if array.kind is Kind.ARRAY and all(map(is_basic, items)) and storage.trace.is_current:
         try:
             view = sliced(array, items)
