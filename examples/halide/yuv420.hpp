@@ -5,8 +5,10 @@
 
 namespace examples::yuv420 {
 
+enum class Schedule : uint8_t { Cpu, Gpu, None };
+
 /// The width and the height must be even.
-inline Instance instance(const Halide::Buffer<uint8_t>& image) {
+inline Instance instance(const Halide::Buffer<uint8_t>& image, Schedule schedule = Schedule::Cpu) {
     using namespace Halide;
     ImageParam rgb(UInt(8), 3, "rgb");
     rgb.set(image);
@@ -25,8 +27,15 @@ inline Instance instance(const Halide::Buffer<uint8_t>& image) {
     u(x, y) = chroma(-38, -74, 112);
     v(x, y) = chroma(112, -94, -18);
 
-    const int lanes = get_jit_target_from_environment().natural_vector_size<uint8_t>();
-    for (Func plane : {luma, u, v}) plane.vectorize(x, lanes).parallel(y, 8);
+    if (schedule == Schedule::Cpu) {
+        const int lanes = get_jit_target_from_environment().natural_vector_size<uint8_t>();
+        for (Func plane : {luma, u, v}) plane.vectorize(x, lanes).parallel(y, 8);
+    } else if (schedule == Schedule::Gpu) {
+        // One launch: each block makes a tile of luma, and the chroma of the same pixels.
+        Var xi("xi"), yi("yi");
+        luma.gpu_tile(x, y, xi, yi, 32, 16, TailStrategy::GuardWithIf);
+        for (Func plane : {u, v}) plane.gpu_tile(x, y, xi, yi, 16, 8, TailStrategy::GuardWithIf).compute_with(luma, x);
+    }
 
     const int width = image.width(), height = image.height();
     return realizing(Pipeline({luma, u, v}), {Buffer<uint8_t>(width, height), Buffer<uint8_t>(width / 2, height / 2),

@@ -15,6 +15,8 @@ using ir::Expr;
 
 // A stored function's share of a row's upkeep.
 constexpr int kUpkeepCost = 3;
+// What a device computes in about the time of a pass through memory.
+constexpr int kCostOfAPass = 200;
 constexpr size_t kMostEvaluations = 64;
 // Copies of a formula take time to compile, even if each computes another point.
 constexpr int kMostCopiedCost = 1000;
@@ -27,6 +29,8 @@ struct Uses {
     std::set<uint64_t> positions;
     // The same, but counting once the neighbours that a consumer steps over together, as when it halves an image.
     std::set<uint64_t> repeats;
+    // Whether every caller is as `follows_loosely` says.
+    bool is_for_followers = true;
     // It does not vary along some dimension of a consumer, so whole rows of it would be computed again.
     bool is_reused = false;
     bool is_looked_up = false;
@@ -170,6 +174,7 @@ bool is_worth_storing(const ir::Function& function, int cost, const Uses& uses) 
     // Where every use has folded away, inlining would only expand it in vain.
     if (!ir::can_inline(function) || uses.positions.empty()) return true;
     const auto evaluations = static_cast<int>(uses.repeats.size()), copies = static_cast<int>(uses.positions.size());
+    if (uses.is_for_followers && cost <= kCostOfAPass) return false;
     const int bytes = stored_bytes(function);
     const bool is_copy = cost <= (kLoadCost + 1) * bytes;
     // A small table is worth a copy even so, as that is what lets it be read with no border.
@@ -180,6 +185,20 @@ bool is_worth_storing(const ir::Function& function, int cost, const Uses& uses) 
     return (evaluations - 1) * cost > (evaluations * kLoadCost + kStoreCost) * bytes + kUpkeepCost ||
            uses.positions.size() > kMostEvaluations || (copies - 1) * cost > kMostCopiedCost ||
            uses.border_work > kMostBorderWork;
+}
+
+// Whether an output that may be of another size than its leader reads a function at its own point. Its share of a
+// device's block has no constant size, so what it reads cannot be kept in local memory.
+bool follows_loosely(const ir::Pipeline& pipeline, const ir::Function& caller, const bounds::Access& access) {
+    if (!pipeline.is_on_device || caller.leader < 0) return false;
+    const ir::Box& leading = pipeline.functions[caller.leader].domain;
+    if (!leading.empty() && !caller.domain.empty() && leading.back().extent() == caller.domain.back().extent())
+        return false;
+    const auto is_own = [&](Expr e) {
+        return is_const(e) || std::count(caller.variables.begin(), caller.variables.end(), e) > 0;
+    };
+    return std::all_of(access.calls.begin(), access.calls.end(),
+                       [&](Expr call) { return std::all_of(call->args.begin(), call->args.end(), is_own); });
 }
 
 // Storing a function needs bounds on where it is read.
@@ -233,6 +252,7 @@ std::vector<Freedom> choose_stored(ir::Pipeline& pipeline, const ir::KnownSlots&
                 if (callee < 0 || callee == f) continue;
                 add_uses(uses[callee], uses[f], function, axes[f], function.stages[s], access,
                          !pipeline.functions[callee].domain.empty());
+                uses[callee].is_for_followers &= follows_loosely(pipeline, function, access);
                 const bool clamped =
                     std::all_of(access.dimensions.begin(), access.dimensions.end(),
                                 [](const auto& reaches) { return static_cast<bool>(reaches[0].wrap); });

@@ -1,7 +1,11 @@
 #include "opencv/harness.hpp"
 
 #include <cmath>
+#include <cstdlib>
 #include <opencv2/core/utils/logger.hpp>
+
+#include "support/rng.hpp"
+#include "support/targets.hpp"
 
 namespace mh::test {
 namespace {
@@ -39,6 +43,16 @@ const Placement kPlacements[] = {
     {{2, 3}, {0, 0, 2, 3}},   {{131, 2}, {0, 0, 131, 2}},     {{40, 15}, {9, 6, 19, 3}}, {{20, 8}, {0, 4, 13, 4}},
     {{9, 7}, {1, 1, 7, 5}},   {{18, 7}, {0, 0, 18, 7}, true},
 };
+
+// Several blocks of a GPU each way, with rows that start at every alignment.
+const Placement kLargePlacement = {{301, 80}, {3, 1, 295, 78}};
+
+// A device takes a second to build what a CPU does in a millisecond, so MH_TEST_EVERY may thin the comparisons out.
+bool is_left_out() {
+    static Rng rng(1);
+    const char* every = std::getenv("MH_TEST_EVERY");
+    return every != nullptr && rng.below(std::stoi(every)) != 0;
+}
 
 testing::AssertionResult compare(const Differential& operation, const DynamicKernel& kernel, const Placement& place,
                                  bool& both_refuse) {
@@ -106,12 +120,15 @@ testing::AssertionResult matches_opencv(const Differential& operation) {
     // Refusals are expected, and a build with IPP would answer with other numbers than OpenCV's own.
     cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
     cv::ipp::setUseIPP(false);
+    if (is_left_out()) return testing::AssertionSuccess();
     const DynamicKernel kernel(std::make_unique<Body>(operation));
-    for (const Placement& place : kPlacements) {
+    std::vector<Placement> places(std::begin(kPlacements), std::end(kPlacements));
+    if (tests_a_device()) places.push_back(kLargePlacement);
+    for (const Placement& place : places) {
         bool both_refuse = false;
         testing::AssertionResult result = compare(operation, kernel, place, both_refuse);
         // The first placement is an ordinary one. On a single pixel, OpenCV skips some of its checks.
-        if (both_refuse && &place == kPlacements) break;
+        if (both_refuse && &place == places.data()) break;
         if (result) continue;
         result << ", for " << place.region << " of " << place.parent << (place.in_place ? " in place" : "");
         for (const int type : operation.types) result << ", " << cv::typeToString(type);

@@ -1,4 +1,5 @@
 // Each boundary condition, from inside to many periods away.
+#include "ops/batch.hpp"
 #include "ops/elementwise.hpp"
 
 namespace mh::test {
@@ -81,6 +82,7 @@ TEST_P(EachBorder, TakesCoordinatesFromData) {
         EXPECT_TRUE(is_right(concat(mode.name, " of ", width), mode.extend(row.buffer())(cast<int>(in[0])), in,
                              Widths::Several,
                              [&](const int64_t* at) { return extended(mode, row, static_cast<int>(*at)); }));
+        finish_batch();
     }
 }
 

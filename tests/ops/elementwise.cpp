@@ -2,6 +2,9 @@
 
 #include <numeric>
 
+#include "ops/batch.hpp"
+#include "support/targets.hpp"
+
 namespace mh::test {
 namespace {
 
@@ -81,6 +84,11 @@ testing::AssertionResult is_right(const std::string& what, const Expr& value, co
         if (auto result = oracle_gives(expected, unscheduled, what, operands); !result) return result;
     } else {
         expected = oracle_result(unscheduled, expected.shape());
+    }
+
+    if (tests_a_device()) {
+        check_in_a_batch({what, unscheduled, expected, operands});
+        return testing::AssertionSuccess();
     }
 
     uint64_t seed = 0;

@@ -40,7 +40,8 @@ enum class Widths : uint8_t {
     One,
 };
 
-/// Whether the oracle gives `plain`, if there is one, and every target gives what the oracle does.
+/// Whether the oracle gives `plain`, if there is one, and every target gives what the oracle does. With a device
+/// among the targets, their part is left to a batch, which fails the test later.
 testing::AssertionResult is_right(const std::string& what, const Expr& value, const Columns& columns, Widths widths,
                                   const PlainForm& plain = nullptr);
 

@@ -5,6 +5,7 @@
 #include "random/func_model.hpp"
 #include "random/trial.hpp"
 #include "support/error.hpp"
+#include "support/targets.hpp"
 
 namespace mh::test {
 namespace {
@@ -25,6 +26,8 @@ struct Style {
     std::vector<int> sizes;
     bool is_wild = false;
     bool has_control_flow = false;
+    /// Few points, each of enough steps for the threads of a block to share.
+    bool has_long_reductions = false;
 };
 
 /// Makes one definition of the last function in the list.
@@ -95,8 +98,9 @@ private:
             // A scan or a histogram runs along a whole side.
             const bool is_long = ranges.empty() && impure != is_pure_.end() && choices_.percent(50);
             const int min = choices_.around_zero(2);
-            const int extent = is_long ? std::min(style_.sizes[impure - is_pure_.begin()], 70)
-                                       : choices_.among({1, 2, 3, 3, 3, 4, 5, 9, 0});
+            const int extent = style_.has_long_reductions && ranges.empty() ? choices_.between(40, 700)
+                               : is_long ? std::min(style_.sizes[impure - is_pure_.begin()], 70)
+                                         : choices_.among({1, 2, 3, 3, 3, 4, 5, 9, 0});
             const bool is_constant = !choices_.percent(25);
             bounds.push_back(int_argument(choices_, min, is_constant ? 0 : 30));
             bounds.push_back(int_argument(choices_, extent, is_constant ? 0 : 100));
@@ -278,8 +282,11 @@ private:
         style_.is_wild = choices_.percent(40);
         style_.has_control_flow = choices_.percent(25);
         style_.rank = 1 + choices_.weighted({20, 50, 23, 7});
-        const int width = random_width(choices_);
-        const int height = random_height(choices_, style_.rank > 2 ? 3 * style_.rank * width : width);
+        style_.has_long_reductions = tests_a_device() && choices_.percent(35);
+        const int width = style_.has_long_reductions ? choices_.between(1, 9) : random_width(choices_);
+        const int height = style_.has_long_reductions
+                               ? choices_.between(1, 3)
+                               : random_height(choices_, style_.rank > 2 ? 3 * style_.rank * width : width);
         style_.sizes = {width, height, choices_.between(1, 4), choices_.between(1, 3)};
         if (style_.rank > 2 && choices_.percent(30))
             std::rotate(style_.sizes.begin(), style_.sizes.begin() + 2, style_.sizes.begin() + 3);
@@ -376,7 +383,7 @@ private:
             const Choices::Scope scope(choices_, 'D');
             StageGenerator(choices_, functions_, style_).define_pure();
         }
-        choices_.repeat('U', 0, choices_.percent(40) ? 2 : 0,
+        choices_.repeat('U', 0, choices_.percent(style_.has_long_reductions ? 90 : 40) ? 2 : 0,
                         [&] { StageGenerator(choices_, functions_, style_).define_update(); });
     }
 

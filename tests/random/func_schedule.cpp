@@ -6,6 +6,7 @@
 #include "random/loop_directives.hpp"
 #include "random/values.hpp"
 #include "support/error.hpp"
+#include "support/targets.hpp"
 
 namespace mh::test {
 namespace {
@@ -299,6 +300,18 @@ private:
         note(function, ".reorder_storage(" + names + ")");
     }
 
+    LoopLimits::Device device_loops(const Path& path) {
+        if (!tests_a_device() || choices_.percent(15)) return LoopLimits::kNone;
+        const auto has = [&](graph::DeviceUse::Role role) {
+            return std::any_of(path.begin(), path.end(),
+                               [&](const Site& site) { return site.loop.device.role == role; });
+        };
+        if (has(graph::DeviceUse::Thread) || has(graph::DeviceUse::Lane) ||
+            std::any_of(path.begin(), path.end(), is_vectorized))
+            return LoopLimits::kNone;
+        return has(graph::DeviceUse::Block) ? LoopLimits::kThreads : LoopLimits::kGrid;
+    }
+
     /// Shapes the loops of a function that is stored, and tells its producers where they are called.
     void compute_in(int index, const Path& path, double points) {
         FunctionModel& function = functions_[index];
@@ -315,7 +328,8 @@ private:
             for (const auto& [name, range] : model.reduction)
                 extents[name] = {range.extent(), model.has_constant_reduction};
 
-            const LoopLimits limits{static_cast<int>(16 / product_of(path, true)), choices_.percent(6)};
+            const LoopLimits limits{static_cast<int>(16 / product_of(path, true)), choices_.percent(6),
+                                    device_loops(path)};
             const std::string directives = apply_random_directives(choices_, function.func, stage, extents, limits);
             const std::string update = stage == 0 ? "" : concat(".update(", stage - 1, ")");
             const auto applied = [&](const std::string& text) {

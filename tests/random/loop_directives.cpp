@@ -26,6 +26,7 @@ public:
           limits_(limits) {}
 
     std::string generate() {
+        if (limits_.device != LoopLimits::kNone) return for_a_device();
         std::string text;
         choices_.repeat('d', 0, 4, [&] {
             text += unless_a_tail_objects({
@@ -120,9 +121,7 @@ private:
     }
 
     std::string gpu_tile() {
-        const std::vector<int> places = serial_loops([&](int place) {
-            return !loops_[place].is_reduction && !has_between(place, loops_.size(), LoopKind::Vectorized);
-        });
+        const std::vector<int> places = free_loops();
         if (places.empty()) return "";
         const Loop whole = loops_[choices_.among(places)];
         const Loop thread = derived(whole, "t");
@@ -130,6 +129,95 @@ private:
         stage_.gpu_tile(handle(whole), handle(thread), size.value.expr);
         note_split(whole.name, whole.name, thread.name, size.extent);
         return concat(".gpu_tile(", whole.name, ", ", thread.name, ", ", size.value.text, ")");
+    }
+
+    std::string for_a_device() {
+        std::string text;
+        choices_.repeat('d', 0, 2, [&] {
+            text += unless_a_tail_objects({
+                {10, [&] { return split(); }},
+                {10, [&] { return reorder(); }},
+                {5, [&] { return fuse(); }},
+                {10, [&] { return unroll(); }},
+                {10, [&] { return vectorize(); }},
+            });
+        });
+        const Choices::Scope scope(choices_, 'g');
+        const bool has_grid = limits_.device == LoopLimits::kGrid;
+        if (stage_.function()->stages.size() > 1 && choices_.percent(60)) text += share_reduction(has_grid);
+        return text + unless_a_tail_objects({
+                          {has_grid ? 10 : 0, [&] { return gpu_tile(); }},
+                          {has_grid ? 30 : 0, [&] { return gpu_tile_in_a_plane(); }},
+                          {15, [&] { return take_whole_loops(has_grid); }},
+                          {has_grid ? 2 : 0,
+                           [&] {
+                               stage_.gpu_single_thread();
+                               return ".gpu_single_thread()";
+                           }},
+                      });
+    }
+
+    std::vector<int> free_loops() const {
+        return serial_loops([&](int place) {
+            return !loops_[place].is_reduction && !has_between(place, loops_.size(), LoopKind::Vectorized);
+        });
+    }
+
+    std::string gpu_tile_in_a_plane() {
+        const std::vector<int> places = free_loops();
+        if (places.size() < 2) return gpu_tile();
+        const int first = choices_.below(static_cast<int>(places.size()) - 1);
+        const Loop x = loops_[places[first]], y = loops_[places[first + 1]];
+        const Loop xt = derived(x, "t"), yt = derived(y, "t");
+        const Factor width = split_factor();
+        const Factor height = split_factor();
+        stage_.gpu_tile(handle(x), handle(y), handle(xt), handle(yt), width.value.expr, height.value.expr);
+        note_split(x.name, x.name, xt.name, width.extent);
+        note_split(y.name, y.name, yt.name, height.extent);
+        return concat(".gpu_tile(", x.name, ", ", y.name, ", ", xt.name, ", ", yt.name, ", ",
+                      joined({width.value, height.value}), ")");
+    }
+
+    /// Threads inside, and blocks around them.
+    std::string take_whole_loops(bool has_grid) {
+        std::string text;
+        int threads = choices_.among({2, 1, 1, 3, 0}), blocks = has_grid ? choices_.among({1, 2, 3, 0}) : 0;
+        for (const int place : free_loops()) {
+            const Loop loop = loops_[place];
+            if (choices_.percent(15)) continue;
+            if (threads-- > 0) {
+                const bool is_lane = text.empty() && choices_.percent(20);
+                is_lane ? stage_.gpu_lanes(handle(loop)) : stage_.gpu_threads(handle(loop));
+                text += concat(is_lane ? ".gpu_lanes(" : ".gpu_threads(", loop.name, ")");
+            } else if (blocks-- > 0) {
+                stage_.gpu_blocks(handle(loop));
+                text += concat(".gpu_blocks(", loop.name, ")");
+            }
+        }
+        return text;
+    }
+
+    /// Only an update that is proved associative is accepted, and it must keep its result.
+    std::string share_reduction(bool has_grid) {
+        const std::vector<int> places = serial_loops([&](int place) { return loops_[place].is_reduction; });
+        if (places.empty() || has_between(0, loops_.size(), LoopKind::Vectorized)) return "";
+        const Loop loop = loops_[choices_.among(places)];
+        const Loop thread = derived(loop, "t");
+        const Factor size = split_factor();
+        std::string text;
+        try {
+            stage_.atomic();
+            text = ".atomic()";
+            if (!has_grid || choices_.percent(40)) {
+                stage_.gpu_threads(handle(loop));
+                return concat(text, ".gpu_threads(", loop.name, ")");
+            }
+            stage_.gpu_tile(handle(loop), handle(thread), size.value.expr);
+        } catch (const Error&) {
+            return text;
+        }
+        note_split(loop.name, loop.name, thread.name, size.extent);
+        return concat(text, ".gpu_tile(", loop.name, ", ", thread.name, ", ", size.value.text, ")");
     }
 
     std::string hints() {

@@ -22,6 +22,9 @@ struct LoopLimits {
     int copies = 16;
     /// Allows vector and parallel loops inside a vector loop.
     bool nests_in_vectors = false;
+    /// The GPU loops that the stage is to have: none, threads within another's blocks, or blocks of its own too.
+    enum Device : uint8_t { kNone, kThreads, kGrid };
+    Device device = kNone;
 };
 
 /// Gives the directives' text, such as ".vectorize(x, 8)". It adds the extents of the loops that it makes.

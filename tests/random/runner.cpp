@@ -52,14 +52,14 @@ Attempt shrunk(Generator generate, const Attempt& failed) {
     const bool hangs = failure.message.find("hang") == 0;
     const auto replay = [&](const ChoiceTree& tree) {
         Choices choices(tree);
-        return attempt(generate, choices, {failure.target}, hangs ? 2 : 10);
+        return attempt(generate, choices, {failure.target}, tests_a_device() ? 30 : hangs ? 2 : 10);
     };
     const auto still_fails = [&](const ChoiceTree& tree) -> std::optional<ChoiceTree> {
         const Attempt next = replay(tree);
         if (!next.failure || kind_of(*next.failure) != kind_of(failure)) return std::nullopt;
         return next.tree;
     };
-    const int attempts = setting("MH_RANDOM_SHRINK", hangs ? 100 : 2000);
+    const int attempts = setting("MH_RANDOM_SHRINK", hangs || tests_a_device() ? 100 : 2000);
     if (attempts == 0) return failed;
     const Attempt smallest = replay(shrink(failed.tree, still_fails, attempts));
     // A race may not show twice.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/targets.hpp"
+
 namespace mh::test {
 
 int random_width(Choices& choices) {
@@ -10,6 +12,8 @@ int random_width(Choices& choices) {
 }
 
 int random_height(Choices& choices, int row_size) {
+    // A block of a GPU has up to 32 rows.
+    if (tests_a_device() && choices.percent(40)) return choices.between(1, std::clamp(24000 / row_size, 3, 100));
     return choices.between(1, std::clamp(1800 / row_size, 3, choices.percent(25) ? 70 : 12));
 }
 

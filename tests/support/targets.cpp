@@ -1,5 +1,6 @@
 #include "support/targets.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <sstream>
@@ -45,6 +46,10 @@ const std::vector<std::string>& targets() {
     static const std::vector<std::string> names = find_targets();
     return names;
 }
+
+bool is_device(const std::string& target) { return target.rfind("opencl", 0) == 0; }
+
+bool tests_a_device() { return std::any_of(targets().begin(), targets().end(), is_device); }
 
 std::string poisoned(const std::string& target) {
     return target.find("poison_scratch") == std::string::npos ? target + "-poison_scratch" : target;
