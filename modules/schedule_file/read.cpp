@@ -129,6 +129,7 @@ private:
             {"unroll", &DirectiveReader::read_marks, Kind::Unroll, true},
             {"gpu_blocks", &DirectiveReader::read_marks, Kind::GpuBlocks, true},
             {"gpu_threads", &DirectiveReader::read_marks, Kind::GpuThreads, true},
+            {"gpu_tile", &DirectiveReader::read_gpu_tile, Kind::Split, true},
             {"compute_at", &DirectiveReader::read_place, Kind::ComputeAt, false},
             {"store_at", &DirectiveReader::read_place, Kind::StoreAt, false},
             {"compute_with", &DirectiveReader::read_place, Kind::ComputeWith, false},
@@ -185,6 +186,20 @@ private:
 
     void read_vectorize(const Node& node, Kind kind) {
         node.kind == Node::Map ? read_factors(node, kind) : read_marks(node, Kind::Vectorize);
+    }
+
+    void read_gpu_tile(const Node& node, Kind kind) {
+        const char* wanted = "one to three loops with their sizes, such as { x: 16, y: 8 }";
+        if (some_members(node, wanted).size() > 3) fail_shape(node, wanted);
+        std::vector<std::string> order;
+        for (const Node& loop : node.children) {
+            add(kind, loop, {loop.key}).factor = number_of(loop);
+            add(Kind::GpuBlocks, loop, {loop.key + "o"});
+            add(Kind::GpuThreads, loop, {loop.key + "i"});
+            order.push_back(loop.key + "i");
+        }
+        for (const Node& loop : node.children) order.push_back(loop.key + "o");
+        add(Kind::Reorder, node, order);
     }
 
     void read_order(const Node& node, Kind kind) { add(kind, node, names_of(node)); }

@@ -109,6 +109,21 @@ private:
     std::vector<std::pair<int, int>> types_;
 };
 
+/// The moves are those of a CPU's loops, and a device would ignore them.
+std::vector<ScheduleView> without_gpu_loops(std::vector<ScheduleView> functions, SourceLocation where) {
+    for (const ScheduleView& function : functions) {
+        for (const ScheduleView::Definition& definition : function.definitions) {
+            const auto is_plain = [](const ScheduleView::Loop& loop) { return loop.role == loop.NoRole; };
+            if (std::all_of(definition.loops.begin(), definition.loops.end(), is_plain)) continue;
+            throw Error(
+                "cannot tune a kernel that runs on OpenCL or has GPU directives. Tune it on a CPU target, or edit the "
+                "schedule that ScheduleFile::of gives.",
+                where);
+        }
+    }
+    return functions;
+}
+
 struct Contender {
     DynamicKernel kernel;
     ScheduleFile file;
@@ -123,7 +138,7 @@ public:
           options_(options),
           where_(where),
           caller_(arguments, result_count, where),
-          plans_(compiled_schedule(kernel, arguments, where)),
+          plans_(without_gpu_loops(compiled_schedule(kernel, arguments, where), where)),
           plan_(plans_.initial()),
           automatic_{kernel, ScheduleFile::parse(write_document(plans_.functions(), where))},
           best_(automatic_),

@@ -112,7 +112,7 @@ std::vector<ScheduleView> views_of(const driver::Executable& executable) {
     return views;
 }
 
-// The schedule is the same on every target, and this one makes no machine code.
+// The schedule is the same on every CPU target, and this one makes no machine code.
 constexpr const char* kQuickestTarget = "interpreter";
 
 }  // namespace
@@ -144,7 +144,10 @@ std::vector<ScheduleView> compiled_schedule(const DynamicKernel& kernel, const s
     std::vector<const Argument*> all;
     all.reserve(arguments.size());
     for (const Argument& argument : arguments) all.push_back(&argument);
-    return views_of(*kernel.on(Target(kQuickestTarget)).executable(all.data(), static_cast<int>(all.size()), where));
+    const int count = static_cast<int>(all.size());
+    // A device has a schedule of its own, and the oracle has none.
+    const std::vector<ScheduleView> views = views_of(*kernel.executable(all.data(), count, where));
+    return views.empty() ? views_of(*kernel.on(Target(kQuickestTarget)).executable(all.data(), count, where)) : views;
 }
 
 void clear_schedule(const Func& func) {

@@ -55,6 +55,9 @@ void compile_for_device(Compilation& result, const Variant& variant) {
     result.steps = backend::opencl::cut_into_steps(result.lowered.nest, arguments,
                                                    {device.most_threads, device.parameter_bytes, variant.wide_offsets});
     for (const backend::opencl::Kernel& kernel : result.steps.kernels) {
+        if (kernel.local_bytes > device.local_bytes)
+            fail({}, "this pipeline needs ", kernel.local_bytes, " bytes of local memory, and '", device.name, "' has ",
+                 device.local_bytes, ". Run with a smaller MH_OPENCL_THREADS, or use another target.");
         if (kernel.uses_doubles && !device.has_doubles)
             fail({}, "this pipeline computes with doubles, which '", device.name,
                  "' lacks. Use floats, or another target.");

@@ -37,6 +37,9 @@ Device describe(cl::Handle platform, cl::Handle id) {
     device.divides_exactly = (number_of(id, cl::kDeviceSingleFpConfig) & cl::kFpCorrectlyRoundedDivideSqrt) != 0;
     device.most_threads = static_cast<int>(
         std::min(number_of(id, cl::kDeviceMaxWorkGroupSize), number_of(id, cl::kDeviceMaxWorkItemSizes)));
+    const char* threads = std::getenv("MH_OPENCL_THREADS");
+    if (const int most = threads ? std::atoi(threads) : 0; most > 0 && most < device.most_threads)
+        device.most_threads = most;
     device.local_bytes = number_of(id, cl::kDeviceLocalMemSize);
     device.parameter_bytes = number_of(id, cl::kDeviceMaxParameterSize);
     device.largest_allocation = number_of(id, cl::kDeviceMaxMemAllocSize);

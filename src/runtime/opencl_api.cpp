@@ -19,6 +19,11 @@ constexpr const char* kLibrary = "libOpenCL.so.1";
 // The process that loaded it, until that exits.
 pid_t owner = 0;
 
+const char* library_name() {
+    const char* chosen = std::getenv("MH_OPENCL_LIBRARY");
+    return chosen && *chosen ? chosen : kLibrary;
+}
+
 const Api* load() {
     static constexpr const char* kNames[] = {
 #define MH_FUNCTION(name, ...) "cl" #name,
@@ -29,8 +34,7 @@ const Api* load() {
         Api api;
         void* addresses[sizeof(Api) / sizeof(void*)];
     } table;
-    const char* chosen = std::getenv("MH_OPENCL_LIBRARY");
-    void* library = dlopen(chosen && *chosen ? chosen : kLibrary, RTLD_NOW | RTLD_LOCAL);
+    void* library = dlopen(library_name(), RTLD_NOW | RTLD_LOCAL);
     void** address = table.addresses;
     for (const char* name : kNames) {
         if (!library || !(*address++ = dlsym(library, name))) return nullptr;
@@ -51,8 +55,11 @@ const Api* find_api() {
 }
 
 const Api& api() {
-    if (!find_api())
-        fail_call({}, "OpenCL is not installed: ", kLibrary, " cannot be loaded. Install it, or use a CPU target.");
+    if (!find_api()) {
+        fail_call({}, "OpenCL is not installed: ", library_name(),
+                  " cannot be loaded, or lacks OpenCL 1.2's functions.",
+                  " Install it, name it in MH_OPENCL_LIBRARY, or use a CPU target.");
+    }
     return *find_api();
 }
 
@@ -61,7 +68,11 @@ bool is_usable() { return owner == getpid(); }
 void check(Code code, const char* action) {
     if (code == 0) return;
     const bool is_full = code == kMemObjectAllocationFailure || code == kOutOfHostMemory || code == kInvalidBufferSize;
-    fail_call({}, "OpenCL could not ", action, is_full ? ": the device is out of memory" : "", " (error ", code, ").");
+    fail_call({}, "OpenCL could not ", action,
+              is_full                   ? ": the device is out of memory"
+              : code == kOutOfResources ? ": the device is out of resources"
+                                        : "",
+              " (error ", code, "). Use ", is_full ? "smaller images" : "another device", ", or a CPU target.");
 }
 
 }  // namespace mh::runtime::cl

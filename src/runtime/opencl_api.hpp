@@ -32,17 +32,18 @@ enum : uint32_t {
     kQueueProperties = 0x1093,
     kMemSize = 0x1102,
     kMemContext = 0x1106,
-    kProgramNumDevices = 0x1162,
     kProgramDevices = 0x1163,
     kProgramBinarySizes = 0x1165,
     kProgramBinaries = 0x1166,
     kProgramBuildLog = 0x1183,
+    kKernelWorkGroupSize = 0x11B0,
 };
 
 constexpr uint64_t kDeviceTypeCpu = 1 << 1, kDeviceTypeGpu = 1 << 2, kDeviceTypeAll = 0xFFFFFFFF;
 constexpr uint64_t kFpCorrectlyRoundedDivideSqrt = 1 << 7;
 constexpr uint64_t kQueueOutOfOrder = 1, kMemReadWrite = 1, kMapReadAndWrite = 1 | 2;
 constexpr Code kMemObjectAllocationFailure = -4, kOutOfResources = -5, kOutOfHostMemory = -6, kInvalidBufferSize = -61;
+constexpr Code kInvalidWorkGroupSize = -54;
 
 using GetInfo = Code(Handle object, uint32_t name, size_t size, void* value, size_t* needed);
 using Count = Code(Handle object);
@@ -53,6 +54,7 @@ using Count = Code(Handle object);
     X(GetDeviceIDs, Code(Handle, uint64_t, uint32_t, Handle*, uint32_t*))                                             \
     X(GetPlatformInfo, GetInfo) X(GetDeviceInfo, GetInfo) X(GetCommandQueueInfo, GetInfo)                             \
     X(GetMemObjectInfo, GetInfo) X(GetProgramInfo, GetInfo)                                                           \
+    X(GetKernelWorkGroupInfo, Code(Handle, Handle, uint32_t, size_t, void*, size_t*))                                 \
     X(GetProgramBuildInfo, Code(Handle, Handle, uint32_t, size_t, void*, size_t*))                                    \
     X(CreateContext, Handle(const intptr_t*, uint32_t, const Handle*, void*, void*, Code*))                           \
     X(CreateCommandQueue, Handle(Handle, Handle, uint64_t, Code*))                                                    \
@@ -87,7 +89,7 @@ struct Api {
 
 /// Null if OpenCL is not installed.
 const Api* find_api();
-/// Throws if it is not, or if this process was forked from one that had used it.
+/// Throws if it is not.
 const Api& api();
 /// Whether OpenCL's objects may be released. A driver's threads do not survive a fork, and it may end before we do.
 bool is_usable();

@@ -19,6 +19,17 @@ TEST(Directives, TakeOneNameOrAList) {
     EXPECT_EQ(loops_under("gpu_blocks: [c, n], gpu_threads: x"), "x y c:parallel n:parallel");
 }
 
+TEST(Directives, GpuTileIsThatOfFuncs) {
+    Blur read, written;
+    const Var xo, yo, xi, yi;
+    file_of("scheduling: {out: {gpu_tile: {x: 8, y: 4}}}").apply(read.out);
+    written.out.gpu_tile(written.x, written.y, xo, yo, xi, yi, 8, 4);
+    EXPECT_EQ(ScheduleFile::of(read.out).text(), ScheduleFile::of(written.out).text());
+    EXPECT_EQ(loops_under("gpu_tile: {c: 2, x: 4}"), "ci xi y co:parallel xo:parallel n");
+    EXPECT_ERROR("one to three loops", loops_under("gpu_tile: {x: 2, y: 2, c: 2, n: 2}"));
+    EXPECT_ERROR("one to three loops", loops_under("gpu_tile: [x, y]"));
+}
+
 TEST(Directives, ApplyInFileOrderAndMayRepeat) {
     EXPECT_EQ(loops_under("reorder: [c, y], split: {y: 2}, reorder: [yi, x], split: {yo: 2}"), "yi c x yoi yoo n");
     EXPECT_ERROR("cannot parallelize 'yo'", loops_under("parallel: yo, split: {y: 2}"));

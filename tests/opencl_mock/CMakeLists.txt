@@ -1,0 +1,11 @@
+# The library that opencl_test loads in place of OpenCL. What it does not define is found in the real one, which it links.
+find_library(MINIHALIDE_OPENCL_LOADER NAMES libOpenCL.so.1)
+if(MINIHALIDE_OPENCL_LOADER)
+    add_library(opencl_mock MODULE mock.cpp)
+    minihalide_set_options(opencl_mock)
+    target_include_directories(opencl_mock PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_link_options(opencl_mock PRIVATE LINKER:--no-as-needed)
+    target_link_libraries(opencl_mock PRIVATE ${MINIHALIDE_OPENCL_LOADER} ${CMAKE_DL_LIBS})
+    add_dependencies(opencl_test opencl_mock)
+    target_compile_definitions(opencl_test PRIVATE MH_OPENCL_MOCK="$<TARGET_FILE:opencl_mock>")
+endif()
