@@ -8,8 +8,11 @@ import dataclasses
 import functools
 import heapq
 import json
+import os
 import random
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
@@ -721,6 +724,216 @@ def a_sample_is_a_dict_that_is_changed(kernel):
         sample = {"image": image, "junk": 1}
         result = transform(sample)
         yield result is sample, list(result.values()), list(sample.values())
+
+
+@story
+def a_drawing_follows_the_place_that_it_is_given(kernel):
+    @kernel
+    def mark(image, centre, points):
+        mask = np.zeros(image.shape[:2], np.uint8)
+        cv2.circle(mask, centre, 5, 255, -1)
+        cv2.fillPoly(mask, [points], 99)
+        return np.where(mask[..., None] > 0, cv2.blur(image, (5, 5)), image)
+
+    for step, image in enumerate(frames()):
+        yield mark(image, (9 + step % 2, 9), np.array([[0, 0], [30, step], [20, 30]], np.int32))
+
+
+@story
+def weights_are_computed_from_the_image(kernel):
+    @kernel
+    def smear(image):
+        weights = np.zeros((3, 3), np.float32)
+        weights[1, int(image[0, 0, 0]) % 3] = 1
+        shift = np.float32([[1, 0, image[0, 0, 1] % 7], [0, 1, 2]])
+        large = np.zeros((15, 15), np.float32)
+        large[7, int(image[0, 0, 2]) % 15] = 1
+        moved = cv2.warpAffine(image, shift, image.shape[1::-1], flags=cv2.INTER_NEAREST)
+        return cv2.filter2D(moved, -1, weights), cv2.dilate(image, large.astype(np.uint8))
+
+    yield from each(smear)
+
+
+@story
+def a_buffer_is_reused_for_each_frame(kernel):
+    buffer, kept = np.empty((40, 56, 3), np.uint8), []
+
+    def read(source):
+        np.copyto(buffer, source)
+        return buffer
+
+    @kernel
+    def difference(first, second):
+        before = read(first) + 1
+        kept.append(before)
+        return before - read(second)
+
+    for image in frames():
+        yield difference(image, image // 3), kept, buffer
+
+
+@story
+def an_untraced_object_overwrites_what_was_read(kernel):
+    class Camera:
+        def __init__(self):
+            self.frame = np.zeros((40, 56), np.uint8)
+
+    def grab(camera):
+        while True:
+            camera.frame += 3
+            yield
+
+    camera = Camera()
+    ticks = grab(camera)
+
+    @kernel
+    def step(image):
+        before = image + camera.frame
+        next(ticks)
+        return before, image + camera.frame
+
+    yield from each(step, greys())
+
+
+@story
+def helpers_and_methods_are_replaced(kernel):
+    class Filter:
+        gain = 1
+
+        def __call__(self, image):
+            return self.apply(image) * self.gain
+
+        def apply(self, image):
+            return image + 1
+
+    steps, first = [np.flipud], Filter()
+    run = kernel(lambda image: functools.reduce(lambda so_far, step: step(so_far), steps, first(image)))
+    changes = [
+        lambda: setattr(Filter, "gain", 2),
+        lambda: setattr(first, "gain", 3),
+        lambda: setattr(Filter, "apply", lambda self, image: image + 2),
+        lambda: setattr(first, "apply", np.invert),
+        lambda: steps.append(functools.partial(cv2.blur, ksize=(3, 3))),
+        lambda: steps[-1].keywords.update(ksize=(5, 5)),
+    ]
+    for change in [*changes, int]:
+        yield from each(run, frames(2))
+        change()
+
+
+@story
+def the_environment_and_files_are_read_at_each_call(kernel):
+    with tempfile.TemporaryDirectory() as folder:
+        picture, table = f"{folder}/picture.png", Path(folder, "table.npy")
+
+        @kernel
+        def combine(image):
+            cv2.imwrite(picture, image // 2)
+            return cv2.imread(picture) + np.load(table) + len(os.listdir(folder))
+
+        for step, image in enumerate(frames()):
+            np.save(table, np.full(3, step))
+            Path(folder, str(step)).touch()
+            yield combine(image)
+
+
+@story
+def scalars_behave_as_numbers(kernel):
+    @kernel
+    def describe(image, level):
+        counts = collections.Counter(image[0, :9, 0].tolist())
+        names = {0: "dark", 1: "bright"}
+        mean = image.mean()
+        total = 0
+        for row in image[:3]:
+            total += int(row.max())
+        kinds = type(level) is int, np.isscalar(mean), isinstance(mean, float), callable(image), np.ndim(level)
+        return (
+            counts.most_common(1),
+            names[int(mean > level)],
+            "%.2f" % mean,  # noqa: UP031
+            round(mean, 1),
+            total,
+            kinds,
+            level in (60, 61),
+            sorted([level, 60.5]),
+            hasattr(level, "__len__"),
+            hasattr(mean, "__len__"),
+            isinstance(level, collections.abc.Iterable),
+        )
+
+    for level in (60, 61, 60.0, 99):
+        yield from each(lambda image: describe(image, level), frames(2))  # noqa: B023
+
+
+@story
+def a_size_is_a_number_or_a_pair(kernel):
+    @kernel
+    def shrink(image, size):
+        try:
+            width, height = size
+        except TypeError:
+            width = height = size
+        match size:
+            case int():
+                image = image + 1
+            case (_, _):
+                image = image + 2
+        return image[:height, :width]
+
+    for size in (9, (9, 5), [4, 5], 7):
+        yield from each(lambda image: shrink(image, size), frames(2))  # noqa: B023
+
+
+@story
+def results_that_share_memory_still_do(kernel):
+    same = kernel(lambda image: image if image.ndim == 3 else None)
+    halves = kernel(lambda image: (image[:20], image[20:]))
+    for image in frames(3):
+        top, _ = halves(image)
+        top[:] = 0
+        yield same(image) is image, image
+
+
+@story
+def other_arrays_pass_through(kernel):
+    masked = kernel(lambda image: np.ma.masked_less(image + 1, 50).mean(axis=0).filled(0))
+    spectrum = kernel(lambda image: np.abs(np.fft.ifft2(np.fft.fft2(image) * 2)).round().astype(int))
+    packed = kernel(lambda image: np.frombuffer((image + 1).tobytes(), np.uint16).view(np.uint8) + 1)
+    windows = kernel(lambda image: np.lib.stride_tricks.sliding_window_view(image + 1, (3, 3)).max(axis=(2, 3)))
+    for function in (masked, spectrum, packed, windows):
+        yield from each(function, greys())
+
+
+@story
+def counts_are_scattered(kernel):
+    totals = np.zeros(256, int)
+
+    @kernel
+    def count(image):
+        before = totals * 2
+        np.add.at(totals, image, 1)
+        totals[image[0]] += 1
+        image.flat[::7] = 0
+        np.putmask(image, image > 99, 5)
+        return before, np.unique(image, return_counts=True)[1], np.bincount(image.ravel())
+
+    yield from each(count, greys())
+    yield totals
+
+
+@story
+def a_kernel_recurses_and_calls_another(kernel):
+    @kernel
+    def halve(image):
+        return cv2.pyrDown(image)
+
+    @kernel
+    def pyramid(image, levels):
+        return [image] if levels == 0 or image.max() < 90 else [image, *pyramid(halve(image), levels - 1)]
+
+    for levels in (1, 3, 2):
+        yield from each(lambda image: pyramid(image, levels))  # noqa: B023
 
 
 @pytest.mark.parametrize("tell", STORIES, ids=lambda function: function.__name__)

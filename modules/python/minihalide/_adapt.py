@@ -9,6 +9,7 @@ from __future__ import annotations
 import builtins
 import enum
 import functools
+import opcode
 import os
 import sys
 from collections.abc import Callable
@@ -164,6 +165,8 @@ class Adapter:
         return copy
 
     def clone(self, function: FunctionType) -> FunctionType:
+        if opcode.opmap["MATCH_CLASS"] in function.__code__.co_code[::2] and not self.trace.has_effects:
+            raise give_up("`match` would see the classes of lazy values")
         code = code_for(function)
         self.trace.guards.attribute(function, "__code__")
         self.trace.literals |= _literals_in(function.__code__)
@@ -206,6 +209,8 @@ class Adapter:
             raise give_up(f"{name}() cannot be traced")
         if name in ("isinstance", "issubclass"):
             return lambda thing, kinds: value(_stand_in(thing), _classes(kinds))
+        if name == "hasattr":
+            return lambda thing, name: hasattr(thing if type(thing) is Proxy else _stand_in(thing), name)
         if name == "super":
             return lambda *args: Super(*(args or _implicit_arguments(sys._getframe(1))))
         if name == "type":

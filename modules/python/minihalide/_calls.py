@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from types import BuiltinFunctionType, MethodDescriptorType
@@ -140,6 +141,8 @@ def call_real(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any], rea
         trace.note_effect()
     exposed = {id(array): array.exposed() for array in arrays}
     is_foreign = not pure and not _keeps_nothing(function)
+    if is_foreign and _may_write_unseen(function):
+        trace.flush()
     if shares := is_foreign and _may_reach_containers(function, [*args, *kwargs.values()]):
         real_args, real_kwargs = _shared(trace, args, kwargs)
     else:
@@ -165,8 +168,14 @@ def _keeps_nothing(function: Any) -> bool:
 
 def _may_reach_containers(function: Any, values: list[Any]) -> bool:
     """Whether it may read or change a container or a variable of the traced function's."""
-    is_native = isinstance(function, BuiltinFunctionType | MethodDescriptorType)
+    is_native = isinstance(function, BuiltinFunctionType | MethodDescriptorType) and function is not next
     return not is_native or any(type(value) in CONTAINERS for value in values)
+
+
+def _may_write_unseen(function: Any) -> bool:
+    """Whether it may change an array that it is not given, as a camera's driver or a user's generator does."""
+    module = module_of(getattr(function, "__objclass__", function))
+    return function is next or module.partition(".")[0] not in sys.stdlib_module_names
 
 
 def _shared(trace: Trace, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:

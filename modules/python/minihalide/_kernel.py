@@ -37,21 +37,31 @@ class Kernel(_native.Dispatcher):
     #: Whether the undecorated function means the same, so that it can stand in where tracing fails.
     _can_run_plainly = True
     _memo: Memo | None = None
+    _target: str | None = None
+    _takes_out: bool
+    _is_strict: bool
+    _plans: list[Plan]
+    _by_target: dict[str | None, Kernel]
+    #: The copies that `on` makes share it.
+    _shared_parts: list[Parts]
+    #: The user's own, which a traced function may read and change as it does those of a function.
+    _attributes: dict[str, Any]
 
     def __init__(self, function: Callable[..., Any], strict: bool = False) -> None:
         if not callable(function):
             raise Error(f"a kernel is made from a function, but got {type(function).__name__}.")
-        functools.update_wrapper(self, function, updated=())
         code = getattr(function, "__code__", None)
-        self._takes_out = bool(code and "out" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
-        self._is_strict = strict
-        self._target: str | None = None
-        self._plans: list[Plan] = []
-        # The copies that `on` makes share these.
-        self._by_target: dict[str | None, Kernel] = {}
-        self._shared_parts = [Parts()]
-        #: The user's own, which a traced function may read and change as it does those of a function.
-        self._attributes: dict[str, Any] = {}
+        # Past `__setattr__`, since a first call makes a kernel of each of cv2's functions.
+        vars(self).update(
+            {name: getattr(function, name) for name in functools.WRAPPER_ASSIGNMENTS if hasattr(function, name)},
+            __wrapped__=function,
+            _takes_out=bool(code and "out" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]),
+            _is_strict=strict,
+            _plans=[],
+            _by_target={},
+            _shared_parts=[Parts()],
+            _attributes={},
+        )
 
     if TYPE_CHECKING:
 
@@ -66,9 +76,9 @@ class Kernel(_native.Dispatcher):
                 raise AttributeError(f"a kernel has no attribute {name!r}") from None
 
         def __setattr__(self, name, value):
-            # Ours are all set before `_attributes` is, or declared by the class.
+            # Ours are set by the constructor, or have a default in the class.
             is_ours = name in vars(self) or name.startswith("__") or hasattr(type(self), name)
-            (vars(self) if is_ours else vars(self).get("_attributes", vars(self)))[name] = value
+            (vars(self) if is_ours else self._attributes)[name] = value
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)

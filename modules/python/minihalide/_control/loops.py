@@ -78,9 +78,9 @@ def run_loop(trace: Trace, loop: ast.For | ast.While, live: set[str], caller: Fr
             and _depth(loop) < (3 if isinstance(loop, ast.For) else 2)
         ):
             if trace.is_strict:
-                raise StrictError(f"this loop cannot be compiled: {refusal}.", t.line) from None
+                raise trace.fail(StrictError(f"this loop cannot be compiled: {refusal}.", t.line)) from None
             if not trace.has_effects:
-                raise Unsupported(f"a loop over elements cannot be compiled: {t.line}: {refusal}") from None
+                raise trace.fail(Unsupported(f"a loop over elements cannot be compiled: {t.line}: {refusal}")) from None
         return None
 
 
