@@ -68,7 +68,7 @@ public:
             const Type type = function_.types[element];
             const int depth = choices_.weighted({5, 4, 1});
             values.push_back(choices_.one_of<Value>({
-                {12,
+                {style_.has_long_reductions ? 50 : 12,
                  [&] {
                      return generator.combined(call({self_, target}, element), depth);
                  }},
@@ -261,7 +261,7 @@ public:
         choose_style();
         choices_.repeat('I', 1, 2, [&] { add_input(); });
         std::vector<int> computed;
-        choices_.repeat('F', 1, choices_.percent(35) ? 8 : 3, [&] {
+        choices_.repeat('F', 1, style_.has_long_reductions ? 2 : choices_.percent(35) ? 8 : 3, [&] {
             if (!computed.empty() && choices_.percent(15)) add_boundary();
             add_function();
             computed.push_back(last());
@@ -376,6 +376,8 @@ private:
     void add_function() {
         const int rank = random_rank();
         std::vector<Type> types = {choices_.percent(55) ? random_type(choices_) : functions_.back().types[0]};
+        // Only these have atomics.
+        if (style_.has_long_reductions && choices_.percent(50)) types[0] = choices_.percent(50) ? UInt(32) : Int(32);
         choices_.repeat('T', 0, choices_.percent(12) ? 2 : 0, [&] { types.push_back(random_type(choices_)); });
         FunctionModel& function = add("f", rank, types);
         function.func = Func(function.name);
@@ -383,7 +385,7 @@ private:
             const Choices::Scope scope(choices_, 'D');
             StageGenerator(choices_, functions_, style_).define_pure();
         }
-        choices_.repeat('U', 0, choices_.percent(style_.has_long_reductions ? 90 : 40) ? 2 : 0,
+        choices_.repeat('U', style_.has_long_reductions ? 1 : 0, style_.has_long_reductions || choices_.percent(40) ? 2 : 0,
                         [&] { StageGenerator(choices_, functions_, style_).define_update(); });
     }
 

@@ -8,6 +8,7 @@
 namespace mh::test {
 namespace {
 
+using graph::DeviceUse;
 using graph::Loop;
 using graph::LoopKind;
 
@@ -144,11 +145,12 @@ private:
         });
         const Choices::Scope scope(choices_, 'g');
         const bool has_grid = limits_.device == LoopLimits::kGrid;
-        if (stage_.function()->stages.size() > 1 && choices_.percent(60)) text += share_reduction(has_grid);
+        if (choices_.percent(60)) text += share_reduction(has_grid);
+        if (outermost(DeviceUse::Thread) >= 0) return text + take_whole_loops(has_grid, choices_.percent(25) ? 1 : 0);
         return text + unless_a_tail_objects({
                           {has_grid ? 10 : 0, [&] { return gpu_tile(); }},
                           {has_grid ? 30 : 0, [&] { return gpu_tile_in_a_plane(); }},
-                          {15, [&] { return take_whole_loops(has_grid); }},
+                          {15, [&] { return take_whole_loops(has_grid, choices_.among({2, 1, 1, 3, 0})); }},
                           {has_grid ? 2 : 0,
                            [&] {
                                stage_.gpu_single_thread();
@@ -178,18 +180,25 @@ private:
                       joined({width.value, height.value}), ")");
     }
 
+    /// The place of the outermost loop in that role, or -1.
+    int outermost(DeviceUse::Role role) const {
+        int place = static_cast<int>(loops_.size()) - 1;
+        while (place >= 0 && loops_[place].device.role != role) --place;
+        return place;
+    }
+
     /// Threads inside, and blocks around them.
-    std::string take_whole_loops(bool has_grid) {
+    std::string take_whole_loops(bool has_grid, int threads) {
         std::string text;
-        int threads = choices_.among({2, 1, 1, 3, 0}), blocks = has_grid ? choices_.among({1, 2, 3, 0}) : 0;
+        int blocks = has_grid ? choices_.among({1, 2, 3, 0}) : 0;
         for (const int place : free_loops()) {
             const Loop loop = loops_[place];
             if (choices_.percent(15)) continue;
-            if (threads-- > 0) {
+            if (threads-- > 0 && (outermost(DeviceUse::Block) < 0 || place < outermost(DeviceUse::Thread))) {
                 const bool is_lane = text.empty() && choices_.percent(20);
                 is_lane ? stage_.gpu_lanes(handle(loop)) : stage_.gpu_threads(handle(loop));
                 text += concat(is_lane ? ".gpu_lanes(" : ".gpu_threads(", loop.name, ")");
-            } else if (blocks-- > 0) {
+            } else if (place > outermost(DeviceUse::Thread) && blocks-- > 0) {
                 stage_.gpu_blocks(handle(loop));
                 text += concat(".gpu_blocks(", loop.name, ")");
             }
