@@ -20,4 +20,7 @@ std::vector<bool> keep_device_directives(ir::Pipeline& pipeline, const std::vect
 void choose_grids(ir::Pipeline& pipeline, const ir::Arguments& arguments, const std::vector<bool>& is_directed,
                   const std::vector<int>& at_root, int most_threads);
 
+/// After that: a function that is computed in loops which one of its callers has been taken out of, or -1.
+int find_stranded(const ir::Pipeline& pipeline);
+
 }  // namespace mh::autoschedule

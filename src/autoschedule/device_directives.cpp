@@ -1,5 +1,6 @@
 // Which of the user's directives hold on a device.
 #include "autoschedule/device.hpp"
+#include "bounds/footprint.hpp"
 #include "graph/collect.hpp"
 #include "schedule/directives.hpp"
 
@@ -69,6 +70,24 @@ std::vector<bool> keep_device_directives(ir::Pipeline& pipeline, const std::vect
         }
     }
     return is_directed;
+}
+
+int find_stranded(const ir::Pipeline& pipeline) {
+    for (int f = static_cast<int>(pipeline.functions.size()) - 1; f >= 0; --f) {
+        const ir::Function& caller = pipeline.functions[f];
+        if (caller.inlined || caller.output >= 0 || caller.source.schedule.compute.kind != Level::Root ||
+            caller.original->schedule.compute.kind == Level::Root)
+            continue;
+        for (const ir::Stage& stage : caller.stages) {
+            for (const bounds::Access& access : bounds::footprint_of(pipeline, stage).accesses) {
+                const int callee = pipeline.owners[access.buffer];
+                if (callee < 0) continue;
+                const Level& level = pipeline.functions[callee].source.schedule.compute;
+                if (level.kind == Level::At && pipeline.index_of(level.function.lock().get()) > f) return callee;
+            }
+        }
+    }
+    return -1;
 }
 
 }  // namespace mh::autoschedule

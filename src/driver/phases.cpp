@@ -48,6 +48,7 @@ void compile_for_device(Compilation& result, const Variant& variant) {
     const std::vector<bool> is_directed = autoschedule::keep_device_directives(pipeline, result.moved_out);
     import(pipeline, arguments, variant);
     autoschedule::choose_grids(pipeline, arguments, is_directed, result.moved_out, device.most_threads);
+    if (const int f = autoschedule::find_stranded(pipeline); f >= 0) throw lower::DoesNotFit{f};
     // A quarter is left for the trees of reductions, and for the driver.
     const int64_t local_bytes = std::min<int64_t>(device.local_bytes, 1 << 16) / 4 * 3;
     result.lowered = lower::lower(pipeline, arguments,

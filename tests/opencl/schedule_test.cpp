@@ -107,6 +107,18 @@ TEST_F(DeviceSchedule, AProducerTooLargeForLocalMemoryIsComputedWhole) {
     expect_oracle(down, dense({40, 9}));
 }
 
+TEST_F(DeviceSchedule, AnUpdateWithNoScheduleMayLieBetweenABlockAndItsProducer) {
+    Func producer("producer"), scan("scan"), out("out");
+    const RDom r(1, 3);
+    producer(x, y) = x * y;
+    scan(x, y) = producer(x, y);
+    scan(r, y) += scan(r - 1, y);
+    out(x, y) = scan(x % 4, y) + x;
+    out.gpu_tile(x, y, xi, yi, 8, 4);
+    producer.compute_at(out, x).gpu_threads(x, y);
+    expect_oracle(out, dense({19, 9}));
+}
+
 TEST_F(DeviceSchedule, ABlockMayHaveMoreThreadsThanTheDevice) {
     auto [across, down] = blur(edged_noise(70, 40));
     down.gpu_tile(x, y, xi, yi, 128, 128);

@@ -261,11 +261,15 @@ public:
         choose_style();
         choices_.repeat('I', 1, 2, [&] { add_input(); });
         std::vector<int> computed;
-        choices_.repeat('F', 1, style_.has_long_reductions ? 2 : choices_.percent(35) ? 8 : 3, [&] {
-            if (!computed.empty() && choices_.percent(15)) add_boundary();
-            add_function();
-            computed.push_back(last());
-        });
+        choices_.repeat('F', 1,
+                        style_.has_long_reductions ? 2
+                        : choices_.percent(35)     ? 8
+                                                   : 3,
+                        [&] {
+                            if (!computed.empty() && choices_.percent(15)) add_boundary();
+                            add_function();
+                            computed.push_back(last());
+                        });
         program_.outputs[last()] = random_box(functions_.back().dimensions, false);
         choices_.repeat('O', 0, choices_.percent(15) ? 2 : 0, [&] {
             const int output = choices_.among(computed);
@@ -385,7 +389,8 @@ private:
             const Choices::Scope scope(choices_, 'D');
             StageGenerator(choices_, functions_, style_).define_pure();
         }
-        choices_.repeat('U', style_.has_long_reductions ? 1 : 0, style_.has_long_reductions || choices_.percent(40) ? 2 : 0,
+        choices_.repeat('U', style_.has_long_reductions ? 1 : 0,
+                        style_.has_long_reductions || choices_.percent(40) ? 2 : 0,
                         [&] { StageGenerator(choices_, functions_, style_).define_update(); });
     }
 

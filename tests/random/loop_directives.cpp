@@ -150,7 +150,10 @@ private:
         return text + unless_a_tail_objects({
                           {has_grid ? 10 : 0, [&] { return gpu_tile(); }},
                           {has_grid ? 30 : 0, [&] { return gpu_tile_in_a_plane(); }},
-                          {15, [&] { return take_whole_loops(has_grid, choices_.among({2, 1, 1, 3, 0})); }},
+                          {15,
+                           [&] {
+                               return take_whole_loops(has_grid, choices_.among({2, 1, 1, 3, 0}));
+                           }},
                           {has_grid ? 2 : 0,
                            [&] {
                                stage_.gpu_single_thread();
