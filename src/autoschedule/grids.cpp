@@ -16,7 +16,7 @@ using graph::Level;
 using graph::LoopKind;
 using ir::Expr;
 
-constexpr int kThreads = 256;
+constexpr int kThreads = 128;
 // Four bytes fill a word, whatever the number of channels.
 constexpr int kColumns = 4;
 // Past this many pixels around a tile, computing them again costs more than a pass through memory.
@@ -32,7 +32,8 @@ struct Decision {
     // The function in whose blocks it is computed, or itself.
     int root = -1;
     bool can_fuse = true, has_residents = false;
-    int64_t halo = 0;
+    // How much larger than the tile it is, and its first row, counted from the tile's.
+    int64_t halo = 0, top = 0;
     // For a root: the bytes of local memory for each pixel of its tile, and its innermost loop over blocks.
     int64_t local_bytes = 0;
     std::string blocks;
@@ -124,7 +125,7 @@ private:
                              function.source.args == pipeline_.functions[leader].source.args && decision.root < 0;
         const bool fuses = is_free && function.output < 0 && decision.can_fuse && decision.halo <= kWidestHalo;
         decision.root = follows ? leader : fuses ? decision.root : f;
-        if (!fuses) decision.halo = 0;
+        if (!fuses) decision.halo = decision.top = 0;
         if (!is_directed_[f] || function.source.schedule.compute.kind != Level::At)
             function.source.schedule.compute = {Level::Root};
         decisions_[decision.root].has_residents |= decision.root != f;
@@ -140,7 +141,12 @@ private:
                 producer.can_fuse &=
                     is_tiled(f) && !footprint.has_callbacks && (producer.root < 0 || producer.root == decision.root);
                 producer.root = decision.root;
-                if (producer.can_fuse) producer.halo = std::max(producer.halo, decision.halo + halo_of(f, access));
+                if (!producer.can_fuse) continue;
+                producer.halo = std::max(producer.halo, decision.halo + halo_of(f, access));
+                if (producer.halo > kWidestHalo) continue;
+                const int rows = axes_of(pipeline_, pipeline_.functions[callee], arguments_).y;
+                for (const bounds::Reach& reach : access.dimensions[rows])
+                    producer.top = std::min(producer.top, std::max(decision.top + reach.low, -kWidestHalo));
             }
         }
     }
@@ -153,8 +159,7 @@ private:
         // Only an Image may be computed further than it is needed, which keeps every patch whole.
         if (!is_tiled(f) || !footprint.loops.empty() || (is_resident && function.domain.empty())) return;
         const int64_t cost = int64_t{cost_of(function, decision.axes)} * decision.axes.channels;
-        const int64_t largest = kLargestPatch;
-        if (cost * kColumns > largest || decision.axes.channels > kColumns || extent_of(f, decision.axes.x) < 64)
+        if (cost * kColumns > kLargestPatch || decision.axes.channels > kColumns || extent_of(f, decision.axes.x) < 64)
             return;
         decision.columns = kColumns;
         bool is_stencil = false;
@@ -163,8 +168,8 @@ private:
                  access.dimensions.empty() ? std::vector<bounds::Reach>() : access.dimensions.back())
                 is_stencil |= reach.high > reach.low;
         }
-        const int most = is_resident ? (is_stencil ? 2 : 1) : 4;
-        while (decision.rows < most && 2 * cost * kColumns * decision.rows <= largest &&
+        const int most = is_resident ? (is_stencil ? 4 : 2) : 8;
+        while (decision.rows < most && 2 * cost * kColumns * decision.rows <= kLargestPatch &&
                extent_of(f, decision.axes.y) >= 64)
             decision.rows *= 2;
     }
@@ -213,8 +218,10 @@ private:
         place_patch(f, loops, axes.channel >= 0);
         for (const int d : {axes.x, axes.y}) loops.place(function.source.args[d], DeviceUse::Thread);
         if (function.output >= 0) return;
-        function.alignment.assign(function.variables.size(), 1);
-        std::tie(function.alignment[axes.x], function.alignment[axes.y]) = std::pair(decision.columns, decision.rows);
+        function.alignment.resize(function.variables.size());
+        // Columns keep to whole words, but rows can start where they are first needed.
+        function.alignment[axes.x] = {decision.columns, 0};
+        function.alignment[axes.y] = {decision.rows, static_cast<int>(decision.top)};
         schedule.storage_order = {axes.x, axes.y};
         for (int d = 0; d < static_cast<int>(function.variables.size()); ++d) {
             if (d != axes.x && d != axes.y) schedule.storage_order.push_back(d);
@@ -252,7 +259,8 @@ private:
                        : 1;
         };
         // A squarer tile has less halo, and a wider one longer runs of memory.
-        int across = decision.local_bytes > 4 ? 16 : 32;
+        int across = 16;
+        // Blocks that take much local memory are halved, so that enough of them run at once.
         const int threads = decision.local_bytes * decision.rows > 32 ? threads_ / 2 : threads_;
         const int down =
             std::min(std::max(threads / std::min(across, places(0, decision.columns)), 1), places(1, decision.rows));

@@ -35,6 +35,8 @@ struct Uses {
     bool is_reused = false;
     bool is_looked_up = false;
     int64_t border_work = 0;
+    // How many neighbouring points are computed together, and so share what they inline.
+    int sharing = 1;
 };
 
 bool has_directives(const graph::Function& function) {
@@ -182,7 +184,7 @@ bool is_worth_storing(const ir::Function& function, int cost, const Uses& uses) 
                           function.domain[1].extent()->range.hi * function.domain[2].extent()->range.hi <= 256;
     if (uses.is_looked_up) return is_small || cost > 12 * bytes || (!is_copy && !function.domain.empty());
     if (uses.is_reused) return !is_copy;
-    return (evaluations - 1) * cost > (evaluations * kLoadCost + kStoreCost) * bytes + kUpkeepCost ||
+    return (evaluations - 1) * cost / uses.sharing > (evaluations * kLoadCost + kStoreCost) * bytes + kUpkeepCost ||
            uses.positions.size() > kMostEvaluations || (copies - 1) * cost > kMostCopiedCost ||
            uses.border_work > kMostBorderWork;
 }
@@ -240,6 +242,7 @@ std::vector<Freedom> choose_stored(ir::Pipeline& pipeline, const ir::KnownSlots&
         Level& compute = function.source.schedule.compute;
         // A device has no aprons to gain.
         if (pipeline.is_on_device) uses[f].border_work = 0;
+        uses[f].sharing = pipeline.is_on_device ? 2 : 1;
         if (freedoms[f].place &&
             (function.output >= 0 || (!unbounded[f] && is_worth_storing(function, costs[f], uses[f]))))
             compute.kind = Level::Root;

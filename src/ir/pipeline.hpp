@@ -46,8 +46,11 @@ struct Function {
     bool is_stacked = false;
     /// The procedure that changes it before any other function reads it, or -1.
     int procedure = -1;
-    /// Empty, or for each dimension of an Image, the multiple to which what is computed of it is rounded outwards.
-    std::vector<int> alignment;
+    /// Empty, or for each dimension of an Image, the grid to which what is computed of it is rounded outwards.
+    struct Grid {
+        int step = 1, start = 0;
+    };
+    std::vector<Grid> alignment;
 
     // The rest is filled in by import_definitions.
     bool inlined = false;

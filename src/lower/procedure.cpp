@@ -3,6 +3,7 @@
 #include "bounds/facts.hpp"
 #include "ir/index.hpp"
 #include "lower/independence.hpp"
+#include "lower/interior.hpp"
 
 namespace mh::lower {
 namespace {
@@ -52,6 +53,25 @@ void use_loop_bounds(Block& block) {
     }
 }
 
+// The iterations of an innermost loop that reach no border, with a body that tests for none.
+Stmt middle_of(Stmt loop) {
+    bounds::Facts facts;
+    std::vector<Expr> roots, indices;
+    for_each_expr(loop.body, [&](Expr e) { roots.push_back(e); });
+    visit(roots, [&](Expr e) {
+        if (e->op == Op::Call) indices.insert(indices.end(), e->args.begin(), e->args.end());
+        return e->reads_memory;
+    });
+    for_each_stmt(loop.body, [&](const Stmt& stmt) { stmt.variable ? facts.exclude(stmt.variable) : void(); });
+    facts.elsewhere = loop.begin->builder->boolean(true);
+    facts.assume_interior(loop.variable, indices, roots);
+    loop.body = rewritten(loop.body, facts);
+    if (facts.begin) loop.begin = clamp(facts.begin, loop.begin, loop.end);
+    if (facts.end) loop.end = clamp(facts.end, loop.begin, loop.end);
+    loop.end = select(facts.elsewhere, loop.end, loop.begin);
+    return loop;
+}
+
 class ProcedureBuilder {
 public:
     ProcedureBuilder(Context& context, const ir::Stage& stage)
@@ -70,19 +90,20 @@ public:
         return result;
     }
 
-    /// The same as grids for a device; nothing unless all that it does is in loops whose iterations are independent.
-    std::optional<Block> grids(const Block& source) {
+    /// The same with loops that a device's blocks or threads share; nothing unless all of its work is in such loops.
+    std::optional<Block> shared(const Block& source, Stmt::Share share) {
         Block result;
-        for (const Stmt& stmt : source) {
-            if (stmt.kind == Stmt::If && !stmt.value->reads_memory) {
-                std::optional<Block> body = grids(stmt.body);
-                if (!body) return {};
-                append_if(result, stmt.value, std::move(*body));
-            } else if (stmt.kind == Stmt::Let && !stmt.value->reads_memory && stmt.value->variables == 0) {
-                result.push_back(stmt);
-            } else if (!is_counted(stmt) || !grid(stmt, result)) {
-                return {};
-            }
+        for (Stmt stmt : source) {
+            const bool is_pure = is_counted(stmt) ? !stmt.begin->reads_memory && !stmt.end->reads_memory
+                                                  : stmt.value && !stmt.value->reads_memory &&
+                                                        (stmt.kind == Stmt::If || stmt.kind == Stmt::Let);
+            if (!is_pure || has_break(stmt.body)) return {};
+            if (is_counted(stmt) && (share == Stmt::Blocks ? grid(stmt, result) : threads(stmt, result))) continue;
+            if (is_counted(stmt) && share == Stmt::Blocks) return {};
+            std::optional<Block> body = shared(stmt.body, share);
+            if (!body) return {};
+            stmt.kind = is_counted(stmt) ? Stmt::Serial : stmt.kind;
+            result.push_back(with_body(stmt, std::move(*body)));
         }
         return result;
     }
@@ -90,38 +111,90 @@ public:
 private:
     static bool is_shareable(const Stmt& loop) {
         const Independence own = independence_of(loop);
-        return !loop.begin->reads_memory && !loop.end->reads_memory &&
-               (own.is_proved || (loop.kind == Stmt::Parallel && own.is_plausible));
+        return own.is_proved || (loop.kind == Stmt::Parallel && own.is_plausible);
     }
 
+    static void append_shared(Block& out, Stmt::Share share, Expr variable, Expr begin, Expr end, Block body) {
+        const size_t before = out.size();
+        append_loop(out, Stmt::Serial, variable, begin, end, std::move(body));
+        if (out.size() > before) out.back().share = share;
+    }
+
+    // A block takes one iteration if its threads can share the loops inside, and otherwise one for each thread.
     bool grid(const Stmt& loop, Block& out) {
-        const Stmt* inner = nested_loop(loop);
         if (!is_shareable(loop)) {
+            const Stmt* inner = nested_loop(loop);
             if (!inner) return false;
             const Stmt swapped = with_body(*inner, {with_body(loop, inner->body)});
-            return !has_break(loop.body) && independence_of(swapped).is_proved && grid(swapped, out);
+            return independence_of(swapped).is_proved && grid(swapped, out);
         }
-        const bool has_rows = inner && is_shareable(*inner);
-        const Stmt& shared = has_rows ? *inner : loop;
-        // A thread with a long way to go is better alone with few others, so that more blocks run at once.
-        const int64_t threads = has_loops(shared.body) ? 32 : 256;
-        const Expr zero = builder_.index(0), count = (shared.end - shared.begin + (threads - 1)) / threads;
+        const bool goes_down = independence_of(loop).by_columns;
+        if (std::optional<Block> body =
+                has_loops(loop.body) && !goes_down ? shared(loop.body, Stmt::Threads) : std::nullopt)
+            return append_shared(out, Stmt::Blocks, loop.variable, loop.begin, loop.end, std::move(*body)), true;
+        // Threads with a long way to go are spread over many blocks.
+        const int64_t size = has_loops(loop.body) ? 32 : 256;
+        const Expr zero = builder_.index(0), count = (loop.end - loop.begin + (size - 1)) / size;
         const Expr number = builder_.variable(ir::kIndex, ir::counter_range(zero, count), "block"),
-                   first = shared.begin + number * threads;
-        const auto around = [](Block body, Stmt::Share share, Expr variable, Expr begin, Expr end) {
-            Block block;
-            append_loop(block, Stmt::Serial, variable, begin, end, std::move(body));
-            if (!block.empty()) block.back().share = share;
-            return block;
-        };
-        ++depth_;
-        Block body =
-            around(block(shared.body), Stmt::Threads, shared.variable, first, min(first + threads, shared.end));
-        --depth_;
-        body = around(std::move(body), Stmt::Blocks, number, zero, count);
-        append(out,
-               has_rows ? around(std::move(body), Stmt::Blocks, loop.variable, loop.begin, loop.end) : std::move(body));
+                   first = loop.begin + number * size;
+        Block body;
+        append_shared(body, Stmt::Threads, loop.variable, first, min(first + size, loop.end), in_thread(loop.body));
+        append_shared(out, Stmt::Blocks, number, zero, count, std::move(body));
         return true;
+    }
+
+    Block in_thread(const Block& source) {
+        ++depth_;
+        Block body = block(source);
+        --depth_;
+        return body;
+    }
+
+    bool threads(const Stmt& loop, Block& out) {
+        if (has_loops(loop.body)) return false;
+        const bool is_whole = is_shareable(loop);
+        if (is_whole && as_single_store(loop.body)) return in_threads(loop, out), true;
+        const Stmt inside = middle_of(loop);
+        if (!is_shareable(inside)) return is_whole && (in_threads(loop, out), true);
+        const auto edge = [&](Expr begin, Expr end) {
+            if (begin == end) return;
+            if (is_whole) return append_shared(out, Stmt::Threads, loop.variable, begin, end, in_thread(loop.body));
+            // Stores that fall outside may all be aimed at one place, so one thread makes them.
+            Block part;
+            plain(loop.variable, begin, end, loop.body, part);
+            append_shared(out, Stmt::Threads, builder_.variable(ir::kIndex, {0, 1}, "thread"), like(begin, 0),
+                          like(begin, 1), std::move(part));
+        };
+        edge(loop.begin, inside.begin);
+        in_threads(inside, out);
+        edge(inside.end, loop.end);
+        return true;
+    }
+
+    // Each thread takes a few neighbouring iterations, at once where none is cut off or reaches a border.
+    void in_threads(const Stmt& loop, Block& out) {
+        constexpr int64_t kAtOnce = 4;
+        const Expr zero = builder_.index(0), count = (loop.end - loop.begin + (kAtOnce - 1)) / kAtOnce;
+        const Expr number = builder_.variable(ir::kIndex, ir::counter_range(zero, count), "thread"),
+                   first = loop.begin + number * kAtOnce;
+        Block body, rest;
+        Expr whole = builder_.boolean(false);
+        if (const auto writes = independence_of(loop).is_proved ? as_single_store(loop.body) : std::nullopt) {
+            bool is_stale = true;
+            refresh(body, is_stale);
+            Block all{Stmt(Stmt::Store)};
+            for (int64_t i = 0; i < kAtOnce; ++i) {
+                ir::Rewriter step;
+                step.replace(loop.variable, first + i);
+                for (const ir::Write& write : flatten(*writes))
+                    all[0].writes.push_back({write.buffer, write.base, step(write.offset), step(write.value)});
+            }
+            whole = at_most(first + kAtOnce, loop.end) & assume_no_borders(all[0].writes);
+            append_if(body, whole, std::move(all));
+        }
+        append_loop(rest, Stmt::Serial, loop.variable, first, min(first + kAtOnce, loop.end), in_thread(loop.body));
+        append_if(body, invert(whole), std::move(rest));
+        append_shared(out, Stmt::Threads, number, zero, count, std::move(body));
     }
 
     // Loads of the targets from here on come after all that went before.
@@ -260,30 +333,20 @@ private:
             loop.end->reads_memory) {
             return plain(loop.variable, loop.begin, loop.end, loop.body, out);
         }
-        bounds::Facts facts;
-        std::vector<Expr> roots, indices;
-        for_each_expr(loop.body, [&](Expr e) { roots.push_back(e); });
-        visit(roots, [&](Expr e) {
-            if (e->op == Op::Call) indices.insert(indices.end(), e->args.begin(), e->args.end());
-            return e->reads_memory;
-        });
-        for_each_stmt(loop.body, [&](const Stmt& stmt) { stmt.variable ? facts.exclude(stmt.variable) : void(); });
-        facts.elsewhere = builder_.boolean(true);
-        facts.assume_interior(loop.variable, indices, roots);
-        Block middle = rewritten(loop.body, facts);
-        const Expr first = facts.begin ? clamp(facts.begin, loop.begin, loop.end) : loop.begin;
-        const Expr last =
-            select(facts.elsewhere, facts.end ? clamp(facts.end, first, loop.end) : max(loop.end, first), first);
-        if (facts.begin) plain(loop.variable, loop.begin, first, loop.body, out);
-        Stmt inside = with_body(loop, middle);
-        std::tie(inside.begin, inside.end) = std::pair(first, last);
+        Stmt inside = middle_of(loop);
+        const Expr first = inside.begin, last = inside.end;
+        plain_part(loop, loop.begin, first, out);
         if (!(independence_of(inside).is_proved ? vector(inside, out) : running_sums(inside, out))) {
             // What is carried into the first iteration is only there to be read if there is one.
-            Block before = block(carry_last_stores(middle, loop.variable, first));
-            plain(loop.variable, first, last, middle, before);
+            Block before = block(carry_last_stores(inside.body, loop.variable, first));
+            plain(loop.variable, first, last, inside.body, before);
             append_if(out, less(first, last), std::move(before));
         }
-        if (facts.end || !is_const(facts.elsewhere, 1)) plain(loop.variable, last, loop.end, loop.body, out);
+        plain_part(loop, last, loop.end, out);
+    }
+
+    void plain_part(const Stmt& loop, Expr begin, Expr end, Block& out) {
+        if (begin != end) plain(loop.variable, begin, end, loop.body, out);
     }
 
     Context& context_;
@@ -298,7 +361,7 @@ Block lower_procedure(Context& context, const ir::Stage& stage) {
     Block body = stage.body;
     use_loop_bounds(body);
     ProcedureBuilder builder(context, stage);
-    std::optional<Block> grids = context.pipeline.is_on_device ? builder.grids(body) : std::nullopt;
+    std::optional<Block> grids = context.pipeline.is_on_device ? builder.shared(body, Stmt::Blocks) : std::nullopt;
     return grids ? std::move(*grids) : builder.block(body);
 }
 

@@ -112,11 +112,11 @@ Box Demand::bounded(int function, Box needed) const {
     for (size_t d = 0; d < needed.size(); ++d) {
         const auto [first, extent] = pipeline_.functions[function].fixed[d];
         if (first) needed[d].lo = first;
-        if (const std::vector<int>& multiples = pipeline_.functions[function].alignment;
-            !multiples.empty() && multiples[d] > 1) {
+        if (const auto& grids = pipeline_.functions[function].alignment; !grids.empty() && grids[d].step > 1) {
+            const auto [step, start] = grids[d];
             const Interval domain = pipeline_.functions[function].domain[d];
-            needed[d] = {max(needed[d].lo / multiples[d] * multiples[d], domain.lo),
-                         min(needed[d].hi / multiples[d] * multiples[d] + (multiples[d] - 1), domain.hi)};
+            needed[d] = {max((needed[d].lo - start) / step * step + start, domain.lo),
+                         min((needed[d].hi - start) / step * step + (start + step - 1), domain.hi)};
         }
         if (extent && (first || at_root)) needed[d].hi = needed[d].lo + extent - 1;
     }

@@ -90,6 +90,8 @@ public:
         source += kernel_.has_words_in_memory
                       ? concat("global const Words", number, "* words) {\n  const Words", number, " p = *words;\n")
                       : concat("const Words", number, " p) {\n");
+        if (kernel_.local_bytes > 0)
+            source += concat("  local u8 shared[", kernel_.local_bytes, "] __attribute__((aligned(16)));\n");
         source += concat(head_, "  const i32 thread = get_local_id(0);\n", text, "}\n");
         kernel_.uses_doubles = uses_doubles;
         return kernel_;
@@ -97,6 +99,10 @@ public:
 
 private:
     enum Space : uint8_t { Global, Local, Private };
+    struct Taken {
+        Expr base;
+        int64_t start, end;
+    };
     // What the threads of a nest each gather for one place in memory.
     struct Total {
         Op op;
@@ -132,13 +138,35 @@ private:
         return concat("(", pointer_to(base, name_of(type.is_bool() ? UInt(8) : type)), "b", base->id, ")");
     }
 
+    // Local buffers take the first gap among those that are still in use, since more blocks then run at once.
+    int64_t place_in_local(Expr base, int64_t bytes) {
+        int64_t start = 0;
+        auto next = in_local_.begin();
+        for (; next != in_local_.end() && next->start < start + bytes; ++next) start = next->end;
+        in_local_.insert(next, {base, start, start + bytes});
+        kernel_.local_bytes = std::max(kernel_.local_bytes, start + bytes);
+        return start;
+    }
+
     void reserve(const Stmt& stmt, Space space) {
         spaces_[stmt.variable->id] = space;
         const int64_t bytes = ceil_div(stmt.value->value, 16) * 16;
-        const std::string array = concat("u8 b", stmt.variable->id, "[", bytes, "] __attribute__((aligned(16)));");
-        if (space == Private) return line(array);
-        head_ += concat("  local ", array, "\n");
-        kernel_.local_bytes += bytes;
+        line(space == Private ? concat("u8 b", stmt.variable->id, "[", bytes, "] __attribute__((aligned(16)));")
+                              : concat("local u8* const b", stmt.variable->id, " = shared + ",
+                                       place_in_local(stmt.variable, bytes), ";"));
+    }
+
+    // Gives up the local buffers of a block that nothing from `next` on uses.
+    void release(const Block& body, Block::const_iterator next) {
+        const Block rest(next, body.end());
+        for (auto stmt = body.begin(); stmt != next; ++stmt) {
+            if (stmt->kind != Stmt::Reserve) continue;
+            ir::Dependence uses(stmt->variable);
+            bool is_used = false;
+            for_each_expr(rest, [&](Expr e) { is_used |= uses(e); });
+            const auto is_own = [&](const Taken& local) { return local.base == stmt->variable; };
+            if (!is_used) in_local_.erase(std::remove_if(in_local_.begin(), in_local_.end(), is_own), in_local_.end());
+        }
     }
 
     // The last nest is that of the stage itself, whose producers make do with its threads.
@@ -148,6 +176,7 @@ private:
             return;
         }
         const Expr places = places_of(Nest(stmt));
+        if (is_const(places, 1)) return;
         const bool is_exact = is_const(places) && places->value <= kMostThreads;
         kernel_.threads = std::min(static_cast<int>(is_exact ? places->value : kUsualThreads), limits_.threads);
     }
@@ -188,6 +217,7 @@ private:
             const auto stores = [](const Stmt& later) { return has_store(later); };
             const bool is_followed = goes_on || std::any_of(stmt + 1, body.end(), stores);
             if (stmt->kind == Stmt::Reserve) {
+                release(body, stmt);
                 reserve(*stmt, Local);
             } else if (stmt->share == Stmt::Threads) {
                 share_out(Nest(*stmt));
@@ -290,9 +320,9 @@ private:
     // A tree, in which half of the threads take over the others' totals at each step.
     void add_up(const Total& total, const std::string& own) {
         const Type type = total.write.value->type;
-        const std::string tree = concat("tree", kernel_.local_bytes), mine = tree + "[thread]";
-        head_ += concat("  local ", name_of(type), " ", tree, "[", kernel_.threads, "];\n");
-        kernel_.local_bytes += int64_t{type.bytes()} * kernel_.threads;
+        const int64_t start = place_in_local({}, ceil_div(int64_t{type.bytes()} * kernel_.threads, 16) * 16);
+        const std::string tree = concat("((local ", name_of(type), "*)(shared + ", start, "))"),
+                          mine = tree + "[thread]";
         line(concat(mine, " = ", own, ";"));
         open(concat("for (i32 step = ", next_power_of_two(kernel_.threads) / 2, "; step > 0; step /= 2)"));
         line(kBarrier);
@@ -417,6 +447,8 @@ private:
     IdMap<size_t> places_;
     IdMap<Space> spaces_;
     std::vector<Total> totals_;
+    /// In the order of their places.
+    std::vector<Taken> in_local_;
     /// The body that is about to be printed, if all threads go through it; and whether anything follows it.
     std::pair<const Block*, bool> shared_body_;
     bool is_in_thread_ = false;
