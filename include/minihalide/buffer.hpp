@@ -18,6 +18,9 @@ class Buffer : public detail::BufferBase {
     template <typename Pointer>
     using IfAddress = std::enable_if_t<std::is_pointer_v<Pointer> || std::is_null_pointer_v<Pointer>>;
     using Element = std::conditional_t<std::is_void_v<T>, uint8_t, T>;
+    /// What giving out an element, and an address, may lead to.
+    static constexpr uint32_t kTouched = std::is_const_v<T> ? 0U : detail::Storage::kHostDirty,
+                              kPointedAt = kTouched | detail::Storage::kExposed;
     template <int Change>
     using WithRank = Buffer<T, Dims == AnyDims ? AnyDims : Dims + Change>;
 
@@ -89,9 +92,7 @@ public:
     Buffer(Type type, const void* data, const std::vector<Shape>& shape)
         : Buffer(wrap(type, data, shape, {}, {}), {}) {}
     explicit Buffer(const RawBuffer& raw, const std::string& name = {}, SourceLocation where = SourceLocation::here())
-        : Buffer(raw.type, raw.host, raw.dimensions, raw.dim, name, where) {
-        raw_buffer()->flags = raw.flags;
-    }
+        : Buffer(wrap_raw(raw, name, where), where) {}
     /// Another Buffer over the same memory, with a name of its own.
     template <typename U, int Rank, typename Name,
               typename = std::enable_if_t<std::is_convertible_v<const Name&, std::string>>>
@@ -152,11 +153,11 @@ public:
         }
     }
 
-    /// The address of the element at the mins.
-    T* data() const { return reinterpret_cast<Element*>(raw().host); }
+    /// The address of the element at the mins. From then on, a device's results are copied back by each call.
+    T* data() const { return reinterpret_cast<Element*>(on_host(kPointedAt).host); }
     /// Its lowest address, and that just past its highest.
-    T* begin() const { return reinterpret_cast<Element*>(raw().begin()); }
-    T* end() const { return reinterpret_cast<Element*>(raw().end()); }
+    T* begin() const { return reinterpret_cast<Element*>(on_host(kPointedAt).begin()); }
+    T* end() const { return reinterpret_cast<Element*>(on_host(kPointedAt).end()); }
 
     /// The element at these coordinates; those left out are the mins. Throws if it is outside.
     template <typename... Ints, typename = IfInts<Ints...>>
@@ -272,7 +273,7 @@ private:
 
     Element& at(const int* position, int count) const {
         static_assert(!std::is_void_v<T>, "a Buffer<> has no element type: use as<T>() first");
-        return data()[offset_of(position, count)];
+        return reinterpret_cast<Element*>(on_host(kTouched).host)[offset_of(position, count)];
     }
 
     template <typename Change>

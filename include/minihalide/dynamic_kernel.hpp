@@ -98,6 +98,9 @@ public:
     int compile_count() const;
 
 private:
+    /// For a call with these arguments.
+    runtime::Target target_for(const Argument* const* arguments, int argument_count, SourceLocation where) const;
+
     std::shared_ptr<api::KernelState> state_;
     Target target_;
     bool has_target_ = false;

@@ -83,6 +83,16 @@ private:
     std::tuple<Parameters...> parameters_;
 };
 
+/// The view of an array that is written. The last argument is 0.
+template <typename A, typename Held>
+auto output_view(const A& array, Held& held, int) -> decltype(ArrayTraits<A>::output_view(array, held)) {
+    return ArrayTraits<A>::output_view(array, held);
+}
+template <typename A, typename Held>
+ImageView output_view(const A& array, Held& held, long) {
+    return ArrayTraits<A>::view(array, held);
+}
+
 /// An array as a Destination. A new array takes its place only after the call, which may still be reading the old.
 template <typename Reference>
 class ArrayDestination final : public Destination {
@@ -92,12 +102,12 @@ class ArrayDestination final : public Destination {
 
 public:
     explicit ArrayDestination(std::remove_reference_t<Reference>& array) : array_(array) {
-        view = Traits::view(array, held_);
+        view = output_view(array, held_, 0);
     }
 
     bool replace(const ImageShape& shape, SourceLocation where) override {
         if (!kIsVariable || !Traits::can_replace(array_, shape)) return false;
-        view = ArrayTraits<typename Traits::Result>::view(fresh_.emplace(Traits::allocate(shape, where)), held_);
+        view = output_view(fresh_.emplace(Traits::allocate(shape, where)), held_, 0);
         return true;
     }
 
@@ -230,7 +240,8 @@ public:
         return {std::move(*this), {std::forward<Outputs>(outputs)...}};
     }
 
-    /// The same kernel on another target, such as "avx2".
+    /// The same kernel on another target, such as "avx2". Without one, here or in MH_TARGET, a call runs on OpenCL if
+    /// any of its arrays is on a device.
     Kernel on(const Target& target) const {
         Kernel copy = *this;
         static_cast<DynamicKernel&>(copy) = DynamicKernel::on(target);

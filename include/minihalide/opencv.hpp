@@ -1,4 +1,5 @@
-// minihalide with OpenCV 4 or 5: Kernels on cv::Mat, and OpenCV's functions both over Images and at once on arrays.
+// minihalide with OpenCV 4 or 5: Kernels on cv::Mat and cv::UMat, and OpenCV's functions both over Images and at once
+// on arrays.
 #pragma once
 
 #include <opencv2/core.hpp>
@@ -6,4 +7,4 @@
 
 #include "minihalide/imgproc.hpp"
 #include "minihalide/opencv/functions.hpp"
-#include "minihalide/opencv/mat.hpp"
+#include "minihalide/opencv/umat.hpp"

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "minihalide/device_memory.hpp"
 #include "minihalide/expr.hpp"
 
 namespace mh {
@@ -47,15 +48,33 @@ struct RawType {
     uint16_t lanes = 0;
 };
 
-struct DeviceInterface;
+struct RawBuffer;
+
+/// The operations of a device. It is laid out as the start of halide_device_interface_t.
+struct MH_API DeviceInterface {
+    /// OpenCL's. Given any other as `device`, they only keep the flags.
+    static const DeviceInterface* opencl();
+
+    int (*device_malloc)(void* context, RawBuffer* buffer, const DeviceInterface* device);
+    int (*device_free)(void* context, RawBuffer* buffer);
+    int (*device_sync)(void* context, RawBuffer* buffer);
+    void (*device_release)(void* context, const DeviceInterface* device);
+    int (*copy_to_host)(void* context, RawBuffer* buffer);
+    int (*copy_to_device)(void* context, RawBuffer* buffer, const DeviceInterface* device);
+};
 
 /// An array. It is laid out as halide_buffer_t.
 struct MH_API RawBuffer {
     enum Flag : uint8_t { HostDirty = 1, DeviceDirty = 2 };
 
-    /// The flags that say which side was written last. Pipelines use the host's memory whatever they say.
-    bool get_flag(Flag flag) const { return (flags & flag) != 0; }
-    void set_flag(Flag flag, bool value) { flags = value ? flags | flag : flags & ~uint64_t{flag}; }
+    /// Null unless it describes a Buffer, or has been given the `device` and `device_interface` of one.
+    detail::Storage* storage() const {
+        const bool has_handle = device != 0 && device_interface == DeviceInterface::opencl();
+        return static_cast<detail::Storage*>(has_handle ? reinterpret_cast<void*>(device) : padding);  // NOLINT
+    }
+    /// The flags that say which side was written last. Those of a Buffer are in its storage, and not in `flags`.
+    bool get_flag(Flag flag) const { return storage() ? storage()->has(flag) : (flags & flag) != 0; }
+    void set_flag(Flag flag, bool value);
     bool host_dirty() const { return get_flag(HostDirty); }
     bool device_dirty() const { return get_flag(DeviceDirty); }
     void set_host_dirty(bool value = true) { set_flag(HostDirty, value); }
@@ -79,6 +98,7 @@ struct MH_API RawBuffer {
     RawType type;
     int32_t dimensions = 0;
     RawDimension* dim = nullptr;
+    /// A Buffer's own storage.
     void* padding = nullptr;
 };
 
@@ -91,11 +111,25 @@ namespace detail {
 struct BufferContents {
     RawBuffer raw;
     std::vector<RawDimension> shape;
-    /// Null where the memory is the user's. Crops and slices share it.
-    std::shared_ptr<void> allocation;
+    /// Crops and slices share it.
+    std::shared_ptr<Storage> storage;
     std::string name;
     /// What definitions read it through. That owns these contents, hence the weak pointer.
     std::weak_ptr<graph::Parameter> parameter;
+};
+
+/// A device, in any of the ways that Halide names one. The host stands in for all but OpenCL's.
+struct MH_API DeviceChoice {
+    /// OpenCL's, unless HL_JIT_TARGET names another GPU.
+    DeviceChoice();
+    DeviceChoice(const Target& target, void* /*context*/ = nullptr) : target(target) {}
+    DeviceChoice(const std::string& name) : target(name, {}) {}
+    DeviceChoice(DeviceAPI device, const Target& given = get_jit_target_from_environment({}));
+    DeviceChoice(DeviceAPI device, const Target& given, void* /*context*/) : DeviceChoice(device, given) {}
+    DeviceChoice(const DeviceInterface* device);
+    DeviceChoice(const DeviceInterface* device, void* /*context*/) : DeviceChoice(device) {}
+
+    Target target;
 };
 
 /// What every Buffer<T, Dims> is made of.
@@ -167,36 +201,46 @@ public:
     bool contains(int first, Ints... rest) const {
         return contains(std::vector<int>{first, static_cast<int>(rest)...});
     }
-    /// Its description in C.
+    /// Its description in C. Call copy_to_host before reading through that, and set_host_dirty after writing.
     RawBuffer* raw_buffer() const { return &contents().raw; }
 
     /// Gives it new zeroed memory for its present shape; lets go of its memory, and keeps the shape.
     void allocate(SourceLocation where = SourceLocation::here());
     void deallocate();
     /// Whether its memory lasts as long as it does, and whether it has none at all.
-    bool owns_host_memory() const { return contents().allocation != nullptr; }
+    bool owns_host_memory() const { return contents().storage->allocation || contents().storage->owner; }
     bool is_bounds_query() const { return raw().is_bounds_query(); }
     /// Makes this copy undefined.
     void reset() { contents_ = nullptr; }
 
-    /// Halide's calls for device memory. All elements live on the host, so these only keep the flags, and give 0.
+    /// Which of its two copies was written last. Its crops and slices share these, and its memory on the device.
     bool host_dirty() const { return raw().host_dirty(); }
     bool device_dirty() const { return raw().device_dirty(); }
     void set_host_dirty(bool value = true) { raw_buffer()->set_host_dirty(value); }
     void set_device_dirty(bool value = true) { raw_buffer()->set_device_dirty(value); }
-    bool has_device_allocation() const { return raw().device != 0; }
-    int copy_to_host(void* /*context*/ = nullptr) { return set_device_dirty(false), 0; }
+    /// Whether it has memory on a device, and where the lowest byte of all that it shares is.
+    bool has_device_allocation() const;
+    DevicePlace device_place() const;
+    /// Copies back what the device has written. Using its elements on the host does that too. Like the rest, it gives
+    /// 0.
+    int copy_to_host(void* context = nullptr);
+    /// Copies it to a device (see DeviceChoice). Calls use that copy until the host's is written or set dirty.
     template <typename... Device>
-    int copy_to_device(const Device&...) {
-        return set_host_dirty(false), 0;
+    int copy_to_device(const Device&... device) {
+        return send_to(DeviceChoice(device...), true);
     }
+    /// Gives it memory on a device. After either of these, results stay there even if the host's memory is the user's.
     template <typename... Device>
-    int device_malloc(const Device&...) {
-        return device_sync();
+    int device_malloc(const Device&... device) {
+        return send_to(DeviceChoice(device...), false);
     }
-    int device_free(void* context = nullptr) { return copy_to_host(context); }
+    /// Makes the caller's device memory, which must outlive it, its newest copy.
+    void device_wrap(const DevicePlace& place, SourceLocation where = SourceLocation::here());
+    /// Copies back, and lets go of the device's memory.
+    int device_free(void* context = nullptr);
     void device_deallocate() { device_free(); }
-    int device_sync(void* /*context*/ = nullptr) const { return raw(), 0; }
+    /// Waits for the device.
+    int device_sync(void* context = nullptr) const;
 
     /// Renumbers the coordinates so that they start here. No element moves.
     void set_min(const std::vector<int>& mins, SourceLocation where = SourceLocation::here());
@@ -244,6 +288,7 @@ protected:
                            SourceLocation where);
     static BufferBase wrap_dense(Type type, const void* data, const std::vector<int>& sizes, const std::string& name,
                                  SourceLocation where);
+    static BufferBase wrap_raw(const RawBuffer& raw, const std::string& name, SourceLocation where);
     /// New zeroed memory in which dimension storage_order[0] is innermost, and so on.
     static BufferBase allocate_ordered(Type type, const std::vector<int>& sizes, const std::vector<int>& storage_order,
                                        const std::string& name, SourceLocation where);
@@ -253,6 +298,9 @@ protected:
         return *contents_;
     }
     const RawBuffer& raw() const { return contents().raw; }
+    Storage& storage() const { return *raw().storage(); }
+    /// Its description, once the host has the newest elements. `marks` are Storage's.
+    const RawBuffer& on_host(uint32_t marks) const { return storage().use_on_host(marks), raw(); }
     /// Another Buffer over the same memory.
     BufferBase view(const std::string& name = {}) const;
     /// New memory with the same coordinates, and the dimensions in the same order in memory.
@@ -277,6 +325,9 @@ protected:
     void for_each_position(int rank, void (*visit)(void* context, const int* position), void* context) const;
 
 private:
+    static BufferBase describe(Type type, const void* data, std::vector<RawDimension> shape, const std::string& name,
+                               SourceLocation where);
+    int send_to(const DeviceChoice& device, bool copies);
     [[noreturn]] static void fail_undefined();
     [[noreturn]] void fail_dimension(int d, SourceLocation where) const;
     [[noreturn]] void fail_position(const int* position, int count) const;

@@ -10,10 +10,12 @@ mh::JITHandlers handlers_of(void* context) {
     return context ? static_cast<mh::JITUserContext*>(context)->handlers : mh::JITHandlers();
 }
 
-halide_buffer_t& checked(halide_buffer_t* buffer) {
+halide_buffer_t* checked(halide_buffer_t* buffer) {
     if (!buffer) throw mh::RuntimeError("a device function is given a null halide_buffer_t. Pass a real one.");
-    return *buffer;
+    return buffer;
 }
+
+const halide_device_interface_t* opencl() { return mh::DeviceInterface::opencl(); }
 
 }  // namespace
 
@@ -29,26 +31,25 @@ halide_buffer_t& checked(halide_buffer_t* buffer) {
     handler ? handler(static_cast<mh::JITUserContext*>(context), text) : void(std::fputs(text, stderr));
 }
 
-int halide_copy_to_host(void* /*context*/, halide_buffer_t* buffer) {
-    checked(buffer).set_device_dirty(false);
-    return 0;
+int halide_copy_to_host(void* context, halide_buffer_t* buffer) {
+    return opencl()->copy_to_host(context, checked(buffer));
 }
 
-int halide_copy_to_device(void* /*context*/, halide_buffer_t* buffer, const halide_device_interface_t* /*device*/) {
-    checked(buffer).set_host_dirty(false);
-    return 0;
+int halide_copy_to_device(void* context, halide_buffer_t* buffer, const halide_device_interface_t* device) {
+    return opencl()->copy_to_device(context, checked(buffer), device ? device : checked(buffer)->device_interface);
 }
 
-int halide_device_sync(void* /*context*/, halide_buffer_t* buffer) {
-    checked(buffer);
-    return 0;
+int halide_device_sync(void* context, halide_buffer_t* buffer) {
+    return opencl()->device_sync(context, checked(buffer));
 }
 
-int halide_device_malloc(void* context, halide_buffer_t* buffer, const halide_device_interface_t* /*device*/) {
-    return halide_device_sync(context, buffer);
+int halide_device_malloc(void* context, halide_buffer_t* buffer, const halide_device_interface_t* device) {
+    return opencl()->device_malloc(context, checked(buffer), device);
 }
 
-int halide_device_free(void* context, halide_buffer_t* buffer) { return halide_copy_to_host(context, buffer); }
+int halide_device_free(void* context, halide_buffer_t* buffer) {
+    return opencl()->device_free(context, checked(buffer));
+}
 void halide_device_release(void* /*context*/, const halide_device_interface_t* /*device*/) {}
 
 int halide_get_num_threads() { return mh::num_threads(); }
@@ -59,9 +60,11 @@ int halide_set_num_threads(int count) {
     return before;
 }
 
-const halide_device_interface_t* Halide::get_device_interface_for_device_api(DeviceAPI device, const Target& /*target*/,
+const halide_device_interface_t* Halide::get_device_interface_for_device_api(DeviceAPI device, const Target& target,
                                                                              const char* /*error_site*/) {
     static constexpr halide_device_interface_t kHost{halide_device_malloc,  halide_device_free,  halide_device_sync,
                                                      halide_device_release, halide_copy_to_host, halide_copy_to_device};
+    if (device == DeviceAPI::OpenCL || (device == DeviceAPI::Default_GPU && target.has_feature(Target::OpenCL)))
+        return opencl();
     return device == DeviceAPI::None || device == DeviceAPI::Host ? nullptr : &kHost;
 }

@@ -15,6 +15,7 @@ ImageView view_of_buffer(const BufferBase& buffer) {
     const RawDimension channel = raw.dimensions == 3 ? raw.dim[2] : RawDimension{0, 1, 1};
     const int64_t bytes = raw.type.bytes();
     view.data = raw.host;
+    view.storage = raw.storage();
     view.shape = {raw.dim[0].extent, raw.dim[1].extent, channel.extent, depth_of(raw.type)};
     view.channel_step = channel.stride * bytes;
     view.pixel_step = raw.dim[0].stride * bytes;

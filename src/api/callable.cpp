@@ -53,10 +53,12 @@ struct Callable::State {
 
     void run(const std::vector<CallArgument>& given, api::CallContext& context) const {
         api::CompiledPipeline::Slots slots(*compiled);
+        const runtime::Target resolved = target.resolved();
         std::vector<size_t> queries;
         for (size_t i = 0; i < places.size(); ++i) {
             if (places[i] == kEmbedded) {
                 api::write_slots(*compiled->arguments()[i], slots.of(i), {});
+                slots.note(i, api::storage_of(*compiled->arguments()[i]), resolved);
                 continue;
             }
             const CallArgument& argument = given[places[i]];
@@ -66,12 +68,13 @@ struct Callable::State {
             }
             if (argument.is_buffer) {
                 api::write_slots(buffer_of(argument), slots.of(i));
+                slots.note(i, buffer_of(argument).storage(), resolved);
                 if (buffer_of(argument).is_bounds_query()) queries.push_back(i);
             } else {
                 *slots.of(i) = api::word_at(argument.address, argument.type);
             }
         }
-        if (queries.empty()) return compiled->run(slots, target, context, {});
+        if (queries.empty()) return compiled->run(slots, target, resolved, context, {});
         compiled->infer_shapes(queries, slots, target, {});
         for (const size_t i : queries) api::read_shape(slots.of(i), buffer_of(given[places[i]]));
     }

@@ -201,7 +201,8 @@ void CompiledPipeline::cancel() const {
     for (const auto& entry : adapted_) entry.second->cancel();
 }
 
-void CompiledPipeline::run(Slots& slots, const Target& target, CallContext& context, SourceLocation where) const {
+void CompiledPipeline::run(Slots& slots, const Target& target, const runtime::Target& resolved, CallContext& context,
+                           SourceLocation where) const {
     for (size_t i = input_count_; i < arguments().size(); ++i) {
         const size_t first = first_of_tuple_[i - input_count_];
         const driver::BufferView own{*arguments()[i], slots.of(i)}, of_first{*arguments()[first], slots.of(first)};
@@ -212,7 +213,7 @@ void CompiledPipeline::run(Slots& slots, const Target& target, CallContext& cont
         }
     }
     constraints_.check(slots.data(), where);
-    program_for(target, slots.data()).run(target.resolved(), slots.data(), where, &context);
+    program_for(target, slots.data()).run(resolved, slots.data(), where, &context, slots.residents);
 }
 
 void CompiledPipeline::lay_out(size_t argument, Slots& slots, SourceLocation where) const {

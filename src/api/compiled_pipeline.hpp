@@ -4,6 +4,7 @@
 #include "api/call_context.hpp"
 #include "api/constraints.hpp"
 #include "api/rewrites.hpp"
+#include "api/slots.hpp"
 #include "api/specialized_program.hpp"
 
 namespace mh::api {
@@ -44,6 +45,12 @@ public:
         int64_t* data() { return spilled_.empty() ? inline_ : spilled_.data(); }
         /// Those of one argument.
         int64_t* of(size_t argument) { return data() + first_slots_[argument]; }
+        /// Notes the storage, or null, that an argument's address is in, for a call on this target.
+        void note(size_t argument, detail::Storage* storage, const runtime::Target& target) {
+            note_resident({first_slots_[argument], nullptr, nullptr, storage}, target, residents);
+        }
+
+        driver::Residents residents;
 
     private:
         static constexpr int kInline = 128;
@@ -60,8 +67,9 @@ public:
     const std::vector<graph::ParameterPtr>& arguments() const { return program_.pipeline().arguments; }
     size_t input_count() const { return input_count_; }
 
-    /// Checks the constraints, and runs.
-    void run(Slots& slots, const Target& target, CallContext& context, SourceLocation where) const;
+    /// Checks the constraints, and runs. `resolved` is the target's own form.
+    void run(Slots& slots, const Target& target, const runtime::Target& resolved, CallContext& context,
+             SourceLocation where) const;
     void cancel() const;
     /// Gives a buffer the least shape that holds its present coordinates and meets its constraints.
     void lay_out(size_t argument, Slots& slots, SourceLocation where) const;

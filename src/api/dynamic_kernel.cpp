@@ -1,5 +1,6 @@
 // A kernel's traces, and finding the one for a call without a lock.
 #include <atomic>
+#include <cstdlib>
 #include <mutex>
 #include <optional>
 
@@ -52,10 +53,12 @@ public:
         return found ? *found : trace(arguments, is_windowed, where);
     }
 
-    [[gnu::noinline]] void check_and_call(const runtime::Target& target, const Argument* const* arguments,
+    [[gnu::noinline]] void check_and_call(runtime::Target target, bool follows, const Argument* const* arguments,
                                           int argument_count, Destination* const* results, int result_count,
                                           RecentCall* recent, SourceLocation where) {
         const TracedKernel& kernel = traced_for(arguments, argument_count, where);
+        for (int i = 0; follows && i < argument_count; ++i) follow(*arguments[i], target);
+        for (int i = 0; follows && i < result_count; ++i) follow(results[i]->view, target);
         std::optional<RecentCall> unremembered;
         RecentCall& record = recent ? *recent : unremembered.emplace();
         record.checked.reset();
@@ -67,6 +70,16 @@ public:
     runtime::Target default_target(SourceLocation where) {
         if (!has_default_target_.load(std::memory_order_acquire)) read_default_target(where);
         return default_target_;
+    }
+
+    /// That of the device which has an array, if one has and MH_TARGET names none. Call it after default_target.
+    void follow(const ImageView& view, runtime::Target& target) const {
+        if (is_default_named_ || (!view.memory && !(view.storage && view.storage->is_on_device()))) return;
+        if (resident_of(view).present_queue()) target = {runtime::Backend::OpenCl};
+    }
+
+    void follow(const Argument& argument, runtime::Target& target) const {
+        if (argument.kind == Argument::Kind::Image) follow(argument.view, target);
     }
 
     void cancel() const {
@@ -133,6 +146,8 @@ private:
         const runtime::ForkSafeLock lock(target_lock_);
         if (has_default_target_) return;
         default_target_ = get_jit_target_from_environment(where).resolved();
+        const char* name = std::getenv("MH_TARGET");
+        is_default_named_ = name && *name;
         has_default_target_ = true;
     }
 
@@ -148,6 +163,7 @@ private:
     std::atomic<bool> has_default_target_{false};
     std::atomic<int> target_lock_{0};
     runtime::Target default_target_;
+    bool is_default_named_ = false;
 };
 
 }  // namespace api
@@ -170,6 +186,14 @@ DynamicKernel DynamicKernel::scheduled_by(std::shared_ptr<const KernelScheduler>
     return copy;
 }
 
+runtime::Target DynamicKernel::target_for(const Argument* const* arguments, int argument_count,
+                                          SourceLocation where) const {
+    if (has_target_) return target_.resolved();
+    runtime::Target target = state_->default_target(where);
+    for (int i = 0; i < argument_count; ++i) state_->follow(*arguments[i], target);
+    return target;
+}
+
 void DynamicKernel::call(const Argument* const* arguments, int argument_count, Destination* const* results,
                          int result_count, SourceLocation where) const {
     const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);
@@ -186,7 +210,7 @@ void DynamicKernel::call(const Argument* const* arguments, int argument_count, D
         recent->kernel->repeat(*recent, arguments, argument_count, results, result_count, where)) {
         return;
     }
-    state_->check_and_call(target, arguments, argument_count, results, result_count, recent, where);
+    state_->check_and_call(target, !has_target_, arguments, argument_count, results, result_count, recent, where);
 }
 
 std::string DynamicKernel::explain(const Argument* const* arguments, int argument_count, SourceLocation where) const {
@@ -201,19 +225,19 @@ std::vector<ImageShape> DynamicKernel::result_shapes(const Argument* const* argu
 
 std::shared_ptr<const driver::Executable> DynamicKernel::executable(const Argument* const* arguments,
                                                                     int argument_count, SourceLocation where) const {
-    const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);
+    const runtime::Target target = target_for(arguments, argument_count, where);
     return state_->traced_for(arguments, argument_count, where).executable(target, arguments, where);
 }
 
 std::vector<ImageView> DynamicKernel::windows_read(const Argument* const* arguments, int argument_count,
                                                    const std::vector<ImageView>& results, SourceLocation where) const {
-    const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);
+    const runtime::Target target = target_for(arguments, argument_count, where);
     return state_->traced_for(arguments, argument_count, where, true).windows_read(target, arguments, results, where);
 }
 
 void DynamicKernel::call_in_windows(const Argument* const* arguments, int argument_count,
                                     const std::vector<ImageView>& results, SourceLocation where) const {
-    const runtime::Target target = has_target_ ? target_.resolved() : state_->default_target(where);
+    const runtime::Target target = target_for(arguments, argument_count, where);
     state_->traced_for(arguments, argument_count, where, true).call_in_windows(target, arguments, results, where);
 }
 

@@ -26,10 +26,11 @@ constexpr int64_t kLongestJoinedRow = 4096;
 // Whether the pixels go on from the end of one row to the start of the next.
 bool is_continuous(const ImageView& view) { return view.row_step == view.pixel_step * view.shape.width; }
 
-// Whether they differ only in their addresses.
+// Whether they differ only in their addresses, with the first on the host.
 bool is_alike(const ImageView& a, const ImageView& b, bool with_parent) {
-    return a.data && a.shape == b.shape && a.row_step == b.row_step && a.pixel_step == b.pixel_step &&
-           a.channel_step == b.channel_step && a.wrong_rank == b.wrong_rank &&
+    return a.data && !a.memory && !(a.storage && a.storage->is_on_device()) && a.shape == b.shape &&
+           a.row_step == b.row_step && a.pixel_step == b.pixel_step && a.channel_step == b.channel_step &&
+           a.wrong_rank == b.wrong_rank &&
            (!with_parent || (a.left == b.left && a.top == b.top && a.right == b.right && a.bottom == b.bottom));
 }
 
@@ -119,6 +120,15 @@ void TracedKernel::bind_values(const Argument* const* arguments, int64_t* slots,
     requirement.fail(words.data());
 }
 
+driver::Residents TracedKernel::input_residents(const runtime::Target& target, const Argument* const* arguments) const {
+    driver::Residents residents;
+    for (const Input& input : inputs_)
+        note_resident(resident_of(arguments[input.argument]->view, input.first_slot), target, residents);
+    for (const Value& value : captured_)
+        note_resident({value.first_slot, nullptr, nullptr, storage_of(*value.parameter)}, target, residents);
+    return residents;
+}
+
 void TracedKernel::check_result_count(int count, SourceLocation where) const {
     if (count != static_cast<int>(outputs_.size())) {
         fail(where, "the kernel has ", outputs_.size(), " result(s), but was given ", count, " output(s).");
@@ -189,7 +199,10 @@ void TracedKernel::call(const runtime::Target& target, const Argument* const* ar
     for (const Input& input : inputs_) note(arguments[input.argument]->view, input);
     for (size_t i = 0; i < outputs_.size(); ++i) note(results[i]->view, outputs_[i]);
 
-    program_->run(target, slots, where, nullptr, &record.checked);
+    driver::Residents residents = input_residents(target, arguments);
+    for (size_t i = 0; i < outputs_.size(); ++i)
+        note_resident(resident_of(results[i]->view, outputs_[i].first_slot), target, residents);
+    program_->run(target, slots, where, nullptr, residents, &record.checked);
     for (size_t i = 0; i < scalars_.size() && record.checked.is_set(); ++i) {
         const int slot = scalars_[i].first_slot;
         record.is_checked[i] = host_expressions_->reads(slot) || record.checked.executable().checks(slot);
@@ -200,6 +213,7 @@ bool TracedKernel::has_same_captures(const int64_t* slots, SourceLocation where)
     int64_t now[field_offset(graph::kMaxDimensions, Field::Min)];
     for (const Value& value : captured_) {
         write_slots(*value.parameter, now, where);
+        if (detail::Storage* storage = storage_of(*value.parameter)) storage->use_on_host(0);
         if (!std::equal(now, now + graph::slot_count(*value.parameter), slots + value.first_slot)) return false;
     }
     return true;

@@ -1,5 +1,6 @@
 // Calls that compute one window of each result, from one window of each argument.
 #include "api/image_contents.hpp"
+#include "api/slots.hpp"
 #include "api/traced_kernel.hpp"
 #include "support/error.hpp"
 
@@ -83,7 +84,10 @@ void TracedKernel::call_in_windows(const runtime::Target& target, const Argument
         fail(where, "argument ", input.argument + 1, " is read over ", describe_window(read), ", but its window is ",
              describe_window(held), ". Pass at least what windows_read gives.");
     }
-    program_->run(target, bind_windows(arguments, results, where).data(), where);
+    driver::Residents residents = input_residents(target, arguments);
+    for (size_t i = 0; i < results.size(); ++i)
+        note_resident(resident_of(results[i], outputs_[i].first_slot), target, residents);
+    program_->run(target, bind_windows(arguments, results, where).data(), where, nullptr, residents);
 }
 
 }  // namespace mh::api

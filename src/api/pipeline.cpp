@@ -86,6 +86,16 @@ void meet_constraints(const CompiledPipeline& compiled, Realization& outputs, Co
     }
 }
 
+/// Runs a call whose slots are written.
+void run_into(const CompiledPipeline& compiled, const RealizationArg& outputs, CompiledPipeline::Slots& slots,
+              const Target& target, api::CallContext& context, SourceLocation where) {
+    const runtime::Target resolved = target.resolved();
+    const size_t inputs = compiled.input_count();
+    for (size_t i = 0; i < inputs; ++i) slots.note(i, api::storage_of(*compiled.arguments()[i]), resolved);
+    for (size_t i = 0; i < outputs.size(); ++i) slots.note(inputs + i, outputs[i].raw_buffer()->storage(), resolved);
+    compiled.run(slots, target, resolved, context, where);
+}
+
 /// Under NoAsserts, how many of the last values of a lone Tuple have no Buffer and need none.
 size_t surplus_values(const api::PipelineSource& source, size_t buffer_count, const Target& target) {
     if (!target.has_feature(Target::NoAsserts) || source.outputs.size() != 1 || buffer_count == 0) return 0;
@@ -196,7 +206,7 @@ Realization Pipeline::realize(ContextArg user, const std::vector<int32_t>& sizes
         bind_outputs(*compiled, outputs, slots, where);
         bind_inputs(*compiled, slots, where);
         meet_constraints(*compiled, outputs, slots, where);
-        compiled->run(slots, target, context, where);
+        run_into(*compiled, outputs, slots, target, context, where);
     });
     return outputs;
 }
@@ -210,7 +220,7 @@ void Pipeline::realize(ContextArg user, const RealizationArg& outputs, const Tar
         CompiledPipeline::Slots slots(*compiled);
         bind_outputs(*compiled, outputs, slots, where);
         bind_inputs(*compiled, slots, where);
-        compiled->run(slots, target, context, where);
+        run_into(*compiled, outputs, slots, target, context, where);
     });
 }
 

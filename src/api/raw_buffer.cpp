@@ -110,6 +110,30 @@ void require_order(const std::vector<int>& order, size_t rank, SourceLocation wh
     if (!is_valid) fail(where, "an order of dimensions must list each of the Buffer's ", rank, " once, from 0.");
 }
 
+/// Says that the memory at a Buffer's address is its own, or the user's.
+void attach_storage(BufferContents& contents, void* allocation) {
+    RawBuffer& raw = contents.raw;
+    Storage& storage = *(contents.storage = std::make_shared<Storage>());
+    raw.padding = &storage;
+    raw.device = 0;
+    raw.device_interface = nullptr;
+    storage.allocation = allocation;
+    if (!raw.host) return;
+    storage.begin = raw.begin();
+    storage.bytes = static_cast<int64_t>(raw.size_in_bytes());
+    if (allocation) return;
+    const bool has_gaps = raw.size_in_bytes() != raw.number_of_elements() * raw.type.bytes();
+    storage.flags.store(Storage::kExposed | (has_gaps ? Storage::kHasGaps : 0U), std::memory_order_relaxed);
+}
+
+/// Makes a Buffer use the storage of another.
+void share_storage(const RawBuffer& from, std::shared_ptr<Storage> storage, BufferContents& contents) {
+    contents.raw.device = from.device;
+    contents.raw.device_interface = from.device_interface;
+    contents.raw.padding = storage.get();
+    contents.storage = std::move(storage);
+}
+
 /// Gives a shape new memory.
 void attach_memory(BufferContents& contents, BufferBase::Fill fill, SourceLocation where) {
     RawBuffer& raw = contents.raw;
@@ -122,14 +146,14 @@ void attach_memory(BufferContents& contents, BufferBase::Fill fill, SourceLocati
     }
     if (!memory)
         fail(where, "out of memory for a Buffer of ", raw.number_of_elements(), " elements of ", raw.type, ".");
-    contents.allocation = std::shared_ptr<void>(memory, std::free);
     raw.host = static_cast<uint8_t*>(memory) + -reinterpret_cast<uintptr_t>(memory) % kAlignment + bytes_below(raw);
+    attach_storage(contents, memory);
 }
 
 }  // namespace
 
-BufferBase BufferBase::wrap(Type type, const void* data, std::vector<RawDimension> shape, const std::string& name,
-                            SourceLocation where) {
+BufferBase BufferBase::describe(Type type, const void* data, std::vector<RawDimension> shape, const std::string& name,
+                                SourceLocation where) {
     api::require_valid(type, where);
     require_rank(shape.size(), where);
     for (size_t d = 0; d < shape.size(); ++d) require_coordinates(shape[d].min, shape[d].extent, d, where);
@@ -145,6 +169,24 @@ BufferBase BufferBase::wrap(Type type, const void* data, std::vector<RawDimensio
     return buffer;
 }
 
+BufferBase BufferBase::wrap(Type type, const void* data, std::vector<RawDimension> shape, const std::string& name,
+                            SourceLocation where) {
+    BufferBase buffer = describe(type, data, std::move(shape), name, where);
+    attach_storage(*buffer.contents_, nullptr);
+    return buffer;
+}
+
+BufferBase BufferBase::wrap_raw(const RawBuffer& raw, const std::string& name, SourceLocation where) {
+    BufferBase buffer = wrap(raw.type, raw.host, {raw.dim, raw.dim + raw.dimensions}, name, where);
+    Storage* shared = raw.storage();
+    if (shared && raw.host >= shared->begin && raw.host < shared->begin + shared->bytes) {
+        share_storage(raw, shared->shared_from_this(), *buffer.contents_);
+    } else {
+        buffer.storage().change(raw.flags & (RawBuffer::HostDirty | RawBuffer::DeviceDirty), 0);
+    }
+    return buffer;
+}
+
 BufferBase BufferBase::wrap_dense(Type type, const void* data, const std::vector<int>& sizes, const std::string& name,
                                   SourceLocation where) {
     return wrap(type, data, dense_shape(sizes, where), name, where);
@@ -152,7 +194,7 @@ BufferBase BufferBase::wrap_dense(Type type, const void* data, const std::vector
 
 BufferBase BufferBase::allocate(Type type, const std::vector<int>& sizes, const std::string& name, Fill fill,
                                 SourceLocation where) {
-    BufferBase buffer = wrap(type, nullptr, dense_shape(sizes, where), name, where);
+    BufferBase buffer = describe(type, nullptr, dense_shape(sizes, where), name, where);
     attach_memory(*buffer.contents_, fill, where);
     return buffer;
 }
@@ -173,15 +215,14 @@ BufferBase BufferBase::allocate_ordered(Type type, const std::vector<int>& sizes
 void BufferBase::allocate(SourceLocation where) { attach_memory(contents(), Fill::Zeros, where); }
 
 void BufferBase::deallocate() {
-    contents().allocation = nullptr;
-    contents_->raw.host = nullptr;
+    contents().raw.host = nullptr;
+    attach_storage(*contents_, nullptr);
 }
 
 BufferBase BufferBase::view(const std::string& name) const {
     if (!defined()) return *this;
-    BufferBase result = wrap(type(), raw().host, contents().shape, name, {});
-    result.contents_->raw.flags = raw().flags;
-    result.contents_->allocation = contents_->allocation;
+    BufferBase result = describe(type(), raw().host, contents().shape, name, {});
+    share_storage(raw(), contents_->storage, *result.contents_);
     return result;
 }
 
@@ -297,6 +338,8 @@ void BufferBase::embed(int d, int position, SourceLocation where) {
 
 void BufferBase::copy_from(const BufferBase& source, SourceLocation where) {
     source.require(type(), dimensions(), where);
+    source.on_host(0);
+    on_host(Storage::kHostDirty);
     BufferBase from = source.view(), to = view();
     for (int d = 0; d < dimensions(); ++d) {
         const int first = std::max(from.min(d), to.min(d)), last = std::min(from.dim(d).max(), to.dim(d).max());

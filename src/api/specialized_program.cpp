@@ -121,11 +121,12 @@ const SpecializedProgram::Case& SpecializedProgram::case_for(const int64_t* slot
     return *found->second;
 }
 
-void SpecializedProgram::run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context) const {
-    if (stages_.empty()) return general_.run(target, slots, where, context);
+void SpecializedProgram::run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context,
+                             const driver::Residents& residents) const {
+    if (stages_.empty()) return general_.run(target, slots, where, context, residents);
     const Case& chosen = case_for(slots);
     if (chosen.failure) fail_call(where, "no specialization fits this call: ", *chosen.failure);
-    chosen.program->run(target, slots, where, context);
+    chosen.program->run(target, slots, where, context, residents);
 }
 
 std::shared_ptr<const driver::Executable> SpecializedProgram::variant_for(const runtime::Target& target,

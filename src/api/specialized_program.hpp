@@ -20,7 +20,8 @@ public:
     int slot_of(const graph::Parameter& argument) const { return general_.slot_of(argument); }
 
     /// Throws the message of a specialize_fail that the call reaches.
-    void run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context = nullptr) const;
+    void run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context = nullptr,
+             const driver::Residents& residents = {}) const;
     std::shared_ptr<const driver::Executable> variant_for(const runtime::Target& target, const int64_t* slots) const;
     void cancel() const;
     int compile_count() const;

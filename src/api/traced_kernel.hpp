@@ -13,6 +13,10 @@ constexpr int kImageSlotCount = graph::field_offset(3, graph::Field::Min);
 
 /// Writes them. With its parent the buffer is all of that, in coordinates that put the view's first pixel at (0, 0).
 void write_image(const ImageView& view, int element_shift, bool with_parent, int64_t* slots, SourceLocation where);
+/// An array whose address is at a slot.
+inline driver::Resident resident_of(const ImageView& view, int slot = 0) {
+    return {slot, view.memory, view.queue, view.storage};
+}
 /// Its size and type, for messages.
 [[gnu::cold]] std::string describe(const ImageShape& shape);
 
@@ -85,6 +89,8 @@ private:
     /// Every slot of a call in windows.
     std::vector<int64_t> bind_windows(const Argument* const* arguments, const std::vector<ImageView>& results,
                                       SourceLocation where) const;
+    /// Those among the inputs, the outputs being still to add.
+    driver::Residents input_residents(const runtime::Target& target, const Argument* const* arguments) const;
     void check_result_count(int count, SourceLocation where) const;
     ImageShape result_shape(size_t result, const int64_t* words) const;
     /// Gives the images of a pointwise kernel the shape that runs fastest, and tells whether they have one size.

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "driver/buffer_view.hpp"
+#include "driver/residents.hpp"
 #include "runtime/scratch.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
@@ -16,12 +16,6 @@ using Kind = backend::opencl::Step::Kind;
 // Every device takes this many rows of blocks at once.
 constexpr int64_t kMostRows = 65535;
 constexpr size_t kMostContexts = 4;
-
-// Whether some of an output keeps what its buffer holds.
-bool keeps_contents(const graph::Function& function) {
-    const graph::Stage& first = function.stages[0];
-    return function.domain.empty() && (first.is_undefined || first.predicate || first.external);
-}
 
 }  // namespace
 

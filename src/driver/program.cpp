@@ -4,6 +4,7 @@
 #include <mutex>
 #include <typeinfo>
 
+#include "autoschedule/device.hpp"
 #include "driver/checked_call.hpp"
 #include "driver/oracle_executable.hpp"
 #include "driver/running_calls.hpp"
@@ -18,6 +19,7 @@ namespace {
 
 using graph::Field;
 using graph::field_offset;
+using runtime::DeviceCall;
 using FixedSlots = std::vector<std::pair<int, int64_t>>;
 
 struct BufferArgument {
@@ -27,6 +29,7 @@ struct BufferArgument {
     int first_slot;
     bool is_output;
     bool channels_first;
+    Placement::Use use;
 
     BufferView view(const int64_t* slots) const { return {*parameter, slots + first_slot}; }
     const std::string& name() const { return parameter->name; }
@@ -114,11 +117,40 @@ void snapshot(const BufferArgument& input, const Region& read, int64_t* slots, r
     copy_region(original, input.view(slots), read);
 }
 
+/// The same for all of an input that is on the device. The result holds the copy.
+runtime::Queue::Memory snapshot_on_device(const BufferArgument& input, int64_t* slots, SourceLocation where) {
+    DeviceCall& device = *call_of(slots).device;
+    const AddressRange range = checked_addresses(input.view(slots), where);
+    runtime::Queue::Memory copy = device.queue->allocate(range.end - range.begin);
+    device.queue->copy(device.memories[DeviceCall::place_of(range.begin)], DeviceCall::offset_of(range.begin),
+                       copy.get(), 0, range.end - range.begin);
+    slots[input.first_slot] += device.address_of(copy.get()) - range.begin;
+    return copy;
+}
+
+/// Copies what was asked for out of an enlarged output, which is on the host.
+void copy_wanted_part(const BufferArgument& output, const int64_t* slots, const int64_t* caller_slots) {
+    const int64_t* first = caller_slots + output.first_slot;
+    std::vector<int64_t> fields(first, first + graph::slot_count(*output.parameter));
+    std::shared_ptr<void> mapped;
+    if (const DeviceCall* device = call_of(slots).device; device && DeviceCall::is_on_device(fields[0])) {
+        mapped = device->queue->map(device->memories[DeviceCall::place_of(fields[0])]);
+        fields[0] = bit_cast<int64_t>(mapped.get()) + DeviceCall::offset_of(fields[0]);
+    }
+    const BufferView wanted{*output.parameter, fields.data()};
+    copy_region(output.view(slots), wanted, wanted.region());
+}
+
 }  // namespace
 
 struct Program::State {
     [[gnu::cold]] State(graph::Pipeline, FixedSlots);
 
+    void run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context, DeviceCall* device,
+             CheckedCall* checked);
+    [[gnu::noinline]] void place_and_run(runtime::Target target, int64_t* slots, SourceLocation where, void* context,
+                                         const Residents& residents);
+    runtime::Target actual_target(const runtime::Target& target);
     Survey survey(const runtime::Target& target, const int64_t* slots, SourceLocation where) const;
     void execute(const Executable& executable, const VariantKey& key, const int64_t* slots, SourceLocation where) {
         const int status = run_variant(executable, slots, where);
@@ -133,7 +165,7 @@ struct Program::State {
     [[gnu::cold]] void require_separate_outputs(const int64_t* slots, SourceLocation where) const;
     [[gnu::cold]] void make_fit(VariantKey& key, int64_t* slots, runtime::Task& memory, SourceLocation where);
     [[gnu::cold]] bool protect_inputs(const Executable& executable, int64_t* slots, runtime::Task& memory,
-                                      SourceLocation where) const;
+                                      std::vector<runtime::Queue::Memory>& device_copies, SourceLocation where) const;
 
     graph::Pipeline pipeline;
     FixedSlots fixed_slots;
@@ -146,6 +178,8 @@ struct Program::State {
     std::map<std::vector<const graph::Function*>, std::unique_ptr<Program>> parts;
     std::mutex parts_mutex;
     RunningCalls running{pipeline};
+    /// -1 until a call needs to know.
+    std::atomic<int> has_device_directives{-1};
 };
 
 Program::State::State(graph::Pipeline source, FixedSlots fixed)
@@ -163,12 +197,15 @@ Program::State::State(graph::Pipeline source, FixedSlots fixed)
             const auto is_first_extent = [&](const auto& slot) {
                 return slot.first == slot_count + field_offset(0, Field::Extent);
             };
-            const bool is_output = std::any_of(pipeline.outputs.begin(), pipeline.outputs.end(), stores_it);
+            const auto output = std::find_if(pipeline.outputs.begin(), pipeline.outputs.end(), stores_it);
+            const bool is_output = output != pipeline.outputs.end();
+            using Use = Placement::Use;
+            const Use use = !is_output ? Use::Read : keeps_contents(*output->function) ? Use::Update : Use::Write;
             const bool channels_first =
                 argument->dimensions >= 3 && std::any_of(fixed_slots.begin(), fixed_slots.end(), is_first_extent);
             buffers.insert(
                 is_output ? buffers.begin() : buffers.end(),
-                {argument.get(), static_cast<int>(first_slots.size()), slot_count, is_output, channels_first});
+                {argument.get(), static_cast<int>(first_slots.size()), slot_count, is_output, channels_first, use});
         }
         first_slots.push_back(slot_count);
         slot_count += graph::slot_count(*argument);
@@ -247,7 +284,7 @@ void Program::State::run_nonempty_outputs(const runtime::Target& target, int64_t
         part = std::make_unique<Program>(std::move(rest), fixed_slots);
     }
     lock.unlock();
-    part->run(target, slots, where, call_of(slots).context);
+    part->state_->run(target, slots, where, call_of(slots).context, call_of(slots).device, nullptr);
 }
 
 void Program::State::require_separate_outputs(const int64_t* slots, SourceLocation where) const {
@@ -295,17 +332,21 @@ void Program::State::make_fit(VariantKey& key, int64_t* slots, runtime::Task& me
 
 /// Copies each input that an output would overwrite too early, and tells whether any other is overwritten in place.
 bool Program::State::protect_inputs(const Executable& executable, int64_t* slots, runtime::Task& memory,
-                                    SourceLocation where) const {
+                                    std::vector<runtime::Queue::Memory>& device_copies, SourceLocation where) const {
+    const bool is_on_device = call_of(slots).device != nullptr;
     std::vector<Region> regions;
     bool in_place = false;
     for (const BufferArgument& input : buffers) {
         if (input.is_output) continue;
         const BufferView read = input.view(slots);
+        // A device works on copies of the host's arrays anyway.
+        if (is_on_device && !DeviceCall::is_on_device(read.address())) continue;
         for (const BufferArgument& output : buffers) {
             if (!output.is_output) break;
             const BufferView written = output.view(slots);
             if (!checked_addresses(read, where).meets(checked_addresses(written, where))) continue;
-            if (is_same_memory(read, written) && executable.can_run_in_place(input.index, output.index)) {
+            if (!is_on_device && is_same_memory(read, written) &&
+                executable.can_run_in_place(input.index, output.index)) {
                 in_place = true;
                 break;
             }
@@ -316,10 +357,10 @@ bool Program::State::protect_inputs(const Executable& executable, int64_t* slots
             for (int d = 0; d < read.dimensions(); ++d) {
                 part[d] = {std::max(part[d].min, read.span(d).min), std::min(part[d].max, read.span(d).max)};
             }
-            if (may_overlap(read, part, written, written.region())) {
-                snapshot(input, part, slots, memory, where);
-                break;
-            }
+            if (!may_overlap(read, part, written, written.region())) continue;
+            is_on_device ? device_copies.push_back(snapshot_on_device(input, slots, where))
+                         : snapshot(input, part, slots, memory, where);
+            break;
         }
     }
     return in_place;
@@ -332,7 +373,8 @@ void Program::State::run_with_copies(VariantKey& key, const int64_t* caller_slot
     int64_t* slots = own_slots.data();
     runtime::Task memory(key.target().has(runtime::kPoisonScratch));
     make_fit(key, slots, memory, where);
-    if (protect_inputs(*cache.get(key), slots, memory, where)) {
+    std::vector<runtime::Queue::Memory> device_copies;
+    if (protect_inputs(*cache.get(key), slots, memory, device_copies, where)) {
         key.set_in_place();
         // There can be no second attempt with wide offsets once the input is partly overwritten.
         key.set_wide_offsets();
@@ -342,9 +384,52 @@ void Program::State::run_with_copies(VariantKey& key, const int64_t* caller_slot
     if (checked && std::equal(slots, slots + slot_count, caller_slots)) remember(executable, key, slots, *checked);
 
     for (const BufferArgument& buffer : buffers) {
-        const BufferView computed = buffer.view(slots), wanted = buffer.view(caller_slots);
-        if (buffer.is_output && computed.address() != wanted.address()) copy_region(computed, wanted, wanted.region());
+        if (buffer.is_output && slots[buffer.first_slot] != caller_slots[buffer.first_slot])
+            copy_wanted_part(buffer, slots, caller_slots);
     }
+}
+
+runtime::Target Program::State::actual_target(const runtime::Target& target) {
+    if (!target.has(runtime::kOnlyAsScheduled)) return target;
+    if (has_device_directives < 0) has_device_directives = autoschedule::has_device_directives(pipeline) ? 1 : 0;
+    return has_device_directives != 0 ? target : runtime::host_target(target);
+}
+
+void Program::State::place_and_run(runtime::Target target, int64_t* slots, SourceLocation where, void* context,
+                                   const Residents& residents) {
+    target = actual_target(target);
+    Placement placement(target, residents, where);
+    // Inputs first, since placing an output stops its storage from being trusted.
+    for (auto buffer = buffers.rbegin(); buffer != buffers.rend(); ++buffer) {
+        for (const Resident& resident : residents) {
+            if (resident.slot == buffer->first_slot) placement.place(resident, *buffer->parameter, buffer->use, slots);
+        }
+    }
+    run(target, slots, where, context, placement.call(), nullptr);
+    placement.finish();
+}
+
+void Program::State::run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context,
+                         DeviceCall* device, CheckedCall* checked) {
+    runtime::Call call(context);
+    call.device = device;
+    const RunningCalls::Entry entry(running, call);
+    slots[graph::kCallSlot] = bit_cast<int64_t>(&call);
+    slots[graph::kThreadsSlot] = runtime::thread_count();
+    Survey found = survey(target, slots, where);
+    if (found.has_empty_output) return run_nonempty_outputs(target, slots, where);
+    if (found.unallocated) {
+        fail_call(where, "the buffer '", found.unallocated->name(), "' has a null address. Give it memory first.");
+    }
+    if (!found.may_alias) {
+        const VariantCache::Lease executable = cache.get(found.key);
+        if (executable->fits(slots)) {
+            execute(*executable, found.key, slots, where);
+            if (checked) remember(executable, found.key, slots, *checked);
+            return;
+        }
+    }
+    run_with_copies(found.key, slots, where, checked);
 }
 
 Program::Program(graph::Pipeline pipeline, FixedSlots fixed_slots)
@@ -377,29 +462,17 @@ int Program::slot_of(const graph::Parameter& argument) const {
 }
 
 std::shared_ptr<const Executable> Program::variant_for(const runtime::Target& target, const int64_t* slots) const {
-    return state_->cache.get(state_->survey(target, slots, {}).key).share();
+    runtime::Target actual = state_->actual_target(target);
+    if (actual.backend == runtime::Backend::OpenCl && actual.device < 0)
+        actual.device = static_cast<int8_t>(runtime::choose_device(""));
+    return state_->cache.get(state_->survey(actual, slots, {}).key).share();
 }
 
 void Program::run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context,
-                  CheckedCall* checked) const {
-    runtime::Call call(context);
-    const RunningCalls::Entry entry(state_->running, call);
-    slots[graph::kCallSlot] = bit_cast<int64_t>(&call);
-    slots[graph::kThreadsSlot] = runtime::thread_count();
-    Survey found = state_->survey(target, slots, where);
-    if (found.has_empty_output) return state_->run_nonempty_outputs(target, slots, where);
-    if (found.unallocated) {
-        fail_call(where, "the buffer '", found.unallocated->name(), "' has a null address. Give it memory first.");
-    }
-    if (!found.may_alias) {
-        const VariantCache::Lease executable = state_->cache.get(found.key);
-        if (executable->fits(slots)) {
-            state_->execute(*executable, found.key, slots, where);
-            if (checked) state_->remember(executable, found.key, slots, *checked);
-            return;
-        }
-    }
-    state_->run_with_copies(found.key, slots, where, checked);
+                  const Residents& residents, CheckedCall* checked) const {
+    if (target.backend == runtime::Backend::OpenCl || !residents.empty())
+        return state_->place_and_run(target, slots, where, context, residents);
+    state_->run(target, slots, where, context, nullptr, checked);
 }
 
 bool Program::repeat(const CheckedCall& checked, int64_t* slots, SourceLocation where) const {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "driver/compile.hpp"
+#include "driver/residents.hpp"
 
 namespace mh::driver {
 
@@ -25,9 +25,9 @@ public:
     /// Compiles if it must, checks, and runs. The result is right however the buffers overlap, and when more of an
     /// output must be computed than its buffer holds. It fills in the thread count, and may change the other slots.
     /// Callbacks are given `context`, and what one throws comes out of here.
-    /// If the call succeeds and can be repeated, `checked` is set.
+    /// If the call succeeds and can be repeated, `checked` is set. Buffers that are not `residents` are on the host.
     void run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context = nullptr,
-             CheckedCall* checked = nullptr) const;
+             const Residents& residents = {}, CheckedCall* checked = nullptr) const;
     /// Runs a call with the slots that `run` left, but for what `checked` lets differ. No address may be null. False,
     /// with nothing done, if the buffers overlap in another way or the number of threads has changed.
     bool repeat(const CheckedCall& checked, int64_t* slots, SourceLocation where) const;

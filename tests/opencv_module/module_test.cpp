@@ -33,6 +33,25 @@ cv::Exception exception_of(const Action& action) {
 
 Image brighter(Image src, Param<int> amount) { return src + amount; }
 
+// By itself OpenCV takes only a GPU, and it decides once.
+const bool kHasDevice = setenv("OPENCV_OPENCL_DEVICE", ":CPU:", 0) == 0;
+
+TEST(Module, UMatsStayOnTheDevice) {
+    if (!kHasDevice || !cv::ocl::useOpenCL()) GTEST_SKIP() << "OpenCV finds no OpenCL device";
+    const cv::mh::Kernel brighten(brighter);
+    const cv::Mat src = noise(40, 50, CV_8UC3);
+    cv::UMat from, to;
+    src.copyTo(from);
+    brighten(from, 9, to);
+    cv::mh::flip(to, from, 0);
+    EXPECT_THAT(brighten.explain(from, 9), HasSubstr("opencl"));
+    EXPECT_TRUE(from.u->hostCopyObsolete() && to.u->hostCopyObsolete() && !from.u->data && !to.u->data);
+    cv::Mat expected, result;
+    cv::flip(src + cv::Scalar::all(9), expected, 0);
+    from.copyTo(result);
+    EXPECT_TRUE(same(result, expected));
+}
+
 TEST(Module, KernelsTakeEveryKindOfArray) {
     const cv::mh::Kernel brighten(brighter);
     const cv::Mat src = noise(40, 50, CV_8UC3), expected = src + cv::Scalar::all(9);

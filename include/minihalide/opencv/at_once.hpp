@@ -7,12 +7,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <forward_list>
 #include <functional>
 
 #include "minihalide/image_operators.hpp"
 #include "minihalide/imgproc/filter_kernel.hpp"
 #include "minihalide/opencv/kernel_cache.hpp"
-#include "minihalide/opencv/mat.hpp"
+#include "minihalide/opencv/umat.hpp"
 
 namespace mh {
 namespace at_once {
@@ -65,6 +66,24 @@ inline const cv::Mat* as_mat(cv::InputArray array) {
     return is_kind(array, cv::_InputArray::MAT) ? static_cast<const cv::Mat*>(array.getObj()) : nullptr;
 }
 
+/// The same for a cv::UMat.
+inline const cv::UMat* as_umat(cv::InputArray array) {
+    return is_kind(array, cv::_InputArray::UMAT) ? static_cast<const cv::UMat*>(array.getObj()) : nullptr;
+}
+
+/// What must outlive a call: the arrays that are not a cv::Mat, and the memory of outputs that have been replaced.
+struct Kept {
+    /// A view of any array, which is valid while this lives.
+    ImageView view(cv::InputArray array, cv::AccessFlag access) {
+        const cv::Mat* mat = as_mat(array);
+        if (const cv::UMat* umat = mat ? nullptr : as_umat(array)) return umats.emplace_front().view(*umat, access);
+        return ArrayTraits<cv::Mat>::view(mat ? *mat : mats.emplace_back(array.getMat()));
+    }
+
+    std::forward_list<ArrayTraits<cv::UMat>::Held> umats;
+    std::vector<cv::Mat> mats;
+};
+
 /// Whether it is a double, a cv::Scalar or a short cv::Vec.
 inline bool is_scalar(cv::InputArray array) {
     return is_kind(array, cv::_InputArray::MATX) && CV_MAT_CN(array.getFlags()) == 1 && array.getSz().area() <= 4;
@@ -76,6 +95,13 @@ inline std::vector<cv::Mat> listed(cv::InputArrayOfArrays arrays) {
     std::vector<cv::Mat> mats;
     arrays.getMatVector(mats);
     return mats;
+}
+
+/// The same for a std::vector<cv::UMat> or a lone cv::UMat, with nothing mapped; empty for any other.
+inline std::vector<cv::UMat> listed_umats(cv::InputArrayOfArrays arrays) {
+    std::vector<cv::UMat> umats;
+    if (arrays.isUMatVector() || arrays.isUMat()) arrays.getUMatVector(umats);
+    return umats;
 }
 
 /// `array`, as the operand beside `other`.
@@ -92,28 +118,31 @@ using Outputs = std::initializer_list<const cv::_OutputArray*>;
 class ArrayOutput final : public Destination {
 public:
     /// What must outlive the call is added to `kept`.
-    ArrayOutput(const cv::_OutputArray& array, std::vector<cv::Mat>& kept) : array_(array), kept_(kept) {
-        const cv::Mat* mat = as_mat(array);
-        view = ArrayTraits<cv::Mat>::view(mat ? *mat : kept.emplace_back(array.getMat()));
+    ArrayOutput(const cv::_OutputArray& array, Kept& kept) : array_(array), kept_(kept) {
+        view = kept.view(array, cv::ACCESS_RW);
     }
 
     bool replace(const ImageShape& shape, SourceLocation where) override {
         const int type = ArrayTraits<cv::Mat>::type(shape, where);
         if (array_.fixedSize() || (array_.fixedType() && array_.type() != type)) return false;
         // The old memory may be an input's.
-        if (const cv::Mat* old = as_mat(array_); old && old->data) kept_.push_back(*old);
+        if (const cv::Mat* old = as_mat(array_); old && old->data) kept_.mats.push_back(*old);
         if (array_.needed()) array_.create(shape.height, shape.width, type);
+        if (as_umat(array_)) {
+            view = kept_.view(array_, cv::ACCESS_RW);
+            return true;
+        }
         cv::Mat mat = array_.needed() ? array_.getMat() : cv::Mat(shape.height, shape.width, type);
         // A std::vector is a row, whichever way it was asked for.
         if (mat.rows != shape.height) mat = mat.reshape(0, shape.height);
         view = ArrayTraits<cv::Mat>::view(mat);
-        if (!as_mat(array_)) kept_.push_back(std::move(mat));
+        if (!as_mat(array_)) kept_.mats.push_back(std::move(mat));
         return true;
     }
 
 private:
     const cv::_OutputArray& array_;
-    std::vector<cv::Mat>& kept_;
+    Kept& kept_;
 };
 
 /// One call. `add` takes each argument; if no kernel is cached, `read` then gives each one's symbolic form, in order.
@@ -173,8 +202,9 @@ public:
     }
 
     void add(cv::InputArray array) {
-        const cv::Mat* mat = as_mat(array);
-        pass(mat ? *mat : kept_.emplace_back(array.getMat()));
+        const ImageView view = kept_.view(array, cv::ACCESS_READ);
+        key_.add() = static_cast<uint64_t>(view.shape.channels) << 8 | view.shape.depth;
+        arguments_.add(view);
     }
     Image read(cv::InputArray) { return (*images_)[next_++]; }
 
@@ -184,12 +214,15 @@ public:
     Image read(Optional optional) { return optional.array.empty() ? Image() : read(optional.array); }
 
     void add(Several several) {
-        const std::vector<cv::Mat> mats = listed(several.arrays);
-        add(static_cast<double>(mats.size()));
-        for (const cv::Mat& mat : mats) pass(kept_.emplace_back(mat));
+        const std::vector<cv::UMat> umats = listed_umats(several.arrays);
+        const std::vector<cv::Mat> mats = umats.empty() ? listed(several.arrays) : std::vector<cv::Mat>();
+        add(static_cast<double>(umats.size() + mats.size()));
+        for (const cv::UMat& umat : umats) add(cv::_InputArray(umat));
+        for (const cv::Mat& mat : mats) add(cv::_InputArray(kept_.mats.emplace_back(mat)));
     }
     std::vector<Image> read(Several several) {
-        std::vector<Image> images(listed(several.arrays).size());
+        const size_t umats = listed_umats(several.arrays).size();
+        std::vector<Image> images(umats > 0 ? umats : listed(several.arrays).size());
         for (Image& image : images) image = read(several.arrays);
         return images;
     }
@@ -295,11 +328,6 @@ private:
         return choice;
     }
 
-    void pass(const cv::Mat& mat) {
-        add(mat.type());
-        arguments_.add(mat);
-    }
-
     Expr next_number() { return numbers_[next_++]; }
 
     // One value for all channels makes faster code than one for each.
@@ -326,8 +354,7 @@ private:
     SourceLocation where_;
     Key key_;
     ShortList<Argument, 16> arguments_;
-    /// The headers of arrays that are not a cv::Mat, and the memory of outputs that have been replaced.
-    std::vector<cv::Mat> kept_;
+    Kept kept_;
     /// While tracing: what stands for each of `arguments_`, and which is read next.
     std::vector<Expr> numbers_;
     const std::vector<Image>* images_ = nullptr;

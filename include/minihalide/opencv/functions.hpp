@@ -15,8 +15,8 @@ void run_into(cv::OutputArray output, SourceLocation where, const Rest&... rest)
 }
 
 /// `run` with so many outputs.
-template <typename... Rest>
-void run_into_each(cv::Mat* first, size_t count, SourceLocation where, const Rest&... rest) {
+template <typename Array, typename... Rest>
+void run_into_each(Array* first, size_t count, SourceLocation where, const Rest&... rest) {
     const std::vector<cv::_OutputArray> arrays(first, first + count);
     std::vector<const cv::_OutputArray*> outputs(count);
     for (size_t i = 0; i < count; ++i) outputs[i] = &arrays[i];
@@ -297,6 +297,14 @@ void split(cv::InputArray src, std::vector<cv::Mat>& mv, MH_WHERE) {
     const cv::Mat whole = src.getMat();
     mv.resize(whole.channels());
     split(whole, mv.data(), where);
+}
+
+template <typename = void>
+void split(cv::InputArray src, std::vector<cv::UMat>& mv, MH_WHERE) {
+    using namespace at_once;
+    const cv::UMat whole = src.getUMat();
+    mv.resize(whole.channels());
+    run_into_each(mv.data(), mv.size(), where, MH_FORMULA(split), cv::_InputArray(whole));
 }
 
 template <typename = void>

@@ -8,6 +8,31 @@
 
 namespace mh {
 
+namespace detail {
+
+/// Fills in all but the address of a cv::Mat or a cv::UMat, which lies in an array of so many bytes.
+template <typename M>
+void describe_mat(const M& mat, int64_t whole_bytes, ImageView& view) {
+    view.shape = {mat.cols, mat.rows, mat.channels(), mat.depth()};
+    view.channel_step = static_cast<int64_t>(mat.elemSize1());
+    view.pixel_step = view.channel_step * mat.channels();
+    view.row_step = view.pixel_step * mat.cols;
+    // OpenCV 5's arrays of fewer dimensions are one row.
+    if (mat.dims < 2) return;
+    const int64_t row_bytes = view.row_step;
+    view.row_step = static_cast<int64_t>(mat.step[0]);
+    if (whole_bytes <= view.row_step * (mat.rows - 1) + row_bytes) return;
+    cv::Size whole;
+    cv::Point origin;
+    mat.locateROI(whole, origin);
+    view.left = origin.x;
+    view.top = origin.y;
+    view.right = whole.width - origin.x - mat.cols;
+    view.bottom = whole.height - origin.y - mat.rows;
+}
+
+}  // namespace detail
+
 /// A cv::Mat or a cv::Mat_ of any channel count and step is used where it lies. A region of interest sees its parent.
 template <typename A>
 struct ArrayTraits<A, std::enable_if_t<std::is_base_of_v<cv::Mat, A>>> {
@@ -19,15 +44,7 @@ struct ArrayTraits<A, std::enable_if_t<std::is_base_of_v<cv::Mat, A>>> {
         if (mat.dims > 2) view.wrong_rank = mat.dims;
         if (mat.dims > 2 || !mat.data || mat.rows == 0 || mat.cols == 0) return view;
         view.data = mat.data;
-        view.shape = {mat.cols, mat.rows, mat.channels(), mat.depth()};
-        view.channel_step = static_cast<int64_t>(mat.elemSize1());
-        view.pixel_step = view.channel_step * mat.channels();
-        view.row_step = view.pixel_step * mat.cols;
-        // OpenCV 5's arrays of fewer dimensions are one row.
-        if (mat.dims < 2) return view;
-        const int64_t row_bytes = view.row_step;
-        view.row_step = static_cast<int64_t>(mat.step[0]);
-        if (mat.dataend - mat.datastart > view.row_step * (mat.rows - 1) + row_bytes) locate(mat, view);
+        detail::describe_mat(mat, mat.dataend - mat.datastart, view);
         return view;
     }
 
@@ -54,17 +71,6 @@ struct ArrayTraits<A, std::enable_if_t<std::is_base_of_v<cv::Mat, A>>> {
                         where);
         }
         return CV_MAKETYPE(shape.depth, shape.channels);
-    }
-
-private:
-    static void locate(const cv::Mat& mat, ImageView& view) {
-        cv::Size whole;
-        cv::Point origin;
-        mat.locateROI(whole, origin);
-        view.left = origin.x;
-        view.top = origin.y;
-        view.right = whole.width - origin.x - mat.cols;
-        view.bottom = whole.height - origin.y - mat.rows;
     }
 };
 

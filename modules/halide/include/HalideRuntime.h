@@ -1,4 +1,4 @@
-// Halide's C names for types and buffers, and the functions of its runtime that make sense on the host.
+// Halide's C names for types and buffers, and the functions of its runtime.
 #pragma once
 
 #include <cstddef>
@@ -38,16 +38,6 @@ constexpr halide_type_t halide_type_of() {
     return mh::type_of<T>();
 }
 
-/// The operations of a device. The host stands in for all of them.
-struct mh::DeviceInterface {
-    int (*device_malloc)(void* context, RawBuffer* buffer, const DeviceInterface* device);
-    int (*device_free)(void* context, RawBuffer* buffer);
-    int (*device_sync)(void* context, RawBuffer* buffer);
-    void (*device_release)(void* context, const DeviceInterface* device);
-    int (*copy_to_host)(void* context, RawBuffer* buffer);
-    int (*copy_to_device)(void* context, RawBuffer* buffer, const DeviceInterface* device);
-};
-
 extern "C" {
 
 /// Each hands text to a handler of `context`, a JITUserContext*. Without one, an error is thrown as a RuntimeError,
@@ -55,7 +45,7 @@ extern "C" {
 MH_API void halide_error(void* context, const char* message);
 MH_API void halide_print(void* context, const char* text);
 
-/// As the methods of Buffer: they keep the dirty flags, and give 0.
+/// As the methods of Buffer: they give 0. For a halide_buffer_t that is no Buffer's, they only keep the flags.
 MH_API int halide_copy_to_host(void* context, halide_buffer_t* buffer);
 MH_API int halide_copy_to_device(void* context, halide_buffer_t* buffer, const halide_device_interface_t* device);
 MH_API int halide_device_malloc(void* context, halide_buffer_t* buffer, const halide_device_interface_t* device);

@@ -42,7 +42,7 @@ Buffer<> to_buffer(nb::handle object, const std::string& name) {
         shape.emplace_back(0, static_cast<int32_t>(extent), static_cast<int32_t>(stride));
     }
     Buffer<> buffer(type, PyArray_DATA(array), static_cast<int>(shape.size()), shape.data(), name);
-    buffer.shared_contents()->allocation = std::shared_ptr<void>(object.inc_ref().ptr(), release);
+    buffer.shared_contents()->storage->owner = std::shared_ptr<void>(object.inc_ref().ptr(), release);
     return buffer;
 }
 
@@ -55,9 +55,8 @@ nb::object to_array(const Buffer<>& buffer) {
     }
     nb::object owner = nb::cast(Buffer<>(buffer));
     auto* dtype = reinterpret_cast<PyArray_Descr*>(to_dtype(buffer.type()).release().ptr());
-    nb::object array =
-        nb::steal(PyArray_NewFromDescr(&PyArray_Type, dtype, buffer.dimensions(), extents.data(), strides.data(),
-                                       buffer.raw_buffer()->host, NPY_ARRAY_WRITEABLE, nullptr));
+    nb::object array = nb::steal(PyArray_NewFromDescr(&PyArray_Type, dtype, buffer.dimensions(), extents.data(),
+                                                      strides.data(), buffer.data(), NPY_ARRAY_WRITEABLE, nullptr));
     if (!array.is_valid() || PyArray_SetBaseObject(as_array(array), owner.release().ptr()) < 0)
         throw nb::python_error();
     return array;

@@ -35,7 +35,7 @@ void run_as_opencv(const std::function<void()>& work, SourceLocation where) {
 void call(const DynamicKernel& kernel, std::initializer_list<Input> inputs,
           std::initializer_list<const _OutputArray*> outputs, SourceLocation where) {
     const std::vector<const Argument*> arguments = arguments_of(inputs);
-    std::vector<Mat> kept;
+    at_once::Kept kept;
     std::deque<at_once::ArrayOutput> arrays;
     std::vector<Destination*> results;
     for (const _OutputArray* output : outputs) results.push_back(&arrays.emplace_back(*output, kept));

@@ -4,7 +4,7 @@
 
 #include <functional>
 #include <minihalide/minihalide.hpp>
-#include <minihalide/opencv/mat.hpp>
+#include <minihalide/opencv/umat.hpp>
 
 #include "opencv2/minihalide/functions.hpp"
 
@@ -19,10 +19,13 @@ CV_EXPORTS void run_as_opencv(const std::function<void()>& work, SourceLocation 
 
 /// An argument of a kernel, with the array that it views.
 struct Input {
-    explicit Input(InputArray array) : mat(array.getMat()), argument(mat) {}
+    explicit Input(InputArray array)
+        : mat(array.isUMat() ? Mat() : array.getMat()),
+          argument(array.isUMat() ? Argument(held.view(array.getUMat(), ACCESS_READ)) : Argument(mat)) {}
     explicit Input(const Argument& number) : argument(number) {}
 
     Mat mat;
+    ArrayTraits<UMat>::Held held;
     Argument argument;
 };
 
