@@ -24,7 +24,7 @@ target_link_libraries(bench_headline PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(bench_headline PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(bench_headline PROPERTIES BUILD_RPATH $ORIGIN)
 
-add_headline_side(headline_first opencv_side.cpp ../pipelines/nine.cpp ../pipelines/trial.cpp)
+add_headline_side(headline_first opencv_side.cpp photo.cpp ../pipelines/nine.cpp ../pipelines/trial.cpp)
 target_compile_definitions(headline_first PRIVATE IS_FIRST_SIDE MH_PHOTO="${PROJECT_SOURCE_DIR}/examples/photo.png")
 target_link_libraries(headline_first PRIVATE minihalide::opencv opencv_core opencv_imgproc PNG::PNG)
 

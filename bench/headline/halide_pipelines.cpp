@@ -212,7 +212,9 @@ void motion(Draft& d) {
 }
 
 Target target_named(const std::string& name) {
-    return name == "avx512" ? get_host_target() : Target("x86-64-linux-sse41-avx-avx2-fma-f16c");
+    const Target avx2("x86-64-linux-sse41-avx-avx2-fma-f16c");
+    if (name == "opencl") return avx2.with_feature(Target::OpenCL).with_feature(Target::CLDoubles);
+    return name == "avx512" ? get_host_target() : avx2;
 }
 
 // The words are NAME TARGET KNOBS SCHEDULER WIDTH HEIGHT THREADS OBJECT, where SCHEDULER is "hand" or an autoscheduler.
@@ -229,7 +231,11 @@ void compile(const std::vector<std::string>& words) {
     if (scheduler == "hand") {
         draft.schedule_by_hand();
     } else {
-        const AutoschedulerParams parameters(scheduler, {{"parallelism", words.at(6)}});
+        AutoschedulerParams parameters(scheduler, {{"parallelism", words.at(6)}});
+        if (target.has_gpu_feature() && scheduler == "Mullapudi2016") {
+            // It has a parallelism of its own for a GPU.
+            parameters.extra = {{"experimental_gpu_schedule", "1"}};
+        }
         scheduler[0] = static_cast<char>(std::tolower(scheduler[0]));
         load_plugin(HALIDE_LIBRARIES "/libautoschedule_" + scheduler + ".so");
         pipeline.apply_autoscheduler(target, parameters);
@@ -242,11 +248,11 @@ void compile(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace headline
 
-// With one argument, it writes Halide's runtime to that object file.
+// With the arguments [TARGET] OBJECT, it writes Halide's runtime to that object file.
 int main(int argc, char** argv) {
     try {
-        if (argc == 2) {
-            Halide::compile_standalone_runtime(argv[1], headline::target_named("avx2"));
+        if (argc == 2 || argc == 3) {
+            Halide::compile_standalone_runtime(argv[argc - 1], headline::target_named(argc == 3 ? argv[1] : "avx2"));
         } else {
             headline::compile({argv + 1, argv + argc});
         }

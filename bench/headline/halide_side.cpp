@@ -1,6 +1,5 @@
 // Halide as two contenders: with its best autoscheduler, and with a schedule by hand. Both were found by `tune`, and
 // are listed in halide_schedules.txt. Compiling takes seconds, so each pipeline is kept as a shared library in a cache.
-#include <HalideBuffer.h>
 #include <dlfcn.h>
 
 #include <cstdio>
@@ -11,14 +10,13 @@
 #include <map>
 #include <set>
 
+#include "bench/headline/halide_buffers.hpp"
 #include "bench/headline/halide_knobs.hpp"
 #include "bench/headline/side.hpp"
 #include "bench/timing.hpp"
 
 namespace headline {
 namespace {
-
-using Buffer = Halide::Runtime::Buffer<>;
 
 // The library that halide_pipelines makes from these words, which is compiled unless it is in the cache.
 void* library(const std::string& words) {
@@ -46,31 +44,6 @@ void set_up_runtime(int threads) {
     // The default handler aborts.
     reinterpret_cast<decltype(&halide_set_error_handler)>(dlsym(runtime, "halide_set_error_handler"))(
         [](void*, const char* message) { std::fprintf(stderr, "%s\n", message); });
-}
-
-Buffer view(const Picture& picture, size_t offset, const std::vector<int>& extents) {
-    const halide_type_t type = picture.is_float ? halide_type_of<float>() : halide_type_of<uint8_t>();
-    return Buffer(type, picture.data + offset, extents);
-}
-
-Buffer flat(const Picture& picture) { return view(picture, 0, {picture.width * picture.channels, picture.height}); }
-
-std::vector<Buffer> buffers_of(const std::string& name, const Frame& frame) {
-    std::vector<Buffer> buffers(frame.inputs.size());
-    std::transform(frame.inputs.begin(), frame.inputs.end(), buffers.begin(), flat);
-    const Picture& out = frame.output;
-    const int third = out.height / 3;
-    if (name == "alpha_blend") {
-        buffers.push_back(view(out, 0, {3, out.width, out.height}));
-    } else if (name == "preprocess") {
-        for (size_t i = 0; i < 3; ++i) buffers.push_back(view(out, i * out.bytes() / 3, {out.width, third}));
-    } else if (name == "i420") {
-        buffers.push_back(view(out, 0, {out.width, 2, third}));
-        for (size_t i = 4; i < 6; ++i) buffers.push_back(view(out, i * out.bytes() / 6, {out.width / 2, third}));
-    } else {
-        buffers.push_back(flat(out));
-    }
-    return buffers;
 }
 
 Run compiled(const Problem& problem, const std::string& target, const std::string& scheduler, Knobs knobs,

@@ -5,13 +5,9 @@
 #include "bench/pipelines/trial.hpp"
 
 #ifdef IS_FIRST_SIDE
-#include <png.h>
-
 #include <minihalide/threads.hpp>
 
-// The photograph is built in, and is not read by OpenCV's codecs, so that little has to travel to another machine.
-asm(".pushsection .rodata\nphoto_start: .incbin \"" MH_PHOTO "\"\nphoto_end:\n.popsection");
-extern "C" __attribute__((visibility("hidden"))) const char photo_start[], photo_end[];
+#include "bench/headline/photo.hpp"
 #endif
 
 namespace headline {
@@ -54,26 +50,11 @@ Run prepare_minihalide(const Problem& problem, const std::string& target, int th
     };
 }
 
-cv::Mat photo() {
-    png_image image{nullptr, PNG_IMAGE_VERSION};
-    if (png_image_begin_read_from_memory(&image, photo_start, photo_end - photo_start) != 0) {
-        image.format = PNG_FORMAT_BGR;
-        cv::Mat bgr(static_cast<int>(image.height), static_cast<int>(image.width), CV_8UC3);
-        if (png_image_finish_read(&image, nullptr, bgr.data, 0, nullptr) != 0) return bgr;
-    }
-    throw std::runtime_error(std::string("cannot decode the photograph: ") + image.message);
-}
-
 Problem make_problem(const std::string& name, int width, int height) {
     const bench::Workload workload = workload_named(name);
-    cv::Mat resized;
-    cv::resize(photo(), resized, {width, height}, 0, 0, cv::INTER_CUBIC);
-    const auto mats = std::make_shared<Mats>(workload.inputs(resized));
+    const auto mats = std::make_shared<Mats>(workload.inputs(photo({width, height})));
     Mats outputs(1), temporaries(bench::kTemporaryCount);
     workload.theirs(*mats, outputs, temporaries);
-    const auto picture_of = [](const cv::Mat& mat) {
-        return Picture{mat.data, mat.cols, mat.rows, mat.channels(), mat.depth() == CV_32F};
-    };
     Problem problem{name, width, height, {{}, picture_of(outputs[0])}, workload.tolerance, mats};
     for (const cv::Mat& input : *mats) problem.solved.inputs.push_back(picture_of(input));
     mats->push_back(outputs[0]);

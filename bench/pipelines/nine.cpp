@@ -14,37 +14,73 @@ cv::Mat gray_of(const cv::Mat& photo) {
     return gray;
 }
 
+Workload with_device(Workload workload, std::vector<DeviceCalls> ways) {
+    workload.on_device = std::move(ways);
+    return workload;
+}
+
+// A Gaussian of 5x5, in three ways.
+using Blur = void (*)(cv::InputArray, cv::OutputArray);
+const cv::Matx<float, 5, 1> kBinomial(1 / 16.F, 4 / 16.F, 6 / 16.F, 4 / 16.F, 1 / 16.F);
+void gaussian(cv::InputArray src, cv::OutputArray dst) { cv::GaussianBlur(src, dst, {5, 5}, 0); }
+void two_passes(cv::InputArray src, cv::OutputArray dst) { cv::sepFilter2D(src, dst, -1, kBinomial, kBinomial); }
+void one_pass(cv::InputArray src, cv::OutputArray dst) { cv::filter2D(src, dst, -1, kBinomial * kBinomial.t()); }
+
+template <typename CallsWith>
+std::vector<DeviceCalls> with_each_blur(CallsWith calls_with) {
+    return {{"GaussianBlur", calls_with(gaussian)},
+            {"sepFilter2D", calls_with(two_passes)},
+            {"filter2D", calls_with(one_pass)}};
+}
+
+// spatialGradient takes less than half the time of two calls of Sobel, but has no OpenCL kernel.
+void gradient(const cv::Mat& src, cv::Mat& dx, cv::Mat& dy) { cv::spatialGradient(src, dx, dy); }
+void gradient(const cv::UMat& src, cv::UMat& dx, cv::UMat& dy) {
+    cv::Sobel(src, dx, CV_16S, 1, 0);
+    cv::Sobel(src, dy, CV_16S, 0, 1);
+}
+
+void split_in_three(const cv::Mat& src, cv::Mat* planes) { cv::split(src, planes); }
+void split_in_three(const cv::UMat& src, cv::UMat* planes) {
+    UMats list(planes, planes + 3);
+    cv::split(src, list);
+    std::copy(list.begin(), list.end(), planes);
+}
+
 Workload edges() {
-    // spatialGradient takes less than half the time of two calls of Sobel.
-    const auto theirs = [](const Mats& in, Mats& out, Mats& temporaries) {
-        cv::Mat &gray = temporaries[0], &dx = temporaries[1], &dy = temporaries[2];
-        cv::cvtColor(in[0], gray, cv::COLOR_BGR2GRAY);
-        cv::GaussianBlur(gray, out[0], {5, 5}, 0);
-        cv::spatialGradient(out[0], dx, dy);
-        cv::convertScaleAbs(dx, out[0]);
-        cv::convertScaleAbs(dy, gray);
-        cv::add(out[0], gray, out[0]);
-        cv::threshold(out[0], out[0], kEdgeLevel, 255, cv::THRESH_BINARY);
+    const auto theirs = [](Blur blur) {
+        return [blur](const auto& in, auto& out, auto& temporaries) {
+            auto &gray = temporaries[0], &dx = temporaries[1], &dy = temporaries[2];
+            cv::cvtColor(in[0], gray, cv::COLOR_BGR2GRAY);
+            blur(gray, out[0]);
+            gradient(out[0], dx, dy);
+            cv::convertScaleAbs(dx, out[0]);
+            cv::convertScaleAbs(dy, gray);
+            cv::add(out[0], gray, out[0]);
+            cv::threshold(out[0], out[0], kEdgeLevel, 255, cv::THRESH_BINARY);
+        };
     };
-    return {"edges", photo_alone, make_edges, theirs, 0, {kEdgeLevel}};
+    return with_device({"edges", photo_alone, make_edges, theirs(gaussian), 0, {kEdgeLevel}}, with_each_blur(theirs));
 }
 
 Workload unsharp() {
     const auto ours = [] {
         return mh::Kernel([](mh::Image src) { return addWeighted(src, 1.5, GaussianBlur(src, {5, 5}, 0), -0.5, 0); });
     };
-    const auto theirs = [](const Mats& in, Mats& out, Mats&) {
-        cv::GaussianBlur(in[0], out[0], {5, 5}, 0);
-        cv::addWeighted(in[0], 1.5, out[0], -0.5, 0, out[0]);
+    const auto theirs = [](Blur blur) {
+        return [blur](const auto& in, auto& out, auto&) {
+            blur(in[0], out[0]);
+            cv::addWeighted(in[0], 1.5, out[0], -0.5, 0, out[0]);
+        };
     };
-    return {"unsharp", photo_alone, ours, theirs};
+    return with_device({"unsharp", photo_alone, ours, theirs(gaussian)}, with_each_blur(theirs));
 }
 
 Workload conv3x3() {
     const cv::Mat weights = cv::Mat(cv::Matx33f(kWeights));
     const auto ours = [=] { return mh::Kernel([=](mh::Image src) { return filter2D(src, -1, weights); }); };
-    const auto theirs = [=](const Mats& in, Mats& out, Mats&) { cv::filter2D(in[0], out[0], -1, weights); };
-    return {"conv3x3", photo_alone, ours, theirs, 1};
+    const auto theirs = [=](const auto& in, auto& out, auto&) { cv::filter2D(in[0], out[0], -1, weights); };
+    return with_device({"conv3x3", photo_alone, ours, theirs, 1}, {{"", theirs}});
 }
 
 Workload preprocess() {
@@ -55,24 +91,24 @@ Workload preprocess() {
         });
     };
     // This is faster than cv::dnn::blobFromImage, which converts before it splits.
-    const auto theirs = [](const Mats& in, Mats& out, Mats& temporaries) {
-        cv::Mat &resized = temporaries[0], *planes = &temporaries[1];
+    const auto theirs = [](const auto& in, auto& out, auto& temporaries) {
+        auto &resized = temporaries[0], *planes = &temporaries[1];
         cv::resize(in[0], resized, {kBlobSide, kBlobSide});
-        cv::split(resized, planes);
+        split_in_three(resized, planes);
         out[0].create(3 * kBlobSide, kBlobSide, CV_32F);
         for (int i = 0; i < 3; ++i) {
             planes[2 - i].convertTo(out[0].rowRange(i * kBlobSide, (i + 1) * kBlobSide), CV_32F, kScales[i],
                                     -kMeans[i] * kScales[i]);
         }
     };
-    return {"preprocess", photo_alone, ours, theirs, 1e-6};
+    return with_device({"preprocess", photo_alone, ours, theirs, 1e-6}, {{"", theirs}});
 }
 
 Workload harris() {
     const auto inputs = [](const cv::Mat& photo) { return Mats{gray_of(photo)}; };
     const auto ours = [] { return mh::Kernel([](mh::Image gray) { return cornerHarris(gray, 3, 3, kHarrisK); }); };
-    const auto theirs = [](const Mats& in, Mats& out, Mats&) { cv::cornerHarris(in[0], out[0], 3, 3, kHarrisK); };
-    return {"harris", inputs, ours, theirs, 1e-7};
+    const auto theirs = [](const auto& in, auto& out, auto&) { cv::cornerHarris(in[0], out[0], 3, 3, kHarrisK); };
+    return with_device({"harris", inputs, ours, theirs, 1e-7}, {{"", theirs}});
 }
 
 Workload color_mask() {
@@ -82,13 +118,13 @@ Workload color_mask() {
             return dilate(erode(inRange(cvtColor(bgr, cv::COLOR_BGR2HSV), low, high), cv::Mat()), cv::Mat());
         });
     };
-    const auto theirs = [=](const Mats& in, Mats& out, Mats& temporaries) {
-        cv::Mat &hsv = temporaries[0], &mask = temporaries[1];
+    const auto theirs = [=](const auto& in, auto& out, auto& temporaries) {
+        auto &hsv = temporaries[0], &mask = temporaries[1];
         cv::cvtColor(in[0], hsv, cv::COLOR_BGR2HSV);
         cv::inRange(hsv, low, high, mask);
         cv::morphologyEx(mask, out[0], cv::MORPH_OPEN, cv::Mat());
     };
-    return {"color_mask", photo_alone, ours, theirs};
+    return with_device({"color_mask", photo_alone, ours, theirs}, {{"", theirs}});
 }
 
 Workload alpha_blend() {
@@ -109,8 +145,8 @@ Workload alpha_blend() {
     };
     // The darker of the two, plus the brighter one's share of the difference. This stays in bytes and rounds once, and
     // is faster than blendLinear or products of 16 bits.
-    const auto theirs = [](const Mats& in, Mats& out, Mats& temporaries) {
-        cv::Mat &bgr = temporaries[0], &alpha = temporaries[1], &share = temporaries[2];
+    const auto theirs = [](const auto& in, auto& out, auto& temporaries) {
+        auto &bgr = temporaries[0], &alpha = temporaries[1], &share = temporaries[2];
         cv::cvtColor(in[0], bgr, cv::COLOR_BGRA2BGR);
         cv::extractChannel(in[0], alpha, 3);
         cv::cvtColor(alpha, share, cv::COLOR_GRAY2BGR);
@@ -121,7 +157,16 @@ Workload alpha_blend() {
         cv::min(bgr, in[1], bgr);
         cv::add(out[0], bgr, out[0]);
     };
-    return {"alpha_blend", inputs, ours, theirs};
+    // A GPU may prefer fewer launches.
+    const auto with_weights = [](const UMats& in, UMats& out, UMats& temporaries) {
+        cv::UMat &bgr = temporaries[0], &alpha = temporaries[1], &over = temporaries[2], &under = temporaries[3];
+        cv::cvtColor(in[0], bgr, cv::COLOR_BGRA2BGR);
+        cv::extractChannel(in[0], alpha, 3);
+        alpha.convertTo(over, CV_32F);
+        alpha.convertTo(under, CV_32F, -1, 255);
+        cv::blendLinear(bgr, in[1], over, under, out[0]);
+    };
+    return with_device({"alpha_blend", inputs, ours, theirs}, {{"bytes", theirs}, {"blendLinear", with_weights}});
 }
 
 Workload i420() {
@@ -129,8 +174,8 @@ Workload i420() {
         return Mats{photo(cv::Rect(0, 0, photo.cols / 2 * 2, photo.rows / 2 * 2)).clone()};
     };
     const auto ours = [] { return mh::Kernel([](mh::Image bgr) { return cvtColor(bgr, cv::COLOR_BGR2YUV_I420); }); };
-    const auto theirs = [](const Mats& in, Mats& out, Mats&) { cv::cvtColor(in[0], out[0], cv::COLOR_BGR2YUV_I420); };
-    return {"i420", inputs, ours, theirs};
+    const auto theirs = [](const auto& in, auto& out, auto&) { cv::cvtColor(in[0], out[0], cv::COLOR_BGR2YUV_I420); };
+    return with_device({"i420", inputs, ours, theirs}, {{"", theirs}});
 }
 
 Workload motion() {
@@ -146,15 +191,15 @@ Workload motion() {
             return threshold(blur(change, {5, 5}), level, 255, cv::THRESH_BINARY);
         });
     };
-    const auto theirs = [](const Mats& in, Mats& out, Mats& temporaries) {
-        cv::Mat& change = temporaries[0];
+    const auto theirs = [](const auto& in, auto& out, auto& temporaries) {
+        auto& change = temporaries[0];
         cv::cvtColor(in[0], change, cv::COLOR_BGR2GRAY);
         cv::cvtColor(in[1], out[0], cv::COLOR_BGR2GRAY);
         cv::absdiff(change, out[0], change);
         cv::blur(change, out[0], {5, 5});
         cv::threshold(out[0], out[0], kMotionLevel, 255, cv::THRESH_BINARY);
     };
-    return {"motion", inputs, ours, theirs, 0, {kMotionLevel}};
+    return with_device({"motion", inputs, ours, theirs, 0, {kMotionLevel}}, {{"", theirs}});
 }
 
 }  // namespace

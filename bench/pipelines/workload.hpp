@@ -10,6 +10,13 @@
 namespace bench {
 
 using Mats = std::vector<cv::Mat>;
+using UMats = std::vector<cv::UMat>;
+
+/// One way to write a pipeline as calls on cv::UMat.
+struct DeviceCalls {
+    std::string name;
+    std::function<void(const UMats& inputs, UMats& outputs, UMats& temporaries)> run;
+};
 
 struct Workload {
     std::string name;
@@ -24,6 +31,8 @@ struct Workload {
     std::vector<mh::Argument> numbers;
     /// The number of results. Their bytes count as written.
     int output_count = 1;
+    /// The ways worth trying on a GPU, where the fastest depends on the device. Only the nine pipelines have any.
+    std::vector<DeviceCalls> on_device;
 };
 
 /// How many temporaries `theirs` is given.
