@@ -1,5 +1,5 @@
 # minihalide inside an unpatched OpenCV, which is built once from Debian's source package: the HAL, the extra module and
-# the DNN module's Halide backend. The arguments choose among module, dnn and hal.
+# the DNN module's Halide backend. The arguments choose among module, dnn, dnn-opencl and hal.
 need_test_tools libprotobuf-dev protobuf-compiler zlib1g-dev xz-utils
 opencv_home=$cache/opencv-debian
 opencv_source=$opencv_home/source
@@ -75,7 +75,7 @@ check_dnn() {
     local tests=$opencv_build/bin/opencv_test_dnn log=$opencv_home/dnn.log count
     # Without Halide they would pass on another backend, and a case that OpenCV skips counts as passed.
     count=$("$tests" --gtest_list_tests | grep -c 'HALIDE/CPU' || true)
-    # The one test of mixed backends goes on to ask for OpenCL.
+    # The one test of mixed backends goes on to ask for OpenCL, so it runs in the next part.
     if ((count < 605)) || ! "$tests" --gtest_filter='-MixedBackends*' >"$log" 2>&1 || grep -q SKIP "$log"; then
         echo "dev: OpenCV has $count layer tests for Halide, and not all of the 605 passed; see $log" >&2
         return 1
@@ -86,13 +86,36 @@ check_dnn() {
     "$programs/networks" "$programs"
 }
 
+check_dnn-opencl() {
+    build_opencv opencv_test_dnn
+    build_programs opencl_target
+    local log=$opencv_home/dnn-opencl.log count shard failed=0 shards=()
+    : >"$log"
+    # Each test builds a program, which takes PoCL a third of a second on one core.
+    for ((shard = 0; shard < jobs; ++shard)); do
+        GTEST_TOTAL_SHARDS=$jobs GTEST_SHARD_INDEX=$shard LD_PRELOAD=$programs/libopencl_target.so \
+            "$opencv_build/bin/opencv_test_dnn" >"$log.$shard" 2>&1 &
+        shards+=($!)
+    done
+    for shard in "${!shards[@]}"; do
+        wait "${shards[shard]}" || failed=1
+        cat "$log.$shard" >>"$log" && rm "$log.$shard"
+    done
+    count=$(grep -c 'RUN.*HALIDE/OCL' "$log" || true)
+    if ((failed || count < 605)) || grep -q SKIP "$log"; then
+        echo "dev: $count layer tests ran on OpenCL, and not all of the 605 passed; see $log" >&2
+        return 1
+    fi
+    echo "OpenCV's $count layer tests pass on DNN_TARGET_OPENCL."
+}
+
 # shellcheck source=/dev/null
 check_hal() { source "$root/tests/suites/opencv/hal.sh"; }
 
 parts=("${@:2}")
-((${#parts[@]})) || parts=(module dnn hal)
+((${#parts[@]})) || parts=(module dnn dnn-opencl hal)
 for part in "${parts[@]}"; do
-    [[ $part =~ ^(module|dnn|hal)$ ]] || refuse "the suite opencv has no part '$part'"
+    [[ $part =~ ^(module|dnn|dnn-opencl|hal)$ ]] || refuse "the suite opencv has no part '$part'"
 done
 fetch_opencv
 install_minihalide

@@ -15,3 +15,6 @@ target_link_libraries(module_sample PRIVATE opencv_minihalide opencv_imgcodecs)
 
 add_executable(networks networks.cpp models.cpp)
 target_link_libraries(networks PRIVATE opencv_dnn minihalide::core)
+
+add_library(opencl_target MODULE opencl_target.cpp)
+target_link_libraries(opencl_target PRIVATE opencv_dnn)
