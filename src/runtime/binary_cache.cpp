@@ -81,20 +81,18 @@ CachedBinary::~CachedBinary() {
     if (is_usable()) close(folder_);
 }
 
-bool CachedBinary::load(std::string& binary) const {
+std::string CachedBinary::load() const {
     struct stat status;
     const int file = open_own(folder_, name_.c_str(), O_NOFOLLOW, status);
-    if (file < 0) return false;
+    if (file < 0) return {};
     std::string entry(status.st_size <= kMostBytes ? status.st_size : 0, '\0');
     const bool is_read = read(file, entry.data(), entry.size()) == status.st_size;
     futimens(file, nullptr);
     close(file);
-    if (!is_read || entry.size() < kChecksumBytes || entry.compare(kChecksumBytes, key_.size(), key_) != 0)
-        return false;
+    if (!is_read || entry.size() < kChecksumBytes || entry.compare(kChecksumBytes, key_.size(), key_) != 0) return {};
     const uint64_t checksum = hash_from(entry, kChecksumBytes);
-    if (std::memcmp(entry.data(), &checksum, kChecksumBytes) != 0) return false;
-    binary = entry.substr(kChecksumBytes + key_.size());
-    return true;
+    if (std::memcmp(entry.data(), &checksum, kChecksumBytes) != 0) return {};
+    return entry.substr(kChecksumBytes + key_.size());
 }
 
 void CachedBinary::store(const std::string& binary) const {

@@ -18,8 +18,8 @@ public:
 
     /// False if the cache is off, or its folder is missing or is not the user's alone.
     bool is_usable() const { return folder_ >= 0; }
-    /// Whether there is a whole entry of exactly this key, which only the user could have written.
-    bool load(std::string& binary) const;
+    /// Empty unless there is a whole entry of exactly this key, which only the user could have written.
+    std::string load() const;
     /// Also removes the entries used longest ago, until the folder is within kMostBytes.
     void store(const std::string& binary) const;
 

@@ -56,15 +56,12 @@ std::string binary_of(cl::Handle program, const Device& device) {
 cl::Handle build(cl::Handle context, const Device& device, const std::string& source) {
     const char* options = device.divides_exactly ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
     const CachedBinary cached(concat(device.identity, "\n", options, "\n", source));
-    std::string binary;
-    const bool is_known = cached.load(binary);
+    const std::string binary = cached.load();
     if (const cl::Handle program = binary.empty() ? nullptr : from_binary(context, device, binary, options))
         return program;
     const cl::Handle program = from_source(context, device, source, options);
-    // To give a binary, PoCL compiles every kernel again, in a form that it never runs. That is only worth it for a
-    // program that comes back, so the first build leaves an empty entry.
-    const bool is_put_off = !is_known && device.platform == "Portable Computing Language";
-    if (cached.is_usable()) cached.store(is_put_off ? "" : binary_of(program, device));
+    // To give a binary, PoCL compiles every kernel a second time.
+    if (cached.is_usable()) cached.store(binary_of(program, device));
     return program;
 }
 

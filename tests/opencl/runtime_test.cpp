@@ -75,7 +75,7 @@ private:
         cache = mkdtemp(folder.data());
         for (const char* name : {"MH_TARGET", "MH_OPENCL_DEVICE", "MH_OPENCL_THREADS"}) unsetenv(name);
         setenv("MH_OPENCL_LIBRARY", MH_OPENCL_MOCK, 1);
-        setenv("MH_OPENCL_CACHE", cache.c_str(), 1);
+        setenv("MH_OPENCL_CACHE", "off", 1);
         EXPECT_EQ(error_of(check), "(nothing was thrown)");
         fs::remove_all(cache);
         const testing::TestResult& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
@@ -152,7 +152,6 @@ TEST_F(Runtime, ListsGpusFirstAndLetsTheUserPick) {
 
 TEST_F(Runtime, ReportsEachFaultAndGoesOn) {
     alone([] {
-        setenv("MH_OPENCL_CACHE", "off", 1);
         const auto kernel = new_kernel().on(Target("opencl"));
         const auto expect_fault = [&](const char* function, int code, const char* message) {
             fail_in(function, code);
@@ -170,14 +169,17 @@ TEST_F(Runtime, ReportsEachFaultAndGoesOn) {
         expect_fault("clEnqueueWriteBuffer", -4, "could not copy to the device: the device is out of memory");
         expect_fault("clEnqueueNDRangeKernel", -4, "could not start a kernel: the device is out of memory");
         expect_fault("clEnqueueNDRangeKernel", -5, "could not start a kernel: the device is out of resources");
-        expect_fault("clEnqueueReadBuffer", -5, "could not copy from the device");
+        // A result stays on the device until it is used, and survives a failed copy.
+        fail_in("clEnqueueReadBuffer", -5);
+        const Bytes result = kernel(picture());
+        EXPECT_ERROR("could not copy from the device", elements_of(result));
         fail_in("", 0);
-        expect_right(kernel);
+        EXPECT_EQ(elements_of(result), pixels_of(kernel, "oracle"));
     });
 }
 
 auto stencils() {
-    return Kernel([](Image src) { return medianBlur(GaussianBlur(src, {5, 5}, 0), 3); });
+    return Kernel([](Image src) { return GaussianBlur(GaussianBlur(src, {3, 3}, 0), {3, 3}, 0); });
 }
 
 Func total_of(const Bytes& image) {
@@ -254,6 +256,7 @@ TEST_F(Runtime, RefusesInAForkedChildWhereTheCpuStillWorks) {
 
 TEST_F(Runtime, ServesManyThreadsFromTheFirstCall) {
     alone([] {
+        setenv("MH_OPENCL_CACHE", cache.c_str(), 1);
         const auto shared = new_kernel();
         std::vector<std::thread> threads(8);
         for (std::thread& thread : threads) {
@@ -269,7 +272,7 @@ TEST_F(Runtime, ServesManyThreadsFromTheFirstCall) {
 
 TEST_F(Runtime, BuildsOnceUnlessTheEntryIsBad) {
     alone([] {
-        mock().platform = "Another";
+        setenv("MH_OPENCL_CACHE", cache.c_str(), 1);
         const auto expect_counts = [](int sources, int binaries) {
             expect_right(new_kernel());
             EXPECT_EQ(mock().sources.exchange(0), sources);
@@ -292,23 +295,13 @@ TEST_F(Runtime, BuildsOnceUnlessTheEntryIsBad) {
 
 TEST_F(Runtime, KeysBinariesOnTheDriverAndTheSource) {
     alone([] {
+        setenv("MH_OPENCL_CACHE", cache.c_str(), 1);
         mock().driver = "version 77.1";
         expect_right(new_kernel());
         std::stringstream entry;
         entry << std::ifstream(fs::directory_iterator(cache)->path()).rdbuf();
         for (const std::string& part : {mock().driver, opencl_devices()[0].name, std::string("void k0(")})
             EXPECT_NE(entry.str().find(part), std::string::npos) << part;
-    });
-}
-
-TEST_F(Runtime, AsksPoclForABinaryOnlyWhenAProgramComesBack) {
-    alone([] {
-        mock().platform = "Portable Computing Language";
-        for (const int given : {0, 1, 1}) {
-            expect_right(new_kernel());
-            EXPECT_EQ(mock().binaries_given, given);
-        }
-        EXPECT_EQ(mock().binaries_loaded, 1);
     });
 }
 

@@ -71,7 +71,6 @@ Code clGetDeviceIDs(Handle platform, uint64_t type, uint32_t most, Handle* devic
 
 Code clGetPlatformInfo(Handle platform, uint32_t name, size_t size, void* value, size_t* needed) {
     if (mock.has_made_up_devices) return answer_text(platform == made_up ? "First" : "Second", value);
-    if (!mock.platform.empty()) return answer_text(mock.platform, value);
     return REAL(GetPlatformInfo)(platform, name, size, value, needed);
 }
 

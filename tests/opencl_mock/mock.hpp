@@ -19,7 +19,7 @@ struct Mock {
     /// The limits are both reported and enforced.
     size_t threads = 0, kernel_threads = 0, local_bytes = 0, parameter_bytes = 0;
     bool lacks_doubles = false;
-    std::string platform, driver;
+    std::string driver;
     /// Added to every program.
     std::string source;
 

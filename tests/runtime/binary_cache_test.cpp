@@ -15,10 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<std::string> loaded(const std::string& key) {
-    std::string binary;
-    return CachedBinary(key).load(binary) ? std::optional(binary) : std::nullopt;
-}
+std::string loaded(const std::string& key) { return CachedBinary(key).load(); }
 
 class BinaryCache : public testing::Test {
 protected:
@@ -68,7 +65,7 @@ TEST_F(BinaryCache, IsPrivateAndWhereTheVariablesSay) {
     for (const char* none : {"off", "0", "/dev/null/folder"}) {
         setenv("MH_OPENCL_CACHE", none, 1);
         CachedBinary("key").store("binary");
-        EXPECT_EQ(loaded("key"), std::nullopt) << none;
+        EXPECT_EQ(loaded("key"), "") << none;
     }
 }
 
@@ -78,18 +75,18 @@ TEST_F(BinaryCache, NoticesEveryChangedByteAndEveryLength) {
         std::fstream file(store("key"));
         const int byte = file.seekg(static_cast<int>(i)).get();
         file.seekp(static_cast<int>(i)).put(static_cast<char>(byte ^ 1 << i % 8)).flush();
-        EXPECT_EQ(loaded("key"), std::nullopt) << i;
+        EXPECT_EQ(loaded("key"), "") << i;
     }
     for (size_t length = 0; length < size + 10; ++length) {
         fs::resize_file(store("key"), length);
-        EXPECT_EQ(loaded("key").has_value(), length == size) << length;
+        EXPECT_EQ(loaded("key"), length == size ? "binary" : "") << length;
     }
 }
 
 TEST_F(BinaryCache, ComparesTheWholeKey) {
     for (const char* other : {"kez", "ke", "keys"}) {
         fs::rename(store(other), store("key"));
-        EXPECT_EQ(loaded("key"), std::nullopt) << other;
+        EXPECT_EQ(loaded("key"), "") << other;
     }
 }
 
@@ -97,7 +94,7 @@ TEST_F(BinaryCache, TrustsNothingThatOthersCanWrite) {
     for (const fs::path& path : {store("key"), folder}) {
         for (const fs::perms write : {fs::perms::group_write, fs::perms::others_write}) {
             fs::permissions(path, write, fs::perm_options::add);
-            EXPECT_EQ(loaded("key"), std::nullopt) << path;
+            EXPECT_EQ(loaded("key"), "") << path;
             fs::permissions(path, write, fs::perm_options::remove);
             EXPECT_EQ(loaded("key"), "binary");
         }
@@ -107,7 +104,7 @@ TEST_F(BinaryCache, TrustsNothingThatOthersCanWrite) {
 TEST_F(BinaryCache, TrustsNothingOfAnotherUser) {
     for (const fs::path& path : {store("key"), folder}) {
         if (chown(path.c_str(), geteuid() + 1, getegid()) != 0) GTEST_SKIP() << "only root can give a file away";
-        EXPECT_EQ(loaded("key"), std::nullopt) << path;
+        EXPECT_EQ(loaded("key"), "") << path;
         ASSERT_EQ(chown(path.c_str(), geteuid(), getegid()), 0);
         EXPECT_EQ(loaded("key"), "binary");
     }
@@ -117,10 +114,10 @@ TEST_F(BinaryCache, ReplacesALinkOrAPipe) {
     const fs::path entry = store("key");
     fs::rename(entry, home / "elsewhere");
     fs::create_symlink(home / "elsewhere", entry);
-    EXPECT_EQ(loaded("key"), std::nullopt);
+    EXPECT_EQ(loaded("key"), "");
     fs::remove(entry);
     ASSERT_EQ(mkfifo(entry.c_str(), S_IRWXU), 0);
-    EXPECT_EQ(loaded("key"), std::nullopt);
+    EXPECT_EQ(loaded("key"), "");
     store("key");
     EXPECT_EQ(loaded("key"), "binary");
 }
@@ -132,7 +129,7 @@ TEST_F(BinaryCache, GivesOnlyWholeEntriesWhileProcessesWrite) {
     bool is_right = true;
     for (int i = 0; i < 100; ++i) {
         CachedBinary("key").store(binaries[child == 0]);
-        const std::optional<std::string> binary = loaded("key");
+        const std::string binary = loaded("key");
         is_right &= binary == binaries[0] || binary == binaries[1];
     }
     if (child == 0) _exit(is_right ? 0 : 1);

@@ -93,8 +93,8 @@ check_dnn-opencl() {
     : >"$log"
     # Each test builds a program, which takes PoCL a third of a second on one core.
     for ((shard = 0; shard < jobs; ++shard)); do
-        GTEST_TOTAL_SHARDS=$jobs GTEST_SHARD_INDEX=$shard LD_PRELOAD=$programs/libopencl_target.so \
-            "$opencv_build/bin/opencv_test_dnn" >"$log.$shard" 2>&1 &
+        GTEST_TOTAL_SHARDS=$jobs GTEST_SHARD_INDEX=$shard MH_OPENCL_CACHE=off \
+            LD_PRELOAD=$programs/libopencl_target.so "$opencv_build/bin/opencv_test_dnn" >"$log.$shard" 2>&1 &
         shards+=($!)
     done
     for shard in "${!shards[@]}"; do
