@@ -15,11 +15,16 @@ from ._per_pixel import prange as prange
 # These are imported when they are first used.
 if TYPE_CHECKING:
     from . import cv as cv
+    from ._device import Device as Device
+    from ._device import DeviceArray as DeviceArray
+    from ._device import devices as devices
+    from ._device import to_device as to_device
     from ._funcs import *  # noqa: F403
     from ._schedule_files import ScheduleFile as ScheduleFile
     from ._schedule_files import Tuning as Tuning
 
 _MODULES = {"ScheduleFile": "._schedule_files", "Tuning": "._schedule_files"}
+_MODULES |= dict.fromkeys(("Device", "DeviceArray", "devices", "to_device"), "._device")
 _EAGER = [name for name, value in globals().items() if getattr(value, "__module__", "").startswith(__name__)]
 
 

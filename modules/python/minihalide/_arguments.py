@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from . import _native
 from ._errors import Error
 from ._number import NUMBER_TYPES
 
@@ -52,10 +53,16 @@ def is_dask(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
+def _is_on_device(value: Any) -> bool:
+    return isinstance(value, _native.DeviceArray)
+
+
 def _is_opened(value: Any) -> bool:
     """Whether it is a container whose items are values of their own. A plan compares a tuple of numbers whole."""
     if type(value) is tuple:
-        return any(_is_opened(item) or is_dask(item) or as_array(item) is not None for item in value)
+        return any(
+            _is_opened(item) or is_dask(item) or _is_on_device(item) or as_array(item) is not None for item in value
+        )
     return type(value) in (list, dict)
 
 
@@ -91,6 +98,9 @@ class Arguments:
 
     def has_dask(self) -> bool:
         return any(map(is_dask, self.values))
+
+    def has_device_array(self) -> bool:
+        return any(map(_is_on_device, self.values))
 
     def as_call(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         count = len(self.values) - len(self.keywords)

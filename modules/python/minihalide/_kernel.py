@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FunctionType, MethodType
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 from . import _native
 from ._arguments import Arguments
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ._plans import Plan
     from ._schedule_files import Progress, Tuning
 
+_T = TypeVar("_T")
 _MOST_PLANS = 64
 _MOST_BYTES_IN_PLANS = 256 << 20
 
@@ -87,7 +88,7 @@ class Kernel(_native.Dispatcher):
         return f"<minihalide kernel {getattr(self, '__qualname__', self.__wrapped__)}>"
 
     def on(self, target: str) -> Kernel:
-        """The same kernel on another target, such as "avx2"."""
+        """The same kernel on another target, such as "avx2" or "opencl"."""
         if target == self._target:
             return self
         if target not in self._by_target:
@@ -106,7 +107,7 @@ class Kernel(_native.Dispatcher):
         """How a call with these arguments runs: its fused parts, their schedules, and what Python does between them."""
         from ._explain import explain
 
-        return explain(self, args, kwargs)
+        return self._on_host_arrays(explain, args, kwargs)
 
     def tune(self, *args: Any, seconds: float = 2, progress: Progress | None = None, **kwargs: Any) -> Tuning:
         """Times other schedules on these arguments, for about so long per fused part, and keeps the fastest.
@@ -115,7 +116,9 @@ class Kernel(_native.Dispatcher):
         """
         from ._schedule_files import tune
 
-        return tune(self, args, kwargs, seconds, progress)
+        return self._on_host_arrays(
+            lambda kernel, given, named: tune(kernel, given, named, seconds, progress), args, kwargs
+        )
 
     def batch(self, /, *args: Any, mapped: Any = None, out: Any = None, **kwargs: Any) -> Any:
         """Calls it on each item along a leading axis, and stacks the results.
@@ -125,7 +128,16 @@ class Kernel(_native.Dispatcher):
         """
         from ._batch import batch
 
-        return batch(self, args, kwargs, mapped, out)
+        return self._on_host_arrays(
+            lambda kernel, given, named: batch(kernel, given[1:], named, mapped, given[0]), (out, *args), kwargs
+        )
+
+    def _on_host_arrays(self, run: Callable[..., _T], args: tuple[Any, ...], kwargs: dict[str, Any]) -> _T:
+        """`run(kernel, args, kwargs)`, which is given copies of any device arrays."""
+        # No device array exists before its module is imported.
+        if (device := sys.modules.get("minihalide._device")) and (given := Arguments(args, kwargs)).has_device_array():
+            return cast("_T", device.through_host(self, given, run))
+        return run(self, args, kwargs)
 
     def _parameter_names(self) -> list[str]:
         """Those that a call can fill by position."""
@@ -166,6 +178,10 @@ class Kernel(_native.Dispatcher):
             result = _native.run_plans(self._plans, *arguments.as_call())
             if result is not NotImplemented:
                 return result
+        if arguments.has_device_array():
+            from ._device import call_on_device
+
+            return call_on_device(self, arguments)
         try:
             call = TracedCall(self, arguments)
             with self._lend_memo(call.trace), call:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ._native import Kernel
     from ._parts import Part
 
-ARRAY, SAME_TYPE, EQUAL, IDENTICAL = range(4)
+ARRAY, SAME_TYPE, EQUAL, IDENTICAL, DEVICE_ARRAY = range(5)
 
 #: Gives something from the last part's outputs and the call's values.
 Builder = Callable[[Sequence[Any], Sequence[Any]], Any]
@@ -33,7 +33,7 @@ class Plan(NamedTuple):
     """A source is an index among the call's values, or else -1 less an index among the constants."""
 
     keywords: tuple[str, ...]
-    #: For each value, one of the four kinds of check and what it expects.
+    #: For each value, one of the five kinds of check and what it expects.
     checks: tuple[tuple[int, Any], ...]
     guards: tuple[Guard, ...]
     #: See Numbers.replay.
@@ -46,6 +46,8 @@ class Plan(NamedTuple):
     outputs: tuple[Any, ...]
     #: The index of the output to return, or None to return all as a tuple.
     finish: Builder | int | None
+    #: Whether the kernel does all the work on arrays, so that they may be on a device.
+    serves_devices: bool
 
     def bytes_held(self) -> int:
         return sum(getattr(constant, "nbytes", 0) for constant in self.constants)
@@ -70,6 +72,7 @@ class Ending:
         self.nodes: list[Node] = []
         #: For each node, the storage that it is written to, if any.
         self.targets: list[Storage | None] = []
+        self._needs_numpy = False
         self._steps: list[Builder] = []
         self._places: dict[Any, Builder] = {}
         for check in trace.checks:
@@ -110,6 +113,7 @@ class Ending:
     def _write(self, node: Node, target: Storage, is_direct: bool) -> Builder:
         if is_direct:
             return self._output(node, target)
+        self._needs_numpy = True
         source, memory = self._output(node), _memory_of(target)
         self._steps.append(lambda *given: np.copyto(memory(*given), source(*given)))
         return memory
@@ -149,6 +153,7 @@ class Ending:
     def _array(self, result: Lazy) -> Builder:
         storage, views, kind = result.storage, result.views, result.kind
         if storage.memory is not None:
+            self._needs_numpy |= bool(views) or storage.argument is None
             base = self._places.get(storage) or _memory_of(storage)
             if storage.origin is Origin.CONSTANT and self.trace.is_repeatable:
                 return lambda *given: as_kind(through(views, base(*given)).copy(order="K"), kind)
@@ -191,7 +196,19 @@ class Ending:
         kernel = self.part.kernel if self.part else None
         prepare = self.trace.numbers.replay()
         guards = self.trace.guards.all()
-        return Plan(keywords, tuple(checks), guards, prepare, tuple(constants), kernel, sources, outputs, self.finish)
+        serves_devices = bool(kernel) and not self._needs_numpy
+        return Plan(
+            keywords,
+            tuple(checks),
+            guards,
+            prepare,
+            tuple(constants),
+            kernel,
+            sources,
+            outputs,
+            self.finish,
+            serves_devices,
+        )
 
     def _require_separate_memory(self) -> None:
         """The graph holds only while what the function changes overlaps nothing else that it sees."""

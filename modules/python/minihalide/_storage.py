@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from operator import methodcaller
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -177,7 +178,7 @@ class Lazy:
         if storage.argument is None or storage.pending or storage.memory is None:
             return self.computed(f"{what} must be known to compile")
         storage.trace.look_at(storage)
-        storage.trace.numbers.require(np.ndarray.tobytes, [storage.argument], storage.memory.tobytes())
+        storage.trace.numbers.require(methodcaller("tobytes"), [storage.argument], storage.memory.tobytes())
         return self.exposed()
 
     def exposed(self) -> Any:

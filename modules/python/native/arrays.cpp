@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "device_array.hpp"
+
 namespace mh::python {
 namespace {
 
@@ -45,15 +47,15 @@ nb::object to_dtype(Type type) { return nb::module_::import_("numpy").attr("dtyp
 int to_depth(Type type) { return type == Float(16) ? DEPTH_16F : depth_of(type); }
 Type stored_type(int depth) { return depth == DEPTH_16F ? Float(16) : type_of_depth(depth); }
 
-bool view_of(nb::handle object, Layout layout, ImageView& view) {
-    if (!PyArray_Check(object.ptr())) throw Error("an image must be an ndarray.");
-    PyArrayObject* array = as_array(object);
-    const npy_intp *extents = PyArray_DIMS(array), *strides = PyArray_STRIDES(array);
-    const npy_intp element = PyArray_ITEMSIZE(array);
-    view.data = PyArray_DATA(array);
-    view.shape = {1, 1, 1, to_depth(element_type(PyArray_DESCR(array)))};
+namespace {
+
+/// Fills in all but the address. False if its rows have no one stride.
+bool describe(PyArray_Descr* dtype, int rank, const npy_intp* extents, const npy_intp* strides, Layout layout,
+              ImageView& view) {
+    const npy_intp element = PyDataType_ELSIZE(dtype);
+    view.shape = {1, 1, 1, to_depth(element_type(dtype))};
     npy_intp rows = 1;
-    for (int axis = PyArray_NDIM(array) - 1; axis >= 0; --axis) {
+    for (int axis = rank - 1; axis >= 0; --axis) {
         if (extents[axis] == 1) continue;
         if (axis == layout.channel_axis) {
             view.shape.channels = checked_extent(extents[axis]);
@@ -72,7 +74,27 @@ bool view_of(nb::handle object, Layout layout, ImageView& view) {
     if (view.shape.channels == 1) view.channel_step = element;
     if (view.shape.width == 1) view.pixel_step = view.channel_step == element ? element * view.shape.channels : element;
     if (rows == 1) view.row_step = view.pixel_step * view.shape.width;
-    return PyArray_ISALIGNED(array);
+    return true;
+}
+
+}  // namespace
+
+bool view_of(nb::handle object, Layout layout, ImageView& view) {
+    if (PyArray_Check(object.ptr())) {
+        PyArrayObject* array = as_array(object);
+        view.data = PyArray_DATA(array);
+        return describe(PyArray_DESCR(array), PyArray_NDIM(array), PyArray_DIMS(array), PyArray_STRIDES(array), layout,
+                        view) &&
+               PyArray_ISALIGNED(array);
+    }
+    const DeviceArray* array = as_device_array(object);
+    if (!array) throw Error("an image must be an ndarray.");
+    view.set_place(array->memory.place());
+    if (!describe(reinterpret_cast<PyArray_Descr*>(array->dtype.ptr()), static_cast<int>(array->extents.size()),
+                  array->extents.data(), array->strides.data(), layout, view)) {
+        throw CompileError("the rows of this device array have no one stride.");
+    }
+    return true;
 }
 
 ImageView view_or_copy(nb::handle array, Layout layout, nb::object& copy) {

@@ -34,7 +34,7 @@ Type stored_type(int depth);
 /// An uninitialised C-contiguous ndarray, given an np.dtype and a tuple.
 nb::object new_array(nb::handle dtype, nb::handle shape, bool is_fortran);
 
-/// Describes an ndarray. False if its strides cannot be a view's, so that it must be copied.
+/// Describes an ndarray or a device array. False if an ndarray's strides cannot be a view's, so that it must be copied.
 bool view_of(nb::handle array, Layout layout, ImageView& view);
 /// The same, but where that is needed it views a copy, which `copy` then holds.
 ImageView view_or_copy(nb::handle array, Layout layout, nb::object& copy);

@@ -8,6 +8,7 @@ namespace mh::python {
 namespace nb = nanobind;
 
 void bind_allocation(nb::module_& module);
+void bind_device_array(nb::module_& module);
 void bind_errors(nb::module_& module);
 void bind_control(nb::module_& module);
 void bind_expr(nb::module_& module);

@@ -113,7 +113,8 @@ void Kernel::run(PyObject* const* values, PyObject* const* outputs) const {
     const Scratch<nb::object> copies(count);
     for (size_t i = 0; i < count; ++i) {
         destinations[i].view = view_or_copy(outputs[i], results[i].layout, copies[i]);
-        if (!PyArray_ISWRITEABLE(as_array(outputs[i]))) throw CompileError("an output is read-only. Pass a copy.");
+        if (!destinations[i].view.memory && !PyArray_ISWRITEABLE(as_array(outputs[i])))
+            throw CompileError("an output is read-only. Pass a copy.");
         pointers[i] = &destinations[i];
     }
     run_released([&] { compiled.call(arguments.data(), arguments.size(), pointers.data(), static_cast<int>(count)); });

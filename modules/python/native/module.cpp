@@ -10,6 +10,7 @@ NB_MODULE(_native, module) {
     nb::set_leak_warnings(false);
     bind_errors(module);
     bind_allocation(module);
+    bind_device_array(module);
     bind_expr(module);
     bind_image(module);
     bind_control(module);

@@ -3,13 +3,14 @@
 #include <cmath>
 #include <cstring>
 
+#include "device_array.hpp"
 #include "kernel.hpp"
 
 namespace mh::python {
 namespace {
 
 enum PlanField : uint8_t { kKeywords, kChecks, kGuards, kPrepare, kConstants, kKernel, kSources, kOutputs, kFinish };
-enum CheckKind : uint8_t { kArray, kSameType, kEqual, kIdentical };
+enum CheckKind : uint8_t { kArray, kSameType, kEqual, kIdentical, kDeviceArray };
 enum GuardKind : uint8_t { kItem, kNoItem, kCell, kAttribute, kSequence, kMapping, kArrayType, kArrayBytes };
 
 PyObject* at(PyObject* tuple, Py_ssize_t index) { return PyTuple_GET_ITEM(tuple, index); }
@@ -62,10 +63,17 @@ bool is_equal(PyObject* a, PyObject* b) {
     return is_value && nb::handle(a).equal(nb::handle(b));
 }
 
+// `type` is (dtype, shape).
+bool is_device_array_of(PyObject* value, PyObject* type) {
+    const DeviceArray* array = as_device_array(value);
+    return array && is_equal(array->dtype.ptr(), at(type, 0)) && is_equal(array->shape.ptr(), at(type, 1));
+}
+
 bool passes(PyObject* check, PyObject* value) {
     PyObject* expected = at(check, 1);
     switch (number_at(check, 0)) {
         case kArray: return is_array_of(value, expected);
+        case kDeviceArray: return is_device_array_of(value, expected);
         case kSameType: return reinterpret_cast<PyObject*>(Py_TYPE(value)) == expected;
         case kEqual: return is_equal(value, expected);
         default: return value == expected;
@@ -132,6 +140,14 @@ nb::object to_tuple(PyObject* const* values, Py_ssize_t count) {
     return tuple;
 }
 
+// On the device of the call's first device array, if it has one. `type` is (dtype, shape, is_fortran).
+nb::object new_output(PyObject* type, const Call& call) {
+    for (Py_ssize_t i = 0; i < call.count; ++i) {
+        if (as_device_array(call.values[i])) return new_device_array(at(type, 0), at(type, 1), call.values[i]);
+    }
+    return new_array(at(type, 0), at(type, 1), at(type, 2) == Py_True);
+}
+
 // Gives no object if the plan turns out not to fit.
 nb::object run(PyObject* plan, const Call& call) {
     nb::object prepared;
@@ -151,7 +167,7 @@ nb::object run(PyObject* plan, const Call& call) {
     for (Py_ssize_t i = 0; i < size(sources); ++i) arguments[i] = value(at(sources, i));
     for (Py_ssize_t i = 0; i < size(outputs); ++i) {
         PyObject* type = at(outputs, i);
-        if (PyTuple_Check(type)) fresh[i] = new_array(at(type, 0), at(type, 1), at(type, 2) == Py_True);
+        if (PyTuple_Check(type)) fresh[i] = new_output(type, call);
         arrays[i] = fresh[i].is_valid() ? fresh[i].ptr() : value(at(outputs, i));
     }
     try {
@@ -166,7 +182,9 @@ nb::object run(PyObject* plan, const Call& call) {
     return nb::handle(finish)(results, prepared.is_valid() ? prepared : to_tuple(call.values, call.count));
 }
 
-nb::object run_any(PyObject* plans, PyObject* positional, PyObject* named) {
+// Gives the first object that `use` gives for a plan that matches.
+template <typename Use>
+nb::object try_plans(PyObject* plans, PyObject* positional, PyObject* named, const Use& use) {
     const Py_ssize_t keyword_count = named ? PyDict_GET_SIZE(named) : 0, count = size(positional) + keyword_count;
     const Scratch<PyObject*> values(count), keywords(keyword_count);
     std::copy_n(PySequence_Fast_ITEMS(positional), size(positional), values.data());
@@ -178,9 +196,22 @@ nb::object run_any(PyObject* plans, PyObject* positional, PyObject* named) {
         // Another thread may drop it while this one runs.
         const nb::object plan = nb::borrow(PyList_GET_ITEM(plans, i));
         if (!matches(plan.ptr(), call)) continue;
-        if (nb::object result = run(plan.ptr(), call); result.is_valid()) return result;
+        if (nb::object result = use(plan.ptr(), call); result.is_valid()) return result;
     }
     return {};
+}
+
+nb::object run_any(PyObject* plans, PyObject* positional, PyObject* named) {
+    return try_plans(plans, positional, named, run);
+}
+
+nb::list matching_plans(const nb::list& plans, const nb::tuple& positional, const nb::dict& named) {
+    nb::list found;
+    try_plans(plans.ptr(), positional.ptr(), named.ptr(), [&](PyObject* plan, const Call&) {
+        found.append(nb::handle(plan));
+        return nb::object();
+    });
+    return found;
 }
 
 PyObject *plans_name = nullptr, *trace_name = nullptr;
@@ -220,6 +251,7 @@ void bind_plans(nb::module_& module) {
             return result.is_valid() ? result : nb::borrow(Py_NotImplemented);
         },
         "The result of the first plan that fits a call, or NotImplemented.");
+    module.def("matching_plans", &matching_plans, "Those whose checks and guards hold for a call.");
     module.def("guards_hold", [](const nb::tuple& guards) { return all_hold(guards.ptr()); });
     module.def(
         "is_equal", [](nb::handle a, nb::handle b) { return is_equal(a.ptr(), b.ptr()); }, nb::arg().none(),
