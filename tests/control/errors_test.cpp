@@ -167,6 +167,7 @@ Pixel count_down(const Pixel& from) {
 }
 
 TEST(Cancel, EndsAnEndlessLoopAndLeavesTheKernelUsable) {
+    if (tests_a_device()) GTEST_SKIP() << "OpenCL cannot stop a kernel that has started";
     const Kernel formula(
         [](Image src) { return per_pixel(src.size(), [&](Expr x, Expr y) { return count_down(src(x, y)); }); });
     const Kernel procedure([](Image src) {

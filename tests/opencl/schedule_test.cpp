@@ -119,6 +119,20 @@ TEST_F(DeviceSchedule, AnUpdateWithNoScheduleMayLieBetweenABlockAndItsProducer) 
     expect_oracle(out, dense({19, 9}));
 }
 
+TEST_F(DeviceSchedule, TheInteriorAndTheBorderEachHaveTheirOwnLoop) {
+    const Buffer<> plain = noise(Int(32), dense({60}));
+    ImageParam in(Int(32), 1, "in");
+    in.set(noise(Int(32), dense({40})));
+    const Func edged = BoundaryConditions::mirror_interior(in);
+    const RDom r(scalar(Int(32), 1), scalar(Int(32), 9));
+    Func total("total"), out("out");
+    total(x) = x;
+    total(x) = total(x) / 2 + edged(r) + edged(x + r - 1) + edged(x + r + 1) + plain(x + r);
+    out(x) = total(x) + total(x + 1);
+    total.compute_root();
+    expect_oracle(out, dense({45}));
+}
+
 TEST_F(DeviceSchedule, ABlockMayHaveMoreThreadsThanTheDevice) {
     auto [across, down] = blur(edged_noise(70, 40));
     down.gpu_tile(x, y, xi, yi, 128, 128);

@@ -5,7 +5,7 @@ function(sample_on_opencl folder filter)
         SKIP_REGULAR_EXPRESSION "there is no OpenCL device\\. ")
 endfunction()
 
-sample_on_opencl(ops "EachOperation.OnVectors/divide:EachOperation.OnVectors/min:EachSourceType.CastsToEveryType/float32")
+sample_on_opencl(ops "EachOperation.OnVectors/divide:EachOperation.WithOneOperandUniform/min:EachSourceType.CastsToEveryType/float32")
 sample_on_opencl(random "Random.*" MH_RANDOM_PIPELINES=2 MH_RANDOM_SHRINK=0)
 sample_on_opencl(control "Procedures.RunLength*:Procedures.AHistogram*:Procedures.Accumulated*")
 if(OpenCV_FOUND)

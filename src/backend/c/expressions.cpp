@@ -95,6 +95,13 @@ std::string Printer::real(Expr e) {
     std::string operands[3];
     for (size_t i = 0; i < e->args.size(); ++i) operands[i] = value(e[i]);
     const auto& [a, b, c] = operands;
+    // NVIDIA's compiler would use its own min(a, 0) and max(a, -0), which give the other zero.
+    const bool is_min = e->op == Op::Min;
+    if ((is_min || e->op == Op::Max) && is_const(e[1]) && ir::word_to_real(e->type, e[1]->value) == 0 &&
+        (e[1]->value == 0) == is_min) {
+        const std::string least = real_literal(e->type, e->type.bits() == 32 ? 0x1p-149 : 0x1p-1074);
+        return concat(a, is_min ? " <= -" : " >= ", least, " ? ", a, " : ", b);
+    }
     switch (e->op) {
         case Op::Min: return concat(a, " < ", b, " ? ", a, " : ", b);
         case Op::Max: return concat(a, " > ", b, " ? ", a, " : ", b);

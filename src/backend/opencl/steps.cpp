@@ -46,6 +46,11 @@ bool calls_back(const Block& block) {
     return found;
 }
 
+// The loops of an interior and of its border share a counter and nodes, which one rewriter cannot rename twice.
+class SlotRewriter final : public ir::Rewriter {
+    bool renames_loops() const override { return false; }
+};
+
 class Cutter {
 public:
     Cutter(const ir::LoopNest& nest, const ir::Arguments& arguments, const Limits& limits)
@@ -148,7 +153,7 @@ private:
     ir::Builder& builder_;
     std::vector<int> addresses_;
     const Limits& limits_;
-    ir::Rewriter in_slots_;
+    SlotRewriter in_slots_;
     Steps steps_;
 };
 
