@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+minihalide_add_library(dnn ${sources})
+target_include_directories(minihalide_dnn PRIVATE .)
+target_compile_options(minihalide_dnn PRIVATE $<$<CONFIG:Release>:-Os>)
+target_link_libraries(minihalide_dnn PUBLIC minihalide::core)

@@ -1,0 +1,54 @@
+// One pipeline of a network, while its Funcs are defined and scheduled.
+#pragma once
+
+#include <list>
+#include <map>
+
+#include "tensor.hpp"
+
+namespace mh::dnn {
+
+/// What schedules are chosen for.
+struct Machine {
+    /// On a device, a layer whose Funcs have no GPU directives gets the compiler's automatic schedule.
+    bool is_device = false;
+    /// The floats in a vector, the vector registers, and the threads.
+    int lanes = 0, registers = 0, threads = 0;
+};
+
+/// That of the plan which this thread is making.
+const Machine& machine();
+
+struct Layer {
+    /// Defines `output` as the tensor, with its dimensions in this order.
+    Layer(const Tensor& tensor, const Order& order, const std::string& name);
+
+    Shape shape;
+    Order order;
+    /// The Var of each axis.
+    std::vector<Var> axes;
+    /// It is undefined until `schedule` is called.
+    Func output;
+    /// An anchored tensor replaces it. It starts as `schedule_plainly`.
+    std::function<void()> schedule;
+    /// False for one that is computed inside another's loops, which have the threads.
+    bool is_outermost = true;
+    /// What it does, for explain().
+    std::string kind = "pointwise";
+
+    /// Vectors along the innermost axis, and threads if it is large enough.
+    void schedule_plainly();
+    /// Shares the output's loop over `axis` among threads, if `work` operations in all are worth that.
+    void parallelize(const Var& loop, int extent, int64_t work);
+    /// Another tensor, as a layer whose output this one places in its own loops and then schedules.
+    Layer& nest(const Tensor& tensor, const std::string& name);
+    /// The output at an index in the order of the axes.
+    Expr operator()(const Index& index) const;
+
+    /// The elements of formulas that have been read, so that a value with several readers is one Expr.
+    std::multimap<const TensorNode*, std::pair<Index, Expr>> known;
+    std::list<Layer> nested;
+    bool is_constant = false;
+};
+
+}  // namespace mh::dnn
