@@ -14,6 +14,8 @@ struct Machine {
     bool is_device = false;
     /// The floats in a vector, the vector registers, and the threads.
     int lanes = 0, registers = 0, threads = 0;
+    /// Whether one instruction adds four products of bytes to each lane.
+    bool has_byte_products = false;
 };
 
 /// That of the plan which this thread is making.
@@ -25,6 +27,8 @@ struct Layer {
 
     Shape shape;
     Order order;
+    /// That of its anchor's node, if it has one.
+    std::string name;
     /// The Var of each axis.
     std::vector<Var> axes;
     /// It is undefined until `schedule` is called.
@@ -35,10 +39,15 @@ struct Layer {
     bool is_outermost = true;
     /// What it does, for explain().
     std::string kind = "pointwise";
+    int64_t operations = 0;
+    /// For a nested one: where the outermost layer computes a strip of rows, and where it keeps rows for the next.
+    std::optional<LoopLevel> strip, strips;
 
     /// Vectors along the innermost axis, and threads if it is large enough.
     void schedule_plainly();
-    /// Shares the output's loop over `axis` among threads, if `work` operations in all are worth that.
+    /// Whether so many operations are worth sharing among threads here.
+    bool shares(int64_t work) const;
+    /// Shares one of the output's loops among threads, if `work` operations in all are worth that.
     void parallelize(const Var& loop, int extent, int64_t work);
     /// Another tensor, as a layer whose output this one places in its own loops and then schedules.
     Layer& nest(const Tensor& tensor, const std::string& name);
@@ -47,6 +56,8 @@ struct Layer {
 
     /// The elements of formulas that have been read, so that a value with several readers is one Expr.
     std::multimap<const TensorNode*, std::pair<Index, Expr>> known;
+    std::vector<std::shared_ptr<Storage>> reads;
+    std::vector<const Node*> sources;
     std::list<Layer> nested;
     bool is_constant = false;
 };

@@ -62,6 +62,7 @@ struct Operator {
 
 using Operators = std::vector<Operator>;
 
+const Operators& all_operators();
 /// Null for one that we lack.
 const Operator* find_operator(const Node& node);
 /// Throws, naming them all, if any node has an operator, attribute or output that we lack.

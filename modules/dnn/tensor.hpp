@@ -54,6 +54,7 @@ public:
     Expr broadcast(const Index& index) const;
 
     TensorNode& node() const { return *node_; }
+    const std::shared_ptr<TensorNode>& shared() const { return node_; }
 
 private:
     std::shared_ptr<TensorNode> node_;
@@ -91,6 +92,7 @@ const Tensor& stored(const Tensor& tensor);
 /// It, or a copy of it, in memory in this order. Only the innermost axis is sure to have stride 1.
 Tensor stored(const Tensor& tensor, const Order& order);
 /// Other elements of a stored tensor, at no cost: as in NumPy, this gives slices, transposes and broadcasts.
+/// The offset counts from the start of the storage, as that of `source.view()` does.
 Tensor strided(const Tensor& source, const Shape& shape, int64_t offset, const std::vector<int64_t>& strides);
 /// Axis i of the result is `axes[i]` of the tensor.
 Tensor transposed(const Tensor& tensor, const std::vector<int>& axes);

@@ -43,7 +43,8 @@ int place_in(const char* list, const std::string& word) {
 }
 
 /// This machine, with the instructions that a back end uses.
-Target describe(runtime::Backend backend) {
+Target describe(const runtime::Target& own) {
+    const runtime::Backend backend = own.backend;
 #if defined(__APPLE__)
     constexpr Target::OS kSystem = Target::OSX;
 #else
@@ -58,6 +59,7 @@ Target describe(runtime::Backend backend) {
     target.set_features({Target::SSE41, Target::AVX, Target::AVX2, Target::FMA, Target::F16C},
                         backend >= runtime::Backend::Avx2);
     target.set_features({Target::AVX512, Target::AVX512_Skylake}, backend >= runtime::Backend::Avx512);
+    target.set_feature(Target::AVXVNNI, own.has(runtime::kVnni));
     return target;
 }
 
@@ -94,7 +96,7 @@ void Target::parse_back_end(const std::vector<std::string>& words) {
         if (features.back() == FeatureEnd) own_words += "-" + words[i];
     }
     const runtime::Target target = runtime::parse_target(own_words);
-    *this = describe(runtime::host_target(target).backend);
+    *this = describe(runtime::host_target(target));
     set_feature(OpenCL, target.backend == runtime::Backend::OpenCl);
     set_features(features);
     is_named_ = true;
@@ -149,7 +151,7 @@ std::string Target::to_string() const {
     std::string name = is_named_ ? runtime::name_of(own)
                                  : concat(words_of(kArchitectures)[arch], "-", bits, "-", words_of(kSystems)[os]);
     Target listed = *this;
-    const Target implied = is_named_ ? describe(runtime::host_target(own).backend) : Target();
+    const Target implied = is_named_ ? describe(runtime::host_target(own)) : Target();
     if (own.backend == runtime::Backend::OpenCl) listed.set_feature(OpenCL, false);
     std::vector<std::string> words = words_of(kFeatures);
     if (!is_named_ && features_all_of({TraceLoads, TraceStores, TraceRealizations})) {
@@ -175,7 +177,7 @@ Target::Feature Target::feature_from_name(const std::string& name) {
     return place < 0 ? FeatureEnd : static_cast<Feature>(place);
 }
 
-Target get_host_target() { return describe(runtime::best_target().backend); }
+Target get_host_target() { return describe(runtime::best_target()); }
 
 Target get_target_from_environment(SourceLocation where) { return from_environment("HL_TARGET", where); }
 

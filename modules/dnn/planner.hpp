@@ -1,0 +1,60 @@
+// Collects the layers of a plan while its operators are applied.
+#pragma once
+
+#include "layer.hpp"
+#include "plan.hpp"
+#include "tensor_node.hpp"
+
+namespace mh::dnn {
+
+/// A layer, with the places that it reads and writes.
+struct Launch {
+    Launch(const Layer& layer, const Pipeline& pipeline, View place);
+
+    void compile(const Target& target);
+    /// `memory_of` gives a storage's first element, as a Buffer and a distance in bytes from that one's own.
+    void run(const std::function<std::pair<const Buffer<>*, int64_t>(const Storage&)>& memory_of) const;
+
+    Pipeline pipeline;
+    Callable code;
+    std::vector<std::shared_ptr<Storage>> inputs;
+    View output;
+    std::vector<RawDimension> dimensions;
+};
+
+/// While it lives, it is the one that this thread's Tensors belong to.
+class Planner {
+public:
+    Planner(const Target& target, PackedWeights& weights, const LayerScheduler& scheduler);
+    ~Planner();
+    Planner(const Planner&) = delete;
+    Planner& operator=(const Planner&) = delete;
+
+    static Planner& current();
+
+    /// Applies the model's nodes. The inputs' and outputs' storages are marked with their places.
+    void walk(const Model& model, const std::vector<Buffer<>>& inputs);
+    /// Adds a step that writes the tensor there. A place among the constants is written at once.
+    void add_layer(const Tensor& tensor, const Order& order, const View& place);
+    /// Stores weights; once for all the plans of a model, if they are constant and the key is not empty.
+    Tensor packed(const std::string& key, const Tensor& weights);
+
+    Machine machine;
+    /// The node being applied, and the layer being defined.
+    const Node* node = nullptr;
+    Layer* layer = nullptr;
+
+    std::vector<Plan::Step> steps;
+    std::vector<Launch> launches;
+    std::vector<std::pair<Type, Shape>> outputs;
+
+private:
+    void apply(const Node& node, Tensors& values);
+
+    Target target_;
+    PackedWeights& weights_;
+    const LayerScheduler& scheduler_;
+    Planner* outer_;
+};
+
+}  // namespace mh::dnn
