@@ -9,6 +9,10 @@ namespace mh {
 namespace schedule_file {
 struct Document;
 }
+namespace dnn {
+struct Input;
+class Net;
+}  // namespace dnn
 
 /// A schedule file that has been read and checked. It never changes, so copies and threads may share it.
 class MH_API ScheduleFile {
@@ -27,6 +31,14 @@ public:
     /// The schedule of a Kernel for these arguments, as in `of(edges, {frame, 60})`.
     static ScheduleFile of(const DynamicKernel& kernel, const std::vector<Argument>& arguments,
                            SourceLocation where = SourceLocation::here());
+    /// One file for a network's layers. Each function but a layer's output has the entry "layer/function".
+    static ScheduleFile of_layers(const std::vector<Pipeline>& layers, SourceLocation where = SourceLocation::here());
+    /// That of a dnn::Net for these inputs, as in `of(net, {blob})`.
+    template <typename Net, typename Input = dnn::Input, typename = std::enable_if_t<std::is_same_v<Net, dnn::Net>>>
+    static ScheduleFile of(const Net& net, const std::vector<std::enable_if_t<true, Input>>& inputs,
+                           SourceLocation where = SourceLocation::here()) {
+        return of_layers(net.layers(inputs, where), where);
+    }
 
     /// Replaces the schedule of each function that has an entry. An entry that matches no function is an error, and
     /// after an error nothing has changed.
@@ -37,6 +49,11 @@ public:
     /// Makes a Kernel, but not its earlier copies, use this in place of the automatic schedule. Its functions exist
     /// only once it is called, so a file that does not fit them is reported by the call.
     void apply(DynamicKernel& kernel) const;
+    /// Makes a dnn::Net, but not its earlier copies, apply this to each of its layers.
+    template <typename Net, typename = std::enable_if_t<std::is_same_v<Net, dnn::Net>>>
+    void apply(Net& net) const {
+        net = net.with_scheduler([file = *this](const Pipeline& layer) { file.apply_to_layer(layer, {}); });
+    }
 
     /// The names of its entries, in order.
     std::vector<std::string> entries() const;

@@ -12,7 +12,7 @@ file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(minihalide_python NB_SUPPRESS_WARNINGS ${sources})
 minihalide_set_options(minihalide_python)
 set_target_properties(minihalide_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
-target_link_libraries(minihalide_python PRIVATE minihalide::imgproc minihalide::schedule_file Python::NumPy)
+target_link_libraries(minihalide_python PRIVATE minihalide::dnn minihalide::imgproc minihalide::schedule_file Python::NumPy)
 if(SKBUILD AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
     # Debian's yaml-cpp archive is not position-independent: it links only if the C++ library is inside and hidden too.
     # That also spares the wheel a clash with the older C++ library that another package may have loaded.

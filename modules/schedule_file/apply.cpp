@@ -10,7 +10,7 @@ namespace {
 
 class Applier {
 public:
-    Applier(const Document& document, const Pipeline& pipeline, SourceLocation where)
+    Applier(const Document& document, const Pipeline& pipeline, Coverage coverage, SourceLocation where)
         : document_(document), funcs_(functions_of(pipeline, where)), callers_(funcs_.size()) {
         for (const Func& func : funcs_) {
             const size_t f = views_.size();
@@ -21,8 +21,13 @@ public:
         names_ = function_names(views_);
         std::map<std::string, const Entry*> by_name;
         for (const Entry& entry : document.entries) by_name[entry.name] = &entry;
-        for (const FunctionName& name : names_)
-            entries_.push_back(by_name[name.numbered] ? by_name[name.numbered] : by_name[name.shared]);
+        for (const FunctionName& name : names_) {
+            const Entry*& found = entries_.emplace_back();
+            for (const std::string& each : {name.numbered, name.shared}) {
+                if (!found && coverage == Coverage::Layer) found = by_name[name_in_layer(names_, each)];
+                if (!found) found = by_name[each];
+            }
+        }
     }
 
     bool has_entry(const Func& func) const { return entries_[indices_.at(func.name())] != nullptr; }
@@ -183,7 +188,7 @@ private:
 }  // namespace
 
 bool apply_document(const Document& document, const Pipeline& pipeline, Coverage coverage, SourceLocation where) {
-    Applier applier(document, pipeline, where);
+    Applier applier(document, pipeline, coverage, where);
     const std::vector<Func> outputs = pipeline.outputs();
     if (coverage == Coverage::WholeFile) {
         applier.require_all_matched();

@@ -66,5 +66,7 @@ bool apply_document(const Document& document, const Pipeline& pipeline, Coverage
 
 /// The text of a file that gives these schedules.
 std::string write_document(const std::vector<ScheduleView>& functions, SourceLocation where);
+/// The same for many pipelines, each of which has its output last.
+std::string write_layers(const std::vector<std::vector<ScheduleView>>& layers, SourceLocation where);
 
 }  // namespace mh::schedule_file

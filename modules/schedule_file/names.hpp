@@ -18,6 +18,10 @@ struct FunctionName {
     const std::string& shortest() const { return is_distinct ? shared : numbered; }
 };
 std::vector<FunctionName> function_names(const std::vector<ScheduleView>& functions);
+/// "layer/name", where the layer is the last of these functions.
+inline std::string name_in_layer(const std::vector<FunctionName>& functions, const std::string& name) {
+    return functions.back().shared + "/" + name;
+}
 
 /// Whether the library named this loop.
 bool is_made_up(const std::string& loop);

@@ -54,6 +54,13 @@ ScheduleFile ScheduleFile::of(const DynamicKernel& kernel, const std::vector<Arg
     return parse(schedule_file::write_document(compiled_schedule(kernel, arguments, where), where));
 }
 
+ScheduleFile ScheduleFile::of_layers(const std::vector<Pipeline>& layers, SourceLocation where) {
+    std::vector<std::vector<ScheduleView>> schedules;
+    schedules.reserve(layers.size());
+    for (const Pipeline& layer : layers) schedules.push_back(compiled_schedule(layer, where));
+    return parse(schedule_file::write_layers(schedules, where));
+}
+
 void ScheduleFile::apply(const Pipeline& pipeline, SourceLocation where) const {
     apply_document(*document_, pipeline, schedule_file::Coverage::WholeFile, where);
 }

@@ -189,13 +189,12 @@ public:
         }
     }
 
-    std::string text() {
-        Lines entries, lines{"%YAML:1.0"};
-        for (size_t f = functions_.size(); f-- > 0;) append_indented(entries, scalar(names_[f].shortest()), entry(f));
-        append_indented(lines, "scheduling", entries);
-        std::string text;
-        for (const std::string& line : lines) text += line + "\n";
-        return text;
+    void append_entries(Lines& entries, Coverage coverage) {
+        for (size_t f = functions_.size(); f-- > 0;) {
+            const bool is_inner = coverage == Coverage::Layer && f + 1 < functions_.size();
+            const std::string& name = names_[f].shortest();
+            append_indented(entries, scalar(is_inner ? name_in_layer(names_, name) : name), entry(f));
+        }
     }
 
 private:
@@ -253,10 +252,26 @@ private:
     std::vector<std::vector<LoopWriter>> loops_;
 };
 
+std::string text_of(const Lines& entries) {
+    Lines lines{"%YAML:1.0"};
+    append_indented(lines, "scheduling", entries);
+    std::string text;
+    for (const std::string& line : lines) text += line + "\n";
+    return text;
+}
+
 }  // namespace
 
 std::string write_document(const std::vector<ScheduleView>& functions, SourceLocation where) {
-    return Writer(functions, where).text();
+    Lines entries;
+    Writer(functions, where).append_entries(entries, Coverage::WholeFile);
+    return text_of(entries);
+}
+
+std::string write_layers(const std::vector<std::vector<ScheduleView>>& layers, SourceLocation where) {
+    Lines entries;
+    for (const std::vector<ScheduleView>& layer : layers) Writer(layer, where).append_entries(entries, Coverage::Layer);
+    return text_of(entries);
 }
 
 }  // namespace mh::schedule_file

@@ -15,6 +15,7 @@ from ._per_pixel import prange as prange
 # These are imported when they are first used.
 if TYPE_CHECKING:
     from . import cv as cv
+    from . import dnn as dnn
     from ._device import Device as Device
     from ._device import DeviceArray as DeviceArray
     from ._device import devices as devices
@@ -33,8 +34,8 @@ def __dir__() -> list[str]:
 
 
 def __getattr__(name: str) -> object:
-    if name == "cv":
-        return import_module(".cv", __name__)
+    if name in ("cv", "dnn"):
+        return import_module(f".{name}", __name__)
     if name == "__all__":
         return __dir__()
     if name.startswith("_") or name not in __dir__():

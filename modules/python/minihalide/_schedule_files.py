@@ -14,6 +14,7 @@ from . import _native
 from ._errors import Error
 from ._funcs._pipeline import Realizable
 from ._kernel import Kernel
+from .dnn import Net
 
 if TYPE_CHECKING:
     from ._parts import Part
@@ -36,19 +37,24 @@ class ScheduleFile:
         return ScheduleFile(_native.ScheduleFile.parse(text, name))
 
     @staticmethod
-    def of(source: Realizable | Kernel, /, *args: Any, **kwargs: Any) -> ScheduleFile:
-        """The schedule of a Func or a Pipeline, or of a kernel for these arguments, with the automatic choices."""
+    def of(source: Realizable | Kernel | Net, /, *args: Any, **kwargs: Any) -> ScheduleFile:
+        """The schedule of a Func or a Pipeline, or of a kernel or a network for these arguments, as it is compiled."""
+        if isinstance(source, Net):
+            return ScheduleFile(source._handle.schedule(source._arguments(args, kwargs)))
         if not isinstance(source, Kernel):
             return ScheduleFile(_native.ScheduleFile.of_pipeline(_pipeline_of(source)))
         parts = _fused_parts(source, args, kwargs)
         return _only([ScheduleFile(_native.ScheduleFile.of_kernel(part.kernel, part.arguments())) for part in parts])
 
-    def apply(self, target: Realizable | Kernel) -> None:
+    def apply(self, target: Realizable | Kernel | Net) -> None:
         """Replaces the schedule of each function that has an entry. An entry that matches none is an Error.
 
         A kernel has functions only once it is called, so it is the call that reports a file that does not fit.
+        So it is for a network, whose layers each follow `apply_to_layer`.
         """
-        if isinstance(target, Kernel):
+        if isinstance(target, Net):
+            target._handle, target._schedule = target._handle.scheduled(self._handle), self
+        elif isinstance(target, Kernel):
             from ._parts import Parts
 
             target._shared_parts[:] = [Parts(lambda part, *_: self._handle.scheduled(part))]
@@ -157,5 +163,5 @@ def _only(files: list[ScheduleFile]) -> ScheduleFile:
 
 def _pipeline_of(source: object) -> _native.Pipeline:
     if not isinstance(source, Realizable):
-        raise Error(f"a Func, a Pipeline or a kernel is expected, but this is given {source!r}.")
+        raise Error(f"a Func, a Pipeline, a kernel or a Net is expected, but this is given {source!r}.")
     return source._pipeline

@@ -11,6 +11,7 @@ void bind_allocation(nb::module_& module);
 void bind_device_array(nb::module_& module);
 void bind_errors(nb::module_& module);
 void bind_control(nb::module_& module);
+void bind_dnn(nb::module_& module);
 void bind_expr(nb::module_& module);
 void bind_funcs(nb::module_& module);
 void bind_folds(nb::module_& module);

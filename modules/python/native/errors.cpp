@@ -19,7 +19,9 @@ void raise(const Error& error) {
     try {
         const nb::object type =
             nb::module_::import_("minihalide._errors").attr(is_internal ? "InternalError" : "Error");
-        PyErr_SetObject(type.ptr(), type(is_internal ? error.what() : without_location(error.what())).ptr());
+        // A name from a file may be any bytes.
+        const nb::bytes message(is_internal ? error.what() : without_location(error.what()));
+        PyErr_SetObject(type.ptr(), type(message.attr("decode")("utf-8", "backslashreplace")).ptr());
     } catch (nb::python_error& failure) {
         failure.restore();
     }

@@ -19,6 +19,7 @@ NB_MODULE(_native, module) {
     bind_kernel(module);
     bind_plans(module);
     bind_funcs(module);
+    bind_dnn(module);
     bind_windows(module);
     module.def("num_threads", &mh::num_threads, "The most threads that one call uses, its own included.");
     module.def(

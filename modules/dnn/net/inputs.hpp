@@ -1,0 +1,32 @@
+// From a caller's arrays to the tensors that a model declares.
+#pragma once
+
+#include "minihalide/dnn.hpp"
+#include "model.hpp"
+
+namespace mh::dnn {
+
+/// Where the elements of an image lie in a tensor.
+struct ImageAxes {
+    Shape shape;
+    /// The tensor's axes for the channel of a pixel and for the column, or -1. The others, in order, make up the rows.
+    int channel = -1, column = -1;
+};
+/// For an image that is given in place of this input. Throws if that cannot be.
+ImageAxes axes_of_image(const Declaration& input, int rows, int columns, int channels);
+
+/// Throws, naming the input, unless it is declared with this type and shape.
+void require_declared(const Declaration& input, Type type, const Shape& shape);
+/// Throws unless there are as many as are declared.
+void require_count(const std::vector<Declaration>& declared, size_t count);
+/// "'a', 'b'".
+std::string names_of(const std::vector<Declaration>& declared);
+
+/// The outermost first.
+Shape shape_of(const Buffer<>& buffer);
+/// It, or a copy, that is dense and starts at 0.
+Buffer<> dense(const Buffer<>& buffer);
+/// Each input, checked, as a Plan takes it.
+std::vector<Buffer<>> tensors_of(const std::vector<Declaration>& declared, const std::vector<Input>& inputs);
+
+}  // namespace mh::dnn
