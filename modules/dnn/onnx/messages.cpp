@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kMostNodes = 250'000, kMostParts = 2'000'000, kMostInlinedBytes = 256 << 20;
 /// Operators seldom change, and an attribute that we do not know is refused anyway: so a few future opsets pass.
-constexpr int kOldestOpset = 7, kNewestOpset = 32;
+constexpr int kOldestOpset = 7, kNewestOpset = 40;
 constexpr int kStringCode = 8;
 
 std::string domain_of(const Fields& field) {

@@ -63,7 +63,9 @@ constexpr ElementType kElementTypes[] = {{"undefined"},
                                          {"float4e2m1"},
                                          {"float8e8m0"},
                                          {"uint2"},
-                                         {"int2"}};
+                                         {"int2"},
+                                         {"float6e2m3"},
+                                         {"float6e3m2"}};
 
 ElementType element_type(int64_t code) {
     return static_cast<uint64_t>(code) < std::size(kElementTypes) ? kElementTypes[code] : ElementType{"unknown"};
@@ -98,28 +100,21 @@ Data without_elements(const StoredTensor& tensor) {
     return {type_from_onnx(tensor.code), checked_shape(tensor.extents), nullptr};
 }
 
-/// A large block is a mapping of its own, so that the system gets it back as soon as the weight is packed.
+/// A large block is a mapping of its own, so that the system gets it back as soon as the weight is dropped.
+/// Huge pages halve the time of a repeated load, but in a virtual machine that has been idle they quadruple it.
 std::shared_ptr<void> allocate(uint64_t bytes) {
-    constexpr size_t kLine = 64, kLarge = 64 << 10, kHugePage = 2 << 20;
+    constexpr size_t kLine = 64, kLarge = 64 << 10;
     if (bytes < kLarge) {
         void* block = std::aligned_alloc(kLine, (bytes / kLine + 1) * kLine);
         if (!block) fail("there is no memory for its ", bytes, " bytes.");
         return {block, std::free};
     }
-    // What lies around the aligned part is never touched, and so takes no memory.
-    const size_t alignment = bytes >= kHugePage ? kHugePage : kLine, mapped = bytes + alignment;
-    void* mapping = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED) fail("there is no memory for its ", bytes, " bytes.");
-    void* block = mapping;
-    size_t space = mapped;
-    std::align(alignment, bytes, block, space);
-#ifdef MADV_HUGEPAGE
-    if (bytes >= kHugePage) madvise(block, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-#endif
+    void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (block == MAP_FAILED) fail("there is no memory for its ", bytes, " bytes.");
 #ifdef MADV_POPULATE_WRITE
     madvise(block, bytes, MADV_POPULATE_WRITE);
 #endif
-    return {block, [mapping, mapped](void*) { munmap(mapping, mapped); }};
+    return {block, [bytes](void* mapping) { munmap(mapping, bytes); }};
 }
 
 std::shared_ptr<const void> read_raw(Source& source, Range range, Type type) {
