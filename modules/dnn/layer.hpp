@@ -42,6 +42,8 @@ struct Layer {
     int64_t operations = 0;
     /// For a nested one: where the outermost layer computes a strip of rows, and where it keeps rows for the next.
     std::optional<LoopLevel> strip, strips;
+    /// Whether its reader's strips overlap.
+    bool slides = false;
 
     /// Vectors along the innermost axis, and threads if it is large enough.
     void schedule_plainly();

@@ -25,7 +25,8 @@ struct Storage {
     int64_t offset = 0;
 };
 
-/// Real numbers as `(integers - zero) * scale`. Both factors broadcast to the integers.
+/// Real numbers as `(integers - zero) * scale`. Both factors broadcast to the integers. With no scale,
+/// signed bytes as unsigned ones that are 128 higher.
 struct Quantization {
     Tensor integers, scale, zero;
 };

@@ -110,7 +110,9 @@ void store_into(const Tensor& tensor, const View& place) {
 void share(const Tensor& tensor) {
     if (tensor.is_constant()) return;
     const auto& quantization = tensor.node().quantization;
-    quantization ? share(quantization->integers) : void(stored(tensor));
+    if (!quantization) return void(stored(tensor));
+    share(quantization->integers);
+    tensor.node().anchor = nullptr;
 }
 
 Tensor strided(const Tensor& source, const Shape& shape, int64_t offset, const std::vector<int64_t>& strides) {

@@ -8,6 +8,16 @@ namespace {
 
 bool is_constant(Expr lanes) { return lanes->op == Op::Broadcast && is_const(lanes[0]); }
 
+// The load that fills each lane exactly, or null.
+Expr broadcast_load(Expr lanes) {
+    if (lanes->op != Op::Broadcast) return {};
+    Expr scalar = lanes[0];
+    while (scalar->op == Op::Cast && !scalar->wraps && scalar[0]->type.is_int_or_uint()) scalar = scalar[0];
+    return scalar->op == Op::Load && scalar->type.bits() == width_of(lanes) ? scalar : Expr();
+}
+
+Expr address_of(Expr load) { return load[0] + load[1] * load->type.bytes(); }
+
 }  // namespace
 
 Expr LaneBuilder::broadcast(Expr scalar, int width) {
@@ -67,6 +77,13 @@ Expr LaneBuilder::invert(Expr mask) { return binary(Op::Xor, mask, constant(-1, 
 
 Expr LaneBuilder::zip(Expr low, Expr high) {
     const int width = width_of(low);
+    const Expr first = broadcast_load(low), second = first ? broadcast_load(high) : Expr();
+    if (second && first[2] == second[2] && is_const(address_of(second) - address_of(first), width / 8)) {
+        const Type both = UInt(2 * width);
+        return broadcast(builder_.source(Op::Load, both, {address_of(first), builder_.index(0), first[2]}, first->value,
+                                         ir::range_of(both)),
+                         2 * width);
+    }
     if (!is_constant(low) || !is_constant(high)) return node(Op::Zip, UInt(2 * width), {low, high});
     return constant(
         static_cast<int64_t>(static_cast<uint64_t>(low[0]->value) | static_cast<uint64_t>(high[0]->value) << width),

@@ -111,6 +111,7 @@ private:
     void flatten(Expr e, int64_t weight, int width, bool is_top, Terms& terms);
     void merge_equal_weights(std::vector<Term>& terms, int width);
     Expr add_dot(Expr total, Expr a, Expr b);
+    Expr add_fours(Expr total, std::vector<Term>& terms);
     Expr add_pairs(Expr total, Terms& terms, int width);
     Expr three_bytes(Expr x, int count);
     Expr product(const Term& term, int width);

@@ -68,6 +68,29 @@ Expr Narrower::add_dot(Expr total, Expr a, Expr b) {
     return total ? lanes_.binary(Op::Add, total, dot) : dot;
 }
 
+// Takes out products of an unsigned and a signed byte, four at a time.
+Expr Narrower::add_fours(Expr total, std::vector<Term>& terms) {
+    std::vector<Term> products, rest;
+    for (Term term : terms) {
+        Expr a = term.atom, b = term.factor;
+        if (!b && a->op == Op::Mul && !a->wraps) std::tie(a, b) = std::pair(a[0], a[1]);
+        if (b && !(fits(a, UInt(8)) && fits(b, Int(8)))) std::swap(a, b);
+        const bool is_product = a && b && term.weight == 1 && fits(a, UInt(8)) && fits(b, Int(8)) &&
+                                natural_width(a) == 8 && natural_width(b) == 8;
+        is_product ? products.push_back({a, b, 1}) : rest.push_back(term);
+    }
+    if (products.empty() || products.size() % 4 != 0) return total;
+    for (auto four = products.begin(); four != products.end(); four += 4) {
+        const auto side = [&](Expr Term::*which) {
+            const auto pair = [&](int i) { return lanes_.zip(bits(four[i].*which, 8), bits(four[i + 1].*which, 8)); };
+            return lanes_.zip(pair(0), pair(2));
+        };
+        total = lanes_.node(Op::DotAdd, Int(32), {total, side(&Term::atom), side(&Term::factor)}, kOfBytes);
+    }
+    terms = std::move(rest);
+    return total;
+}
+
 // Takes out the terms that can go two at a time through a dot product.
 Expr Narrower::add_pairs(Expr total, Terms& terms, int width) {
     if (!options_.optional_rules || !lanes_.has(Op::Dot, Int(width))) return total;
@@ -215,10 +238,19 @@ Expr Narrower::sum(Expr e, int width) {
 
     // What is the same in every iteration is added up first, and so outside the loop.
     std::vector<Term> fixed, moving;
-    for (const Term& term : terms.varying)
-        (is_tabular(term.atom) && (!term.factor || !varies_(term.factor)) ? fixed : moving).push_back(term);
+    // So is what a loop carries, which the dot products then add to.
+    bool is_carried = false;
+    for (const Term& term : terms.varying) {
+        const bool carries = term.atom->op == Op::Var && term.atom != options_.lane && !term.factor && term.weight == 1;
+        is_carried |= carries;
+        (carries || (is_tabular(term.atom) && (!term.factor || !varies_(term.factor))) ? fixed : moving)
+            .push_back(term);
+    }
     terms.varying = std::move(moving);
-    Expr total = add_pairs(add_weighted({}, fixed, width), terms, width);
+    Expr total = add_weighted({}, fixed, width);
+    if (is_carried && width == 32 && options_.optional_rules && lanes_.has(Op::DotAdd, UInt(8)))
+        total = add_fours(total, terms.varying);
+    total = add_pairs(total, terms, width);
     const bool subtracts_first = !total && std::all_of(terms.varying.begin(), terms.varying.end(),
                                                        [](const Term& term) { return term.weight < 0; });
     if (subtracts_first) return add_weighted(lanes_.broadcast(terms.uniform, width), terms.varying, width);

@@ -22,6 +22,19 @@ bool has_long_reduction(const graph::Function& function) {
     });
 }
 
+// Whether its update steps through the reduction with a whole tile inside, and so asks for the tile's sums to advance
+// together.
+bool advances_together(const graph::Function& function) {
+    if (function.stages.size() != 2 || !function.stages[1].domain) return false;
+    const std::vector<std::string>& steps = function.stages[1].domain->names;
+    bool has_tile = false;
+    for (const graph::Loop& loop : function.stages[1].schedule.loops) {
+        if (std::count(steps.begin(), steps.end(), loop.name) > 0) return has_tile && loop.kind == LoopKind::Serial;
+        has_tile |= loop.kind == LoopKind::Unrolled;
+    }
+    return false;
+}
+
 // Whether the loop has only a vector loop inside it, or also unrolled ones if that is allowed.
 bool holds_one_tile(const graph::Stage& stage, const std::string& name, bool may_unroll) {
     for (const graph::Loop& loop : stage.schedule.loops) {
@@ -64,7 +77,9 @@ void inline_single_vectors(ir::Pipeline& pipeline) {
             !own.hosts_others && !calls_back && function.output < 0 && ir::can_inline(function)) {
             const std::vector<graph::Stage>& stages = pipeline.functions[own.host].source.stages;
             if (stages.size() == 1 &&
-                holds_one_tile(stages[0], schedule.compute.loop, !has_long_reduction(function.source))) {
+                holds_one_tile(stages[0], schedule.compute.loop,
+                               advances_together(function.source) || !has_long_reduction(function.source))) {
+                function.keeps_loops = advances_together(function.source);
                 schedule.compute = {Level::Inline, {}, {}, {}};
                 host = own.host;
             }

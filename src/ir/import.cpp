@@ -229,7 +229,9 @@ private:
         if (!callee.inlined) return read(callee, node.value, indices(args));
         const uint32_t key = builder_.opaque(Op::Call, Bool(), args, -callee.first_buffer - 1)->id;
         if (!expansions_.find(key)) {
+            const bool outer = std::exchange(keeps_loops_, callee.keeps_loops);
             std::vector<Expr> expansion = expand(callee.source, args);
+            keeps_loops_ = outer;
             expansions_[key] = std::move(expansion);
         }
         return expansions_[key][node.value];
@@ -281,11 +283,12 @@ private:
     // How many steps the first dimensions of a domain take, or -1 if they are not to be written out.
     int64_t unrolled_steps(const graph::ReductionDomain& domain, size_t dimensions) {
         int64_t steps = 1;
+        if (is_const(interval(domain.ranges[dimensions - 1]).extent(), 1)) return 1;
         for (size_t d = 0; d < dimensions; ++d) {
             const Expr extent = interval(domain.ranges[d]).extent();
             if (!is_const(extent) || (steps *= std::max<int64_t>(extent->value, 0)) > kMostUnrolledSteps) return -1;
         }
-        return steps * copies_ <= 4 * kMostUnrolledSteps ? steps : -1;
+        return !keeps_loops_ && steps * copies_ <= 4 * kMostUnrolledSteps ? steps : -1;
     }
 
     // A comparison of one reduction variable with the arguments narrows its range, and with it what the stage reads.
@@ -345,7 +348,7 @@ private:
     IdMap<std::vector<Expr>> expansions_;
     IdMap<Expr> locals_;
     int64_t copies_ = 1;
-    bool has_loops_ = false;
+    bool has_loops_ = false, keeps_loops_ = false;
 };
 
 }  // namespace

@@ -42,6 +42,8 @@ struct Function {
     int leader = -1;
     /// Outside code reads or writes its storage, which therefore has the declared types and plain strides.
     bool is_exposed = false;
+    /// Its reductions stay loops where it is inlined, however short they are.
+    bool keeps_loops = false;
     /// An output whose buffer has one channel, and holds the planes of its channels one below the other.
     bool is_stacked = false;
     /// The procedure that changes it before any other function reads it, or -1.

@@ -9,7 +9,7 @@ using ir::Expr;
 using ir::LoopView;
 
 // More would not stay in registers.
-constexpr size_t kMostCarried = 24;
+constexpr size_t kMostCarried = 30;
 
 bool contains_any(Expr loop, const std::vector<Expr>& others) {
     bool found = false;

@@ -48,10 +48,21 @@ int64_t block_size(const bounds::Footprint& footprint, Expr outer, ir::Dependenc
     return 1;
 }
 
+// Whether the stage takes both the quotient and the remainder of a variable by this, as blocked storage is read.
+bool reads_blocks(const ir::Stage& stage, Expr variable, Expr size) {
+    bool divides = false, wraps = false;
+    visit(stage.values, [&](Expr e) {
+        const bool is_cut = (e->op == Op::Div || e->op == Op::Mod) && e[0] == variable && e[1] == size;
+        (e->op == Op::Div ? divides : wraps) |= is_cut;
+        return (e->variables & variable->variables) != 0;
+    });
+    return divides && wraps;
+}
+
 }  // namespace
 
 LoopSpace::LoopSpace(const ir::Function& function, int stage, const StagePlan& plan, const ir::Box& region,
-                     const ir::Arguments& arguments, int row, bool is_on_device)
+                     const ir::Arguments& arguments, int row, bool is_on_device, bool may_repeat)
     : region_(region) {
     const ir::Stage& definition = function.stages[stage];
     for (size_t d = 0; d < region.size(); ++d) {
@@ -81,13 +92,24 @@ LoopSpace::LoopSpace(const ir::Function& function, int stage, const StagePlan& p
         if (is_const(axes_[vector->axis].extent))
             vector->lanes = static_cast<int>(std::min<int64_t>(axes_[vector->axis].extent->value, 1024));
         std::rotate(vector, vector + 1, loops.end());
-        if (row >= 0) widen_vector_loop(fixed);
+        const Axis& lanes = axes_[loops.back().axis];
+        loops.back().is_block = lanes.dimension >= 0 && loops.back().lanes > 2 &&
+                                reads_blocks(definition, function.variables[lanes.dimension], lanes.extent);
+        if (row >= 0 && !loops.back().is_block) widen_vector_loop(fixed);
         // Callbacks are made one point at a time, and for no point twice.
         if (plan.footprint.has_callbacks) loops.back().kind = LoopKind::Serial;
     } else if (row >= 0 && !plan.footprint.has_callbacks) {
         vectorize_unasked(fixed, row);
     }
     if (row >= 0 && !plan.footprint.has_callbacks) block_unasked(function, plan.footprint, fixed);
+    for (Step& step : steps_) {
+        const auto unrolls = [&](const Loop& loop) {
+            return loop.axis == step.inner && loop.kind == LoopKind::Unrolled;
+        };
+        const Expr size = axes_[step.inner].extent, whole = axes_[step.whole].extent;
+        step.shifts = may_repeat && step.is_split && is_const(size) && whole->range.lo >= size->value &&
+                      !is_const(whole % size, 0) && std::any_of(loops.begin(), loops.end(), unrolls);
+    }
     name_loops(function.source.name + ".");
 }
 
@@ -265,9 +287,12 @@ Position LoopSpace::position(size_t open_loops) const {
             if (whole.is_point()) known[step->inner] = {whole.lo % size, whole.lo % size};
         } else if (known[step->outer].lo || known[step->inner].lo) {
             const Interval outer = interval(step->outer), inner = interval(step->inner);
-            const Interval whole{outer.lo * size + inner.lo, outer.hi * size + inner.hi};
             const Expr last = axes_[step->whole].extent - 1;
-            const bool is_whole = std::count(whole_splits.begin(), whole_splits.end(), step->whole) > 0;
+            const auto start = [&](Expr piece) {
+                return step->shifts ? min(piece * size, last + 1 - size) : piece * size;
+            };
+            const Interval whole{start(outer.lo) + inner.lo, start(outer.hi) + inner.hi};
+            const bool is_whole = step->shifts || std::count(whole_splits.begin(), whole_splits.end(), step->whole) > 0;
             known[step->whole] = whole.is_point() || is_whole ? whole : Interval{whole.lo, min(whole.hi, last)};
             if (is_whole) continue;
             if (!provably_at_most(whole.lo, last)) position.guards.push_back(last - whole.lo);

@@ -17,6 +17,8 @@ struct Loop {
     std::vector<int> spans;
     int axis = 0;
     ir::Stmt::Share share = ir::Stmt::Nobody;
+    /// For a vector loop: it runs through one block of an operand that is stored in blocks.
+    bool is_block = false;
 };
 
 /// Where a stage's variables lie while its outer loops stand still.
@@ -31,9 +33,9 @@ struct Position {
 
 class LoopSpace {
 public:
-    /// `row` is the dimension that may be vectorized unasked, or -1.
+    /// `row` is the dimension that may be vectorized unasked, or -1. With `may_repeat`, points may be computed twice.
     LoopSpace(const ir::Function& function, int stage, const StagePlan& plan, const ir::Box& region,
-              const ir::Arguments& arguments, int row, bool is_on_device);
+              const ir::Arguments& arguments, int row, bool is_on_device, bool may_repeat);
 
     Position position(size_t open_loops) const;
 
@@ -55,6 +57,8 @@ private:
     struct Step {
         bool is_split;
         int whole, outer, inner;
+        /// The last piece starts earlier, so that it is whole too.
+        bool shifts = false;
     };
 
     int add_axis(const Axis& axis);

@@ -9,6 +9,17 @@ using graph::LoopKind;
 using ir::Block;
 using ir::Expr;
 
+namespace {
+
+// Whether computing a point twice cannot be told from computing it once.
+bool is_repeatable(const ir::Function& function, int stage, const bounds::Footprint& footprint) {
+    const auto is_own = [&](const bounds::Access& access) { return access.buffer == function.first_buffer; };
+    return stage == 0 && !footprint.has_callbacks && !function.source.stages[0].external &&
+           std::none_of(footprint.accesses.begin(), footprint.accesses.end(), is_own);
+}
+
+}  // namespace
+
 StageBuilder::StageBuilder(Context& context, int function, int stage, const ir::Box& region, Level level)
     : context_(context),
       site_{function, stage, 0},
@@ -21,7 +32,8 @@ StageBuilder::StageBuilder(Context& context, int function, int stage, const ir::
              context.optional_rules && !context.pipeline.is_on_device
                  ? std::max(context.layouts[function_.first_buffer].row, 0)
                  : -1,
-             context.pipeline.is_on_device),
+             context.pipeline.is_on_device,
+             context.optional_rules && !context.in_place && is_repeatable(function_, stage, plan_.footprint)),
       level_(std::move(level)) {
     for (const bounds::Access& access : plan_.footprint.accesses) {
         if (access.buffer == function_.first_buffer) self_reads_ = access.calls;

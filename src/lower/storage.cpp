@@ -4,6 +4,7 @@
 
 #include "ir/index.hpp"
 #include "runtime/task.hpp"
+#include "support/bits.hpp"
 #include "support/error.hpp"
 
 namespace mh::lower {
@@ -81,6 +82,15 @@ Shape padded_shape(const ir::Function& function, const ir::Box& box, const ir::B
         layout.mins[d] = box[d].lo;
         layout.strides[d] = shape.elements;
         const Expr extent = box[d].extent();
+        // A row whose length the schedule fixes needs no room for a tail.
+        const bool is_bound = function.fixed[d].first && is_const(extent) && function.procedure < 0;
+        if (is_bound && layout.row < 0 && extent->value > kMostPackedChannels / 2) {
+            layout.row = d;
+            const int64_t line = kCacheLine / smallest, used = extent->value * shape.elements->value;
+            const int64_t lines = ceil_div(used, line);
+            shape.elements = builder.index(used < line ? used : (lines % 32 == 0 ? lines + 1 : lines) * line);
+            continue;
+        }
         if (layout.row >= 0 || (is_const(extent) && extent->value <= kMostPackedChannels)) {
             shape.elements = saturating_product(shape.elements, extent);
             continue;

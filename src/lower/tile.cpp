@@ -221,7 +221,7 @@ Block StageBuilder::build_tile() {
         const Expr token = is_update || plan_.footprint.has_callbacks ? append_token(body, builder) : Expr();
         for (size_t i = 0; is_update && i < stage_.values.size(); ++i)
             context_.layouts[function_.first_buffer + i].token = token;
-        if (has_vector) use_own_coordinate(vector, point);
+        if (has_vector && !vector.is_block) use_own_coordinate(vector, point);
         append_store(body, tile_writes(point, token));
         body.back().combines = combines_;
         if (context_.share != ir::Stmt::Nobody && context_.optional_rules && !is_at_border_)

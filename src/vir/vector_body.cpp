@@ -64,6 +64,7 @@ VectorBody::VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOp
         const Expr e = pending.back();
         pending.pop_back();
         if (!seen.insert(e->id)) continue;
+        has_loop |= e->op == Op::Loop;
         if (e->op == Op::Loop && !is_const(ir::LoopView{e}.condition())) can_overrun = false;
         if (e->op != Op::Loop && e->op != Op::Guard) {
             narrowest = std::min(narrowest, width_of(e));
@@ -167,6 +168,11 @@ void VectorBody::choose_anchor(const std::vector<std::pair<Expr, int>>& widened_
         for (const auto& [load, extended] : widened_loads) {
             // A register's lanes should be neighbours if whole registers are permuted, and otherwise a block's.
             const int64_t stride = std::abs(stride_of(load[3]));
+            if (stride != 1 && stride * width_of(load) == extended && has_loop) {
+                // Neighbours that fill their lanes need no shuffle at that width, and a loop may load them many times.
+                cost += width == extended ? 0 : 8 * registers(extended);
+                continue;
+            }
             if (stride != 1) {
                 const bool is_spread = permutes_bytes ? width < extended : width > extended;
                 cost += is_spread ? registers(extended) * (permutes_bytes ? 1 : std::min<int64_t>(stride, 4)) : 0;

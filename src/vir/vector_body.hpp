@@ -54,7 +54,7 @@ struct VectorBody {
     /// The registers' size in bytes.
     int size = 0;
     /// A short last iteration can be done under a mask; or whole, reading only slack.
-    bool can_mask = true, can_overrun = true;
+    bool can_mask = true, can_overrun = true, has_loop = false;
     int gathers = 0, scatters = 0, lanewise = 0;
 
 private:

@@ -4,6 +4,7 @@
 namespace mh::dnn {
 
 Operators convolution_operators();
+Operators quantized_operators();
 Operators normalization_operators();
 Operators pooling_operators();
 Operators reduction_operators();
@@ -15,6 +16,7 @@ const Operators& all_operators() {
         Operators list;
         for (const Operators& family : {
                  convolution_operators(),
+                 quantized_operators(),
                  normalization_operators(),
                  pooling_operators(),
                  reduction_operators(),

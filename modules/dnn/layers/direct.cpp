@@ -1,0 +1,88 @@
+// Convolution as a sum over its taps and the channels of a group.
+#include "layers/convolution.hpp"
+#include "layers/operands.hpp"
+#include "layers/tiles.hpp"
+#include "minihalide/operators.hpp"
+#include "tensor_node.hpp"
+
+namespace mh::dnn {
+namespace {
+
+// The input with its padding, and with each group's channels rounded up to `depth`.
+Tensor staged_input(const Convolution& convolution, const Operands& operands, int depth) {
+    const Tensor& input = operands.input;
+    const int own = convolution.weights.extent(1);
+    Shape shape{input.extent(0), convolution.groups * depth};
+    for (const Window& window : convolution.windows)
+        shape.push_back(window.before + window.input + std::max(window.overhang(), 0));
+    if (shape == input.shape() && (input.view() || convolution.nests_input)) return input;
+    const auto at = [=, windows = convolution.windows, groups = convolution.groups](Index index) {
+        // The weights of the added channels are zero.
+        if (depth != own)
+            index[1] = groups == 1 ? min(index[1], own - 1) : index[1] / depth * own + min(index[1] % depth, own - 1);
+        for (size_t d = 0; d < windows.size(); ++d) index[d + 2] = index[d + 2] - windows[d].before;
+        return padded(input, input.shape(), index, make_const(input.type(), operands.zero));
+    };
+    return formula(input.type(), shape, channels_last(input.rank()), {input}, at);
+}
+
+}  // namespace
+
+Tensor convolve_directly(const Convolution& given) {
+    Convolution convolution = given;
+    const Shape shape = convolution.shape();
+    const int rank = static_cast<int>(shape.size()), channels = shape[1], groups = convolution.groups;
+    if (!convolution.nests_input && pending_anchor(convolution.input)) stored(convolution.input);
+    const Operands operands(convolution.input, convolution.zero, convolution.weights, convolution.weight_zero);
+    const int run = operands.run, own = convolution.weights.extent(1), depth = (own + run - 1) / run * run;
+    convolution.nests_input &= depth == own;
+    const Tensor input = staged_input(convolution, operands, depth);
+    const Order order = channels_last(rank);
+    const Tile tile = choose_tile(channels / groups, groups > 1, shape[order[1]], shape[order[2]]);
+
+    Shape steps(convolution.weights.shape().begin() + 2, convolution.weights.shape().end());
+    steps.push_back(depth / run);
+    const Tensor weights = operands.weights;
+    const Panels panels(weights, convolution.key, channels, machine().is_device ? channels : tile.channels, steps, run,
+                        [=](const Expr& channel, const Index& step) {
+                            Index index{channel, min(step.back(), own - 1)};
+                            index.insert(index.end(), step.begin(), step.end() - 1);
+                            return depth == own ? weights(index)
+                                                : select(step.back() < own, weights(index), make_zero(weights.type()));
+                        });
+    const Tensor bias = operands.zero == 0 ? convolution.bias : panels.correction(operands.zero, channels);
+
+    const auto define = [=](Layer& layer, const Index& index) {
+        const Layer* staged = input.view() ? nullptr : &layer.nest(input, "padded");
+        Region region;
+        for (auto extent = steps.rbegin(); extent != steps.rend(); ++extent) region.emplace_back(0, *extent);
+        const RDom r(region, "r");
+        Index source{index[0], {}}, step, point;
+        for (int d = 0; d < rank - 2; ++d) {
+            step.push_back(r[rank - 2 - d]);
+            source.push_back(index[d + 2] * convolution.windows[d].stride + step[d] * convolution.windows[d].dilation);
+        }
+        step.emplace_back();
+        for (const int axis : order) point.push_back(index[axis]);
+        const Expr group = groups == 1 ? Expr(0) : index[1] / tile.channels / (channels / groups / tile.channels);
+        Func sums("sums");
+        sums(point) = bias.defined() ? bias({index[1]}) : make_zero(operands.type);
+        Expr sum = sums(point);
+        for (int i = 0; i < run; ++i) {
+            step.back() = r[0] * run + i;
+            source[1] = group * depth + step.back();
+            sum += cast(operands.type, staged ? (*staged)(source) : input(source)) *
+                   cast(operands.type, panels(index[1], step));
+        }
+        sums(point) = sum;
+        layer.kind = staged && staged->operations > 0 ? staged->kind + ", direct" : "direct";
+        layer.operations += convolution.operations();
+        const Product product{sums, tile, panels.tensor().size() * weights.type().bytes(),
+                              input.size() * (convolution.nests_input ? 16 : input.type().bytes())};
+        layer.schedule = [&layer, product] { schedule_product(layer, product); };
+        return Expr(sums(point));
+    };
+    return anchored(operands.type, shape, order, {panels.tensor(), bias}, define);
+}
+
+}  // namespace mh::dnn

@@ -1,0 +1,189 @@
+#include "layers/tiles.hpp"
+
+#include <algorithm>
+
+#include "minihalide/operators.hpp"
+#include "minihalide/reductions.hpp"
+#include "planner.hpp"
+
+namespace mh::dnn {
+namespace {
+
+constexpr int kMostVectors = 8;
+constexpr int kDeviceThreads = 128;
+
+int pieces(int whole, int size) { return (whole + size - 1) / size; }
+
+// A core starts two products and two loads in a cycle, and a sum waits four cycles for the one before it.
+double cycles_of(int vectors, int points) {
+    const double products = vectors * points / 2.0, loads = (vectors + points) / 2.0;
+    // What is left over tips the balance towards fewer loads, above all of weights, and fewer turns of the loop.
+    return std::max({products, loads, 4.0}) + 0.12 * vectors + 0.03 * points + 0.3;
+}
+
+// A thread takes one channel, so that a warp's weights and results are neighbours, and a few columns that share them.
+void schedule_on_device(Layer& layer, const Tile& tile) {
+    const std::vector<Var> loops = layer.output.args();
+    const TileVars inner;
+    const Var column_thread("xt");
+    const int channels = std::min(layer.shape[layer.order[0]], 32);
+    layer.output.split(loops[0], loops[0], inner.channel, channels)
+        .split(loops[1], loops[1], inner.column, tile.columns)
+        .split(loops[1], loops[1], column_thread,
+               std::min(kDeviceThreads / channels, pieces(layer.shape[layer.order[1]], tile.columns)))
+        .reorder(inner.column, inner.channel, column_thread, loops[0], loops[1])
+        .unroll(inner.column)
+        .gpu_threads(inner.channel, column_thread);
+    for (const Var& loop : loops) layer.output.gpu_blocks(loop);
+    for (Layer& input : layer.nested) input.output.compute_root();
+}
+
+}  // namespace
+
+Tile choose_tile(int channels, bool must_divide, int width, int height) {
+    const Machine& on = machine();
+    if (on.is_device)
+        return {channels, std::clamp(static_cast<int>(int64_t{channels} * width * height >> 16), 1, std::min(width, 4)),
+                1};
+    Tile best{1, 1, 1, 1e300};
+    for (int block = 1; block <= std::min(channels, kMostVectors * on.lanes); ++block) {
+        if (must_divide ? channels % block != 0 : block % on.lanes != 0 && block != channels) continue;
+        const int vectors = pieces(block, on.lanes), most = (on.registers - 1) / vectors - 1;
+        for (int rows = 1; rows <= std::min(height, most); ++rows) {
+            for (int columns = 1; columns <= std::min(width, most / rows); ++columns) {
+                // A short last block has masks, and a second copy of the code.
+                const double blocks = pieces(channels, block) * (channels % block == 0 ? 1 : 1.03);
+                const double cycles = blocks * pieces(width, columns) * pieces(height, rows) *
+                                      cycles_of(vectors, rows * columns) * (1 + 1e-3 * rows);
+                if (cycles < best.cycles) best = {block, columns, rows, cycles};
+            }
+        }
+    }
+    return best;
+}
+
+Panels::Panels(const Tensor& source, const std::string& key, int channels, int block, const Shape& steps, int run,
+               const std::function<Expr(const Expr&, const Index&)>& at)
+    : block_(block), run_(run) {
+    Shape shape{pieces(channels, block)};
+    shape.insert(shape.end(), steps.begin(), steps.end());
+    shape.insert(shape.end(), {block, run});
+    const auto element = [=](const Index& index) {
+        const Expr channel = index[0] * block + index[index.size() - 2];
+        Index step(index.begin() + 1, index.end() - 2);
+        step.back() = step.back() * run + index.back();
+        return at(channels % block == 0 ? channel : min(channel, channels - 1), step);
+    };
+    packed_ = Planner::current().packed(key, formula(source.type(), shape, {}, {source}, element));
+}
+
+Expr Panels::operator()(const Expr& channel, const Index& step) const {
+    Index index{channel / block_};
+    index.insert(index.end(), step.begin(), step.end() - 1);
+    index.insert(index.end(),
+                 {step.back() / run_, packed_.extent(0) == 1 ? channel : channel % block_, step.back() % run_});
+    return packed_(index);
+}
+
+Tensor Panels::correction(int zero, int channels) const {
+    const int steps = static_cast<int>(packed_.size() / packed_.extent(0) / block_ / run_);
+    const Tensor flat = reshaped(packed_, {packed_.extent(0), steps, block_, run_});
+    const Tensor sums = formula(Int(32), {flat.extent(0), block_}, {}, {flat}, [=, run = run_](const Index& index) {
+        const RDom r(0, run, 0, steps);
+        return sum(r, cast<int>(flat({index[0], r.y, index[1], r.x})) + 0 * r.x) * -zero;
+    });
+    return strided(sums, {channels}, stored(sums).view()->offset, {1});
+}
+
+void split_into_tiles(Func& consumer, const Tile& tile) {
+    const std::vector<Var> loops = consumer.args();
+    const TileVars inner;
+    consumer.split(loops[0], loops[0], inner.channel, tile.channels)
+        .split(loops[1], loops[1], inner.column, tile.columns);
+    if (loops.size() > 2) {
+        consumer.split(loops[2], loops[2], inner.row, tile.rows).unroll(inner.row);
+        consumer.reorder(inner.channel, inner.column, inner.row, loops[0], loops[1], loops[2]);
+    } else {
+        consumer.reorder(inner.channel, inner.column, loops[0], loops[1]);
+    }
+    consumer.vectorize(inner.channel).unroll(inner.column);
+}
+
+void keep_in_registers(Func& sums, const Func& consumer, const Var& at) {
+    const std::vector<Var> loops = sums.args();
+    std::vector<VarOrRVar> order(loops.begin(), loops.end());
+    for (const RVar& step : sums.rvars()) order.emplace_back(step);
+    sums.compute_at(consumer, at).update().reorder(order);
+    for (Stage stage : {Stage(sums), sums.update()}) {
+        stage.vectorize(loops[0]);
+        for (size_t d = 1; d < std::min<size_t>(loops.size(), 3); ++d) stage.unroll(loops[d]);
+    }
+}
+
+Var split_into_strips(Layer& layer, const Var& loop, int extent, int64_t bytes_each, bool is_shared) {
+    const Var strip("strip"), part("part");
+    const int threads = is_shared ? std::min(machine().threads, extent) : 1, each = pieces(extent, threads);
+    const int strips =
+        pieces(each, static_cast<int>(std::max<int64_t>(kNearBytes / std::max<int64_t>(bytes_each, 1), 1)));
+    if (layer.is_outermost) {
+        layer.output.split(loop, part, loop, each).split(loop, strip, loop, pieces(each, strips));
+        if (threads > 1) layer.output.parallel(part);
+        layer.strip = LoopLevel(layer.output, strip);
+        layer.strips = LoopLevel(layer.output, part);
+    }
+    for (Layer& input : layer.nested) {
+        std::tie(input.strip, input.strips) = std::pair(layer.strip, layer.strips);
+        input.output.compute_at(*layer.strip);
+        // Only whole rows slide, and a copy is not worth it.
+        const size_t whole = input.order.size() == 4 ? 2 : 1;
+        for (size_t d = 0; d < whole; ++d)
+            input.output.bound(input.axes[input.order[d]], 0, input.shape[input.order[d]]);
+        if (input.slides && (strips > 1 || !layer.is_outermost)) input.output.store_at(*layer.strips);
+        input.schedule();
+    }
+    return strip;
+}
+
+void schedule_product(Layer& layer, Product product) {
+    const Tile& tile = product.tile;
+    if (machine().is_device) return schedule_on_device(layer, tile);
+    Func& output = layer.output;
+    const std::vector<Var> loops = output.args();
+    const auto extent = [&](size_t d) { return d < loops.size() ? layer.shape[layer.order[d]] : 1; };
+    split_into_tiles(output, tile);
+
+    // Strips are of rows, or else of columns; a batch of matrices is left to the threads whole.
+    const size_t cut = extent(2) > 1 && product.has_rows ? 2 : 1;
+    const int steps = pieces(extent(cut), cut == 2 ? tile.rows : tile.columns),
+              blocks = pieces(extent(0), tile.channels);
+    int64_t repeats = 1;
+    size_t widest = cut;
+    for (size_t d = cut + 1; d < loops.size(); ++d) {
+        repeats *= extent(d);
+        if (extent(d) > 1 && (widest == cut || extent(d) > extent(widest))) widest = d;
+    }
+    const int threads = machine().threads;
+    const auto use = [&](int count) { return 1.0 * count / (pieces(count, threads) * threads); };
+    const bool shares = layer.shares(layer.operations / 32),
+               shares_batch = shares && widest != cut && use(extent(widest)) > 0.85;
+    // Each thread reads all of the operand that is not cut, and nested work is only shared by strips.
+    const double bias = !layer.nested.empty() && layer.nested.front().operations > 0 ? 0.7
+                        : product.weight_bytes > product.input_bytes                 ? 1.05
+                                                                                     : 0.95;
+    const bool shares_channels = shares && !shares_batch && use(blocks) * bias > use(steps);
+    const bool holds_weights = product.weight_bytes <= kNearBytes && !shares_channels;
+    const int64_t bytes_each = product.input_bytes / repeats / steps * (holds_weights ? 2 : 1);
+    const Var strip = split_into_strips(layer, loops[cut], steps, shares_channels ? bytes_each / 2 : bytes_each,
+                                        shares && !shares_batch && !shares_channels);
+
+    // Weights that stay near the core are read again for each tile, and otherwise the input is, for each block.
+    std::vector<VarOrRVar> order(loops.begin() + 1, loops.begin() + static_cast<ptrdiff_t>(cut) + 1);
+    order.insert(holds_weights ? order.begin() : order.end(), loops[0]);
+    if (layer.is_outermost) order.emplace_back(strip);
+    output.reorder(order);
+    if (shares_channels) output.parallel(loops[0]);
+    if (shares_batch) output.parallel(loops[widest]);
+    keep_in_registers(product.sums, output, loops[holds_weights ? 0 : 1]);
+}
+
+}  // namespace mh::dnn

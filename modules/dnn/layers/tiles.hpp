@@ -1,0 +1,65 @@
+// The schedule that convolutions and matrix products share: a tile of sums stays in registers, with vectors along its
+// channels. Each step multiplies vectors of weights by one broadcast input for each of the tile's points.
+#pragma once
+
+#include "layer.hpp"
+
+namespace mh::dnn {
+
+/// What a core keeps near it, in bytes: about half of a second-level cache.
+constexpr int64_t kNearBytes = 400 << 10;
+
+struct Tile {
+    int channels = 1, columns = 1, rows = 1;
+    /// For one step of all the tiles.
+    double cycles = 0;
+};
+
+/// The fastest for an output of these extents. With `must_divide`, its channels divide theirs.
+Tile choose_tile(int channels, bool must_divide, int width, int height);
+
+/// Weights in blocks of a tile's channels, so that a tile reads them in the order in which they lie.
+class Panels {
+public:
+    /// `at(channel, step)` gives a weight. The last `run` values of a step, if above 1, lie together for each channel.
+    Panels(const Tensor& source, const std::string& key, int channels, int block, const Shape& steps, int run,
+           const std::function<Expr(const Expr& channel, const Index& step)>& at);
+
+    Expr operator()(const Expr& channel, const Index& step) const;
+    /// For each channel, the sum of its weights times `-zero`.
+    Tensor correction(int zero, int channels) const;
+    const Tensor& tensor() const { return packed_; }
+
+private:
+    Tensor packed_;
+    int block_, run_;
+};
+
+/// The Vars of a tile's inner loops.
+struct TileVars {
+    Var channel{"ci"}, column{"xi"}, row{"yi"};
+};
+
+/// Splits the first three dimensions of `consumer`, as far as it has them, into tiles. Their outer loops keep the
+/// names.
+void split_into_tiles(Func& consumer, const Tile& tile);
+/// Computes `sums`, which has one update and the dimensions of `consumer`, for each tile at that one's loop `at`.
+void keep_in_registers(Func& sums, const Func& consumer, const Var& at);
+
+/// Cuts a layer's loop into strips for threads and caches, and gives those that it nests their places.
+/// `loop` has `extent` steps, each of which touches so many bytes. It gives the loop over the strips.
+Var split_into_strips(Layer& layer, const Var& loop, int extent, int64_t bytes_each, bool is_shared);
+
+struct Product {
+    Func sums;
+    Tile tile;
+    /// The bytes of the weights and of the input.
+    int64_t weight_bytes = 0, input_bytes = 0;
+    /// Whether the third dimension shares the weights, as the second does.
+    bool has_rows = true;
+};
+
+/// Schedules a layer whose anchor is this.
+void schedule_product(Layer& layer, Product product);
+
+}  // namespace mh::dnn
