@@ -241,6 +241,9 @@ int setting(const char* name, int otherwise) {
 }
 
 TEST_F(AtOnce, RandomChainsFuseToTheSamePixels) {
+    // A chain passes over the calls that throw, so it would never end if MH_TARGET made them all throw.
+    cv::Mat pixel = noise({1, 1}, CV_8U);
+    mh::flip(pixel, pixel, 0);
     const int first = setting("MH_RANDOM_SEED", 1);
     const int count = setting("MH_RANDOM_PIPELINES", std::getenv("MH_RANDOM_SEED") ? 1 : 100);
     for (int seed = first; seed < first + count; ++seed) {
