@@ -10,6 +10,10 @@ Operators pooling_operators();
 Operators reduction_operators();
 Operators resize_operators();
 Operators sampling_operators();
+Operators pointwise_operators();
+Operators shape_operators();
+Operators movement_operators();
+Operators indexing_operators();
 
 const Operators& all_operators() {
     static const Operators all = [] {
@@ -22,6 +26,10 @@ const Operators& all_operators() {
                  reduction_operators(),
                  resize_operators(),
                  sampling_operators(),
+                 pointwise_operators(),
+                 shape_operators(),
+                 movement_operators(),
+                 indexing_operators(),
              })
             list.insert(list.end(), family.begin(), family.end());
         return list;
