@@ -64,9 +64,9 @@ Expr working(const Expr& value) { return cast(working_type(value.type()), value)
 
 const Tensor& float_input(const Operation& operation, int least_rank) {
     const Tensor& input = operation[0];
-    if (!input.type().is_float()) fail("the input must have floats, not ", input.type(), ".");
+    if (!input.type().is_float()) fail("the input must have floats, not ", input.type());
     if (input.rank() < least_rank) {
-        fail("the input has shape ", input.shape(), ", but it needs at least ", least_rank, " axes.");
+        fail("the input has shape ", input.shape(), ", but it needs at least ", least_rank, " axes");
     }
     return input;
 }

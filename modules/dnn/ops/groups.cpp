@@ -8,6 +8,8 @@ namespace {
 
 // Vectors that lie across groups are taken this many at a time, if no group is larger than kMostInTile.
 constexpr int kTileVectors = 4, kMostInTile = 256;
+// Rows are taken several at a time, so that each pass has other work while it waits for one row's result.
+constexpr int kTileElements = 4096, kMostRows = 32;
 // Larger groups are folded in parts of about this many elements, so that memory is read in order.
 constexpr int kPartElements = 64;
 constexpr int kWays = 4;
@@ -71,8 +73,8 @@ Formula Groups::stage(const std::string& name, const Formula& value, AxisSet ign
         own[axis] = layer_.axes[axis];
         step.loops.push_back(layer_.axes[axis]);
     }
+    if (!kept_.empty()) step.vector = layer_.axes[kept_[0]];
     if (is_by_rows_ && !axes.empty() && axes[0] == lines_[0]) step.vector = step.loops[0];
-    if (!is_by_rows_ && !kept_.empty()) step.vector = layer_.axes[kept_[0]];
     step.func(step.loops) = value(own);
     steps_.push_back(step);
     return [func = step.func, axes](const Index& index) -> Expr {
@@ -148,24 +150,25 @@ Formula Groups::place_of_extreme(Fold extreme, bool takes_last, const Formula& p
     });
 }
 
-// Puts the loops over one row or tile of groups innermost, and gives the place of their statistics.
+// Puts the loops over one tile of groups innermost, and gives the place of their statistics.
 LoopLevel Groups::schedule_output() {
     Func& output = layer_.output;
     const Var &across = layer_.axes[kept_[0]], column("column"), tile("tile");
-    const int width = is_by_rows_ ? 1 : kTileVectors * lanes_;
+    const int width = is_by_rows_ ? std::clamp(kTileElements / count_, 1, kMostRows) : kTileVectors * lanes_;
     output.split(across, across, column, width).split(across, across, tile, 1);
-    std::vector<VarOrRVar> loops = {column};
+    std::vector<VarOrRVar> loops;
     for (const int axis : layer_.order) {
         if (is_folded(axis) || layer_.shape[axis] == 1) loops.emplace_back(layer_.axes[axis]);
     }
+    const int inner = innermost_of(layer_.order, layer_.shape);
+    loops.emplace(is_folded(inner) ? loops.end() : loops.begin(), column);
     loops.emplace_back(tile);
     for (const int axis : kept_) loops.emplace_back(layer_.axes[axis]);
     output.reorder(loops);
 
-    const int inner = innermost_of(layer_.order, layer_.shape);
     if (is_folded(inner) && (is_by_rows_ || layer_.shape[inner] > kWays)) {
         output.vectorize(layer_.axes[inner], lanes_);
-    } else if (!is_by_rows_) {
+    } else {
         output.vectorize(column, lanes_);
         if (is_folded(inner)) output.unroll(layer_.axes[inner]);
     }

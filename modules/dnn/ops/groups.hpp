@@ -19,7 +19,7 @@ Shape without(Shape shape, AxisSet axes);
 Tensor joined(const Tensor& tensor, AxisSet axes);
 
 /// The groups of a tensor's elements that differ only along some axes, inside one layer, which it also schedules. Small
-/// groups are finished one row or a few columns at a time, so that all their passes find them in the cache.
+/// groups are finished a few rows or columns at a time, so that all their passes find them in the cache.
 class Groups {
 public:
     using Finish = std::function<Expr(const Expr&)>;

@@ -13,18 +13,39 @@ AxisSet softmax_axes(const Operation& operation) {
 
 Expr inverse(const Expr& value) { return 1 / value; }
 
+/// The elements less the greatest of their group, so that no power overflows.
+Formula shifted_of(Groups& groups) {
+    const Formula greatest = groups.fold("greatest", Fold::Max, [&](const Index& at) { return groups.element(at); });
+    return [&groups, greatest](const Index& at) { return groups.element(at) - greatest(at); };
+}
+
+Expr probability(Groups& groups, const Index& index) {
+    const Formula shifted = shifted_of(groups);
+    const Formula power = groups.per_element("power", [&](const Index& at) { return exp(shifted(at)); });
+    return power(index) * groups.fold("factor", Fold::Sum, power, inverse)(index);
+}
+
+// The greatest element's own power of 1 stays out of the sum, where it would swallow what little the others add.
+Expr log_probability(Groups& groups, const Index& index) {
+    const Formula shifted = shifted_of(groups);
+    const Formula ties =
+        groups.fold("ties", Fold::Sum, [&](const Index& at) { return select(shifted(at) == 0, 1, 0); });
+    const Formula others = groups.fold("others", Fold::Sum, [&](const Index& at) {
+        const Expr below = shifted(at);
+        return select(below == 0, 0, exp(below));
+    });
+    const Formula logarithm = groups.per_group("logarithm", [&](const Index& at) {
+        const Expr excess = others(at) + (ties(at) - 1), total = excess + 1;
+        return select(total == 1, excess, log(total) * (excess / (total - 1)));
+    });
+    return shifted(index) - logarithm(index);
+}
+
 Tensors softmax(const Operation& operation) {
     const AxisSet axes = softmax_axes(operation);
     const Tensor& input = stored(operation[0]);
-    const bool is_logarithmic = operation.node.op == "LogSoftmax";
-    return {grouped(input.type(), input.shape(), input, axes, {}, [=](Groups& groups, const Index& index) {
-        const Formula greatest =
-            groups.fold("greatest", Fold::Max, [&](const Index& at) { return groups.element(at); });
-        const Formula shifted = [&](const Index& at) { return groups.element(at) - greatest(at); };
-        const Formula power = groups.per_element("power", [&](const Index& at) { return exp(shifted(at)); });
-        if (!is_logarithmic) return power(index) * groups.fold("factor", Fold::Sum, power, inverse)(index);
-        return shifted(index) - groups.fold("total", Fold::Sum, power, [](const Expr& sum) { return log(sum); })(index);
-    })};
+    const auto define = operation.node.op == "LogSoftmax" ? log_probability : probability;
+    return {grouped(input.type(), input.shape(), input, axes, {}, define)};
 }
 
 Tensors hardmax(const Operation& operation) {
@@ -95,7 +116,7 @@ Tensor standardized(const Tensor& input, const Standardizing& how, Type type, co
     for (const Tensor& tensor : affine) {
         if (!tensor.type().is_float() || broadcast_shape(input.shape(), tensor.shape()) != input.shape()) {
             fail("a scale or bias of ", tensor.type(), " and shape ", tensor.shape(), " does not fit the input of ",
-                 input.type(), " and shape ", input.shape(), ".");
+                 input.type(), " and shape ", input.shape());
         }
         others.push_back(stored(tensor));
     }
@@ -119,7 +140,7 @@ Tensors normalize_layer(const Operation& operation) {
     Tensors results = {standardized(input, how, (how.is_centered ? input : operation[1]).type(), affine)};
     const Shape shape = without(input.shape(), how.axes);
     for (size_t output = 1; output < operation.node.outputs.size(); ++output) {
-        if (input.size() == 0 && size_of(shape) > 0) fail("the input ", input.shape(), " has no element to measure.");
+        if (input.size() == 0 && size_of(shape) > 0) fail("the input ", input.shape(), " has no element to measure");
         const Type type = type_from_onnx(operation.integer("stash_type", 1));
         results.push_back(grouped(type, shape, input, how.axes, {}, [=](Groups& groups, const Index& index) {
             const Moments moments = moments_of(groups, how);
@@ -132,7 +153,7 @@ Tensors normalize_layer(const Operation& operation) {
 /// A list with a number for each `repeats` channels, as a tensor that broadcasts to the input.
 Tensor along_channels(const Tensor& list, const Tensor& input, int repeats) {
     const Shape wanted = {input.extent(1) / repeats};
-    if (list.shape() != wanted) fail("the scale and the bias must have shape ", wanted, ", not ", list.shape(), ".");
+    if (list.shape() != wanted) fail("the scale and the bias must have shape ", wanted, ", not ", list.shape());
     Shape shape(input.rank() - 1, 1);
     shape[0] = input.extent(1);
     return formula(list.type(), shape, {}, {list}, [=](const Index& index) { return list({index[0] / repeats}); });
@@ -145,7 +166,7 @@ Tensors normalize_channels(const Operation& operation) {
     how.epsilon = operation.real("epsilon", 1e-5F);
     if (operation.node.op == "GroupNormalization") {
         const int groups = extent_of(operation.integer("num_groups"), "num_groups", 1);
-        if (input.extent(1) % groups != 0) fail(groups, " groups do not divide ", input.extent(1), " channels.");
+        if (input.extent(1) % groups != 0) fail(groups, " groups do not divide ", input.extent(1), " channels");
         how.channels = std::max(input.extent(1) / groups, 1);
     }
     // Opset 18 has one scale and bias for each group.

@@ -5,8 +5,10 @@
 namespace mh::dnn {
 namespace {
 
-// A window of up to so many taps is written out along an axis, and read directly in all its axes.
-constexpr int kMostWrittenOut = 7, kMostDirect = 9;
+// So many taps along an axis are written out.
+constexpr int kMostWrittenOut = 7;
+// A window is read whole for each result, unless it has more taps than this, or each element is in more windows.
+constexpr int kMostDirect = 27, kMostRereads = 4;
 
 Expr start_of(const Window& window, const Expr& position) { return position * window.stride - window.before; }
 
@@ -34,21 +36,22 @@ Pass pass_of(Fold fold, const Window& window, int axis) {
 std::vector<Window> pooling_windows(const Operation& operation) {
     Shape kernel;
     for (const int64_t size : operation.integers("kernel_shape")) kernel.push_back(extent_of(size, "kernel_shape", 1));
-    if (kernel.empty()) fail("it needs the attribute 'kernel_shape'.");
+    if (kernel.empty()) fail("it needs the attribute 'kernel_shape'");
     return windows_of(operation, operation[0].shape(), kernel);
 }
 
 Tensor pool(const Tensor& input, const std::vector<Window>& windows, Fold fold, Separable filter) {
     Shape shape = {input.extent(0), input.extent(1)};
-    double taps = 1;
+    double taps = 1, steps = 1;
     for (const Window& window : windows) {
         filter.passes.push_back(pass_of(fold, window, static_cast<int>(shape.size())));
         shape.push_back(window.output);
         taps *= window.size;
+        steps *= window.stride;
         if (window.span() > window.stride) stored(input);
     }
     filter.kind = "pooling";
-    filter.keeps_rows = taps > kMostDirect;
+    filter.keeps_rows = taps > kMostDirect || taps > kMostRereads * steps;
     if (!filter.start) filter.start = working;
     return filtered(input, shape, filter);
 }
@@ -90,6 +93,9 @@ Tensors max_pool(const Operation& operation) {
 
 /// How many taps of a window lie in the input, or in the input and its padding.
 Expr count_taps(const Window& window, const Expr& position, bool counts_padding) {
+    // What ceil_mode adds past the padding counts in ONNX's reference, but not in PyTorch or onnxruntime. Exported
+    // networks need the latter. PyTorch has no dilated average, so there the standard decides.
+    if (counts_padding && window.dilation > 1) return window.size;
     const int before = counts_padding ? window.before : 0, after = counts_padding ? window.after : 0;
     if (window.before == before && window.overhang() <= after) return window.size;
     const auto taps_below = [&](int limit) {

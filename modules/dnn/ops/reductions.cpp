@@ -1,4 +1,4 @@
-// The Reduce operators, the global poolings, ArgMax, ArgMin and CumSum.
+// The Reduce operators, the global poolings, ArgMax, ArgMin, CumSum and CumProd.
 #include "groups.hpp"
 #include "minihalide/fixed_point.hpp"
 
@@ -74,7 +74,7 @@ Tensor reduced(const Operation& operation, AxisSet axes) {
     const Type type = input.type();
     const Shape shape = without(input.shape(), axes);
     if (type.is_bool() && reduction->fold != Fold::Min && reduction->fold != Fold::Max) {
-        fail("the input must have numbers, not bool.");
+        fail("the input must have numbers, not bool");
     }
     if (input.size() == 0) {
         return formula(type, shape, {}, {}, [=](const Index&) {
@@ -111,7 +111,7 @@ Tensors find_extreme(const Operation& operation) {
     const Tensor& input = stored(operation[0]);
     const int axis = axis_of(operation.integer("axis", 0), input.rank());
     const AxisSet axes = 1U << axis;
-    if (input.extent(axis) == 0) fail("axis ", axis, " of the input ", input.shape(), " has no element to choose.");
+    if (input.extent(axis) == 0) fail("axis ", axis, " of the input ", input.shape(), " has no element to choose");
     const Fold fold = operation.node.op == "ArgMax" ? Fold::Max : Fold::Min;
     const bool takes_last = operation.integer("select_last_index", 0) != 0;
     const auto define = [=](Groups& groups, const Index& index) {
@@ -133,11 +133,12 @@ void schedule_scan(Layer& layer, Func sums, const RDom& step, int axis, const Or
     if (inner != axis) sums.update().vectorize(layer.axes[inner], machine().lanes);
 }
 
-Tensors cumulative_sum(const Operation& operation) {
+Tensors accumulate(const Operation& operation) {
+    const Fold fold = operation.node.op == "CumSum" ? Fold::Sum : Fold::Product;
     const Tensor& input = operation[0];
     const std::vector<int64_t> axes = integers_of(operation[1]);
-    if (axes.size() != 1) fail("the axis must be one number, not ", axes, ".");
-    if (input.type().is_bool()) fail("the input must have numbers, not bool.");
+    if (axes.size() != 1) fail("the axis must be one number, not ", axes);
+    if (input.type().is_bool()) fail("the input must have numbers, not bool");
     const int axis = axis_of(axes[0], input.rank()), last = input.extent(axis) - 1;
     const bool is_exclusive = operation.integer("exclusive", 0) != 0;
     const int back = operation.integer("reverse", 0) != 0 ? 1 : -1;
@@ -150,10 +151,11 @@ Tensors cumulative_sum(const Operation& operation) {
             return sums(coordinates);
         };
         const Expr earlier = index[axis] + (is_exclusive ? back : 0), inside = clamp(earlier, 0, last);
-        at(index[axis]) = select(earlier == inside, working(input(with(index, axis, inside))), 0);
+        const Expr element = working(input(with(index, axis, inside)));
+        at(index[axis]) = select(earlier == inside, element, neutral(fold, element.type()));
         const RDom step(1, last);
         const Expr position = back > 0 ? last - step : Expr(step);
-        at(position) += at(position + back);
+        at(position) = combine(fold, at(position + back), at(position));
         layer.kind = "scan";
         layer.schedule = [=, &layer] { schedule_scan(layer, sums, step, axis, input.order()); };
         return cast(input.type(), at(index[axis]));
@@ -167,7 +169,8 @@ Operators reduction_operators() {
     Operators operators = {
         {"ArgMax", find_extreme, Operator::Plain, kOfExtremes},
         {"ArgMin", find_extreme, Operator::Plain, kOfExtremes},
-        {"CumSum", cumulative_sum, Operator::Plain, "exclusive reverse", 1U << 1},
+        {"CumSum", accumulate, Operator::Plain, "exclusive reverse", 1U << 1},
+        {"CumProd", accumulate, Operator::Plain, "exclusive reverse", 1U << 1},
     };
     for (const Reduction& reduction : kReductions) {
         if (reduction.name[0] == 'R') {

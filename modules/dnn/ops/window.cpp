@@ -10,7 +10,7 @@ Shape numbers_of(const Operation& operation, const char* name, size_t count, int
     const std::vector<int64_t> given = operation.integers(name);
     Shape numbers(count, least);
     if (given.empty()) return numbers;
-    if (given.size() != count) fail("'", name, "' is ", given, ", but it needs ", count, " numbers for this input.");
+    if (given.size() != count) fail("'", name, "' is ", given, ", but it needs ", count, " numbers for this input");
     for (size_t i = 0; i < count; ++i) numbers[i] = extent_of(given[i], name, least);
     return numbers;
 }
@@ -28,7 +28,7 @@ int count_windows(const Window& window, bool rounds_up) {
     const int room = padded - window.span() + (rounds_up ? window.stride - 1 : 0);
     if (room < 0 || window.input == 0) {
         fail("a window that spans ", window.span(), " does not fit in an input of extent ", window.input, " (", padded,
-             " with its padding).");
+             " with its padding)");
     }
     const int steps = room / window.stride;
     // Rounding up adds no window that starts past the input.
@@ -41,7 +41,7 @@ std::vector<Window> windows_of(const Operation& operation, const Shape& input, c
     const size_t count = kernel.size();
     if (count == 0 || input.size() != count + 2) {
         fail("the input has shape ", input, ", but a kernel of shape ", kernel,
-             " needs a batch, channels, and one more axis for each of its own (at least one).");
+             " needs a batch, channels, and one more axis for each of its own (at least one)");
     }
     const Shape strides = numbers_of(operation, "strides", count, 1);
     const Shape dilations = numbers_of(operation, "dilations", count, 1);
@@ -61,7 +61,7 @@ std::vector<Window> windows_of(const Operation& operation, const Shape& input, c
             window.before = pads[i];
             window.after = pads[i + count];
         } else if (padding != "VALID") {
-            fail("'auto_pad' is '", padding, "', but it must be NOTSET, VALID, SAME_UPPER or SAME_LOWER.");
+            fail("'auto_pad' is '", padding, "', but it must be NOTSET, VALID, SAME_UPPER or SAME_LOWER");
         }
         window.output = count_windows(window, operation.integer("ceil_mode", 0) != 0);
     }
