@@ -16,6 +16,15 @@ bool is_padded(const Window& window) { return window.before > 0 || window.overha
 
 /// The fold of one window of a line, without its padding.
 Expr pooled(Fold fold, const Window& window, const Expr& position, const Line& line) {
+    // A window that is mostly padding goes over the input instead, so that its time does not depend on its size.
+    if (window.size > kMostWrittenOut && window.size > 2 * window.input) {
+        const Line element = [&](const Expr& i) {
+            const Expr offset = i - start_of(window, position), value = line(i);
+            const Expr is_tap = offset >= 0 && offset < window.span() && offset % window.dilation == 0;
+            return select(is_tap, value, neutral(fold, value.type()));
+        };
+        return folded(fold, window.input, element);
+    }
     // A tap in the padding may repeat the edge where that is in its window anyway.
     const bool may_repeat =
         fold == Fold::Max && window.dilation == 1 && std::max(window.before, window.overhang()) < window.size;
