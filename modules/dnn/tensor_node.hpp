@@ -25,10 +25,10 @@ struct Storage {
     int64_t offset = 0;
 };
 
-/// Real numbers as `(integers - zero) * scale`. Both factors broadcast to the integers. With no scale,
-/// signed bytes as unsigned ones that are 128 higher.
+/// Real numbers as `(integers - zero) * scale + bias`, where the others broadcast to the integers and may be undefined.
+/// With no scale, signed bytes as unsigned ones that are 128 higher.
 struct Quantization {
-    Tensor integers, scale, zero;
+    Tensor integers, scale, zero, bias;
 };
 
 struct TensorNode {
@@ -54,6 +54,8 @@ struct TensorNode {
     /// What it is the result of, where a later operator can do better for knowing.
     std::shared_ptr<const Convolution> convolution;
     std::shared_ptr<const Quantization> quantization;
+    /// For integers: the floats that they were rounded to, before this zero point was added.
+    Tensor rounded, zero;
 };
 
 /// The anchored tensor that would be computed with this one, or null.

@@ -40,6 +40,7 @@ void settle(const Tensor& tensor, const Order& order, const View& place) {
     node.define = nullptr;
     node.anchor = nullptr;
     node.convolution = nullptr;
+    node.rounded = {};
 }
 
 Tensor copy_of(const Tensor& tensor) {

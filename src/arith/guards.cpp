@@ -46,7 +46,8 @@ public:
         for (size_t r = regions_.size(); r-- > 1;) regions_[regions_[r].parent].cost += regions_[r].cost;
         for (Region& region : regions_) {
             const bool steady = region.condition && !region.condition->reads_memory && !varies_(region.condition);
-            region.is_guarded = region.condition && region.cost >= (steady ? kWorthSteadyBranch : kWorthAnyBranch);
+            region.is_guarded = region.condition && region.cost - 2 * std::max<int64_t>(region.arms - 1, 0) >=
+                                                        (steady ? kWorthSteadyBranch : kWorthAnyBranch);
         }
         for (const int r : unguarded) regions_[r].is_guarded = false;
         for (Expr e : nodes) note_crossings(e);
@@ -71,6 +72,8 @@ private:
         std::vector<Expr> exports, shared;
         Expr guard;
         bool is_started = false;
+        // How many ops choose its values. Each has to be moved in and out of the branch.
+        int64_t arms = 0;
     };
 
     int child(int parent, Expr key, Expr condition, bool holds) {
@@ -91,6 +94,7 @@ private:
         regions_[home_[e->id]].cost += cost_of(e);
         for (size_t i = 0; i < e->args.size(); ++i) {
             int a = region_of_use(e, i), b = home_.find(e[i]->id) ? home_[e[i]->id] : a;
+            if (a != home_[e->id] && e->op == Op::Select) ++regions_[a].arms;
             while (a != b) regions_[a].depth > regions_[b].depth ? a = regions_[a].parent : b = regions_[b].parent;
             home_[e[i]->id] = a;
         }

@@ -41,7 +41,11 @@ public:
             ready_[insts[at].out] = INT32_MAX;
         }
         ready_[0] = 0;
-        const int room = registers_ - std::min(static_cast<int>(outside.size()), registers_ / 2) - 2;
+        // What a loop carries needs its registers, but other values can be read from memory.
+        const auto carried =
+            static_cast<int>(std::count_if(outside.begin(), outside.end(), [&](Reg reg) { return is_carried(reg); }));
+        const int room = registers_ - std::max(carried, std::min(static_cast<int>(outside.size()), registers_ / 2)) -
+                         (carried > registers_ / 2 ? 4 : 2);
         int alive = 0;
         for (int at = begin; at < end; ++at) {
             int best = at, soonest = ready_at(insts[at]);
@@ -60,6 +64,8 @@ public:
 private:
     bool is_vector(Reg reg) const { return reg != 0 && function_.regs[reg].bank == Bank::Vector; }
 
+    bool is_carried(Reg reg) const { return is_vector(reg) && function_.regs[reg].is_mutable; }
+
     int ready_at(const Inst& inst) const {
         int when = 0;
         for (const Reg reg : inst.in) when = std::max(when, ready_[reg]);
@@ -67,7 +73,8 @@ private:
     }
 
     int growth(const Inst& inst, int begin) const {
-        int count = function_.regs[inst.out].bank == Bank::Vector ? 1 : 0;
+        const bool replaces = inst.has(vir::kTied) && is_carried(inst.in[0]);
+        int count = function_.regs[inst.out].bank == Bank::Vector && !replaces ? 1 : 0;
         for (int i = 0; i < 3; ++i)
             count -= is_vector(inst.in[i]) && born_[inst.in[i]] >= begin && uses_[inst.in[i]] == 1 ? 1 : 0;
         return count;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace mh::backend {
 
@@ -24,12 +25,22 @@ std::vector<int> match_ends(const std::vector<Inst>& insts) {
 
 std::vector<uint8_t> find_overwritten(const vir::Function& function) {
     std::vector<uint8_t> overwritten(function.insts.size());
-    // For each register, the straight run of code in which it is next assigned with no use before that.
+    // For each register, the run of code in which it is next assigned with no use before that.
     std::vector<int> assigned_in(function.regs.size(), -1);
-    int run = 0;
+    int run = 0, runs = 0;
+    std::vector<int> outer_runs;
     for (size_t at = function.insts.size(); at-- > 0;) {
         const Inst& inst = function.insts[at];
-        if (inst.is_control()) ++run;
+        // A run goes on past a loop or a branch, unless there is another way out of that.
+        if (inst.code == Code::EndLoop || inst.code == Code::EndIf) {
+            outer_runs.push_back(std::exchange(run, ++runs));
+        } else if (inst.code == Code::Loop || inst.code == Code::If) {
+            run = outer_runs.back();
+            outer_runs.pop_back();
+        } else if (inst.is_control()) {
+            run = ++runs;
+            for (int& outer : outer_runs) outer = ++runs;
+        }
         if (inst.code == Code::Copy) assigned_in[inst.out] = run;
         for (int i = 0; i < vir::kOperands; ++i) {
             if (inst.in[i] && assigned_in[inst.in[i]] == run) overwritten[at] |= 1 << i;

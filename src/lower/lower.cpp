@@ -4,6 +4,7 @@
 #include "lower/apron.hpp"
 #include "lower/cases.hpp"
 #include "lower/contract.hpp"
+#include "lower/panels.hpp"
 #include "lower/procedure.hpp"
 #include "lower/regions.hpp"
 #include "lower/stage_builder.hpp"
@@ -66,6 +67,7 @@ public:
             separate_cases(lowered.nest.body);
             if (!options_.in_place) bypass_caches(lowered.nest, pipeline_, plan_, arguments, options_.cache_bytes);
             prefetch_streams(lowered.nest);
+            prefetch_panels(lowered.nest);
         }
         return lowered;
     }

@@ -168,8 +168,9 @@ void Builder::store(const Address& address, int bytes, Reg value) {
     effect(inst);
 }
 
-void Builder::prefetch(const Address& address) {
+void Builder::prefetch(const Address& address, bool is_far) {
     Inst inst = make(Code::Prefetch, {});
+    inst.immediate = is_far ? 1 : 0;
     set_address(inst, address, 0);
     effect(inst);
 }

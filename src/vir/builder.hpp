@@ -45,7 +45,8 @@ public:
     Reg choose(const Test& test, Reg a, Reg b);
     Reg load(const Address& address, int bytes, bool is_signed, bool is_always_there = false);
     void store(const Address& address, int bytes, Reg value);
-    void prefetch(const Address& address);
+    /// What is far from being used stops short of the nearest cache.
+    void prefetch(const Address& address, bool is_far = false);
     Reg address_of(const Address& address);
     Reg call(const void* function, std::initializer_list<Reg> args);
     void return_status(Reg status);

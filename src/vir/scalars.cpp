@@ -295,7 +295,8 @@ void Scalars::loop(Expr counter, Expr begin, Expr end, int64_t step, std::vector
 
 void Scalars::assign(const std::vector<Reg>& variables, std::vector<Reg> values) {
     for (size_t i = 0; i < values.size(); ++i) {
-        if (values[i] != variables[i] && code_.info(values[i]).is_mutable) values[i] = code_.variable(values[i]);
+        if (values[i] != variables[i] && std::count(variables.begin(), variables.end(), values[i]) > 0)
+            values[i] = code_.variable(values[i]);
     }
     for (size_t i = 0; i < values.size(); ++i) {
         if (values[i] != variables[i]) code_.assign(variables[i], values[i]);

@@ -315,7 +315,15 @@ void Splitter::iterate(Expr loop) {
     for (Reg& reg : carried)
         reg = code_.variable(
             reg, code_.info(reg).bank == Bank::Vector && parts[&reg - carried.data()].second >= 0 ? size_ : 0);
+    const bool fetches = !cursors_.empty() && view.next(0)->op != Op::Result;
+    std::vector<Reg> changing = carried;
+    for (size_t i = 0; fetches && i < cursors_.size(); ++i) changing.push_back(cursors_[i].first);
     const auto step = [&] {
+        for (size_t i = 0; fetches && i < cursors_.size(); ++i) {
+            const auto [cursor, bytes] = cursors_[i];
+            for (int64_t at = 0; at < bytes; at += 64) code_.prefetch({cursor, 0, 1, at}, true);
+            code_.assign(cursor, code_.scalar(Code::Add, cursor, bytes));
+        }
         for (size_t i = 0; i < parts.size(); ++i) {
             const auto [value, reg] = parts[i];
             reg < 0 ? scalars_.bind(view.variable(value), carried[i]) : remember(view.variable(value), reg, carried[i]);
@@ -329,7 +337,7 @@ void Splitter::iterate(Expr loop) {
         for (size_t i = 0; i < parts.size(); ++i) next.push_back(state(i, view.next(parts[i].first)));
         scalars_.assign(carried, std::move(next));
     };
-    scalars_.loop(view.counter(), view.begin(), view.end(), 1, carried, step, breaks);
+    scalars_.loop(view.counter(), view.begin(), view.end(), 1, changing, step, breaks);
     code_.end_pure_group(carried);
     for (size_t i = 0; i < parts.size(); ++i) {
         const auto [value, reg] = parts[i];

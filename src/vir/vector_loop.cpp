@@ -146,7 +146,7 @@ private:
 
     void plan_prefetches() {
         for (const ir::Stmt& stmt : loop_.body) {
-            if (stmt.kind != ir::Stmt::Prefetch) continue;
+            if (stmt.kind != ir::Stmt::Prefetch || stmt.end) continue;
             const Expr first = substitute(stmt.value, loop_.variable, step_ * period_);
             const Expr span = substitute(stmt.value, loop_.variable, step_ * period_ + lanes_) - first;
             for (int64_t at = 0; is_const(span) && at < std::abs(span->value); at += kCacheLine)
@@ -199,6 +199,10 @@ private:
             code_.begin_if({Condition::Equal, is_done, zero});
         }
         Splitter splitter(code_, context_.isa, scalars, general.body, general.order, !is_whole);
+        for (const ir::Stmt& stmt : loop_.body) {
+            if (stmt.kind == ir::Stmt::Prefetch && stmt.end)
+                splitter.fetch_meanwhile(scalars(stmt.value), stmt.end->value);
+        }
         for (size_t i = 0; i < sums_.size(); ++i) {
             const Expr gain = builder_.variable(totals_[i]->type, totals_[i]->range, "gain");
             scalars.bind(gain, splitter.last_lane(general.body.gains[i]));

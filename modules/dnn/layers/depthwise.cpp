@@ -16,18 +16,23 @@ int even_share(int extent, int most) {
     return std::min(extent, most);
 }
 
-// Neighbours in a tile share their loads, and vectors run through all the channels.
-void schedule_depthwise(Layer& layer, int taps, int64_t input_bytes) {
+// Neighbours in a row share their loads. One vector of channels goes through a whole strip, with its weights in
+// registers and its last rows in the nearest cache.
+void schedule_depthwise(Layer& layer, int64_t input_bytes) {
     if (machine().is_device) return;
     const std::vector<Var> loops = layer.output.args();
     const TileVars inner;
     const int width = layer.shape[layer.order[1]], height = layer.shape[layer.order[2]];
-    layer.output.split(loops[1], loops[1], inner.column, even_share(width, taps <= 9 ? 7 : 4))
-        .reorder(inner.column, loops[0], loops[1])
-        .unroll(inner.column)
-        .vectorize(loops[0], machine().lanes);
-    split_into_strips(layer, loops[2], height, 4 * input_bytes / layer.shape[0] / height,
+    layer.output.split(loops[1], loops[1], inner.column, even_share(width, 7)).unroll(inner.column);
+    layer.output.split(loops[0], loops[0], inner.channel, machine().lanes).vectorize(inner.channel);
+    split_into_strips(layer, loops[2], height, 2 * input_bytes / layer.shape[0] / height,
                       layer.shares(layer.operations / 16));
+    layer.output.reorder(inner.channel, inner.column, loops[1], loops[2], loops[0]);
+}
+
+// Whether each window holds the row that is nearest to any of its rows in the padding.
+bool holds_nearest(const Window& window) {
+    return window.dilation == 1 && window.before < window.size && window.overhang() < window.size;
 }
 
 }  // namespace
@@ -62,13 +67,17 @@ Tensor convolve_depthwise(const Convolution& convolution) {
         const auto read = [&](const Index& inside) { return producer ? (*producer)(inside) : input(inside); };
         Func sums("sums");
         sums(index) = convolution.bias.defined() ? cast(type, convolution.bias({index[1]})) : make_zero(type);
-        sums(index) += padded(read, input.shape(), source, make_zero(type)) * weights(tap);
+        // A row has fewer weights than inputs, so it is they that are zero outside.
+        Expr weight = weights(tap);
+        for (int axis = 2; axis < rank - 1 && holds_nearest(convolution.windows[axis - 2]); ++axis) {
+            weight = select(source[axis] >= 0 && source[axis] < input.extent(axis), weight, make_zero(type));
+            source[axis] = clamp(source[axis], 0, input.extent(axis) - 1);
+        }
+        sums(index) += padded(read, input.shape(), source, make_zero(type)) * weight;
         if (producer) producer->slides = true;
         layer.kind = producer ? producer->kind + ", depthwise" : "depthwise";
         layer.operations += convolution.operations();
-        layer.schedule = [&layer, taps = convolution.taps(), bytes = input.size() * type.bytes()] {
-            schedule_depthwise(layer, taps, bytes);
-        };
+        layer.schedule = [&layer, bytes = input.size() * type.bytes()] { schedule_depthwise(layer, bytes); };
         return Expr(sums(index));
     };
     return anchored(type, shape, channels_last(rank), {weights, convolution.bias}, define);

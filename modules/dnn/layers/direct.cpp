@@ -8,6 +8,8 @@
 namespace mh::dnn {
 namespace {
 
+constexpr int kMostPacked = 8;
+
 // The input with its padding, and with each group's channels rounded up to `depth`.
 Tensor staged_input(const Convolution& convolution, const Operands& operands, int depth) {
     const Tensor& input = operands.input;
@@ -15,7 +17,10 @@ Tensor staged_input(const Convolution& convolution, const Operands& operands, in
     Shape shape{input.extent(0), convolution.groups * depth};
     for (const Window& window : convolution.windows)
         shape.push_back(window.before + window.input + std::max(window.overhang(), 0));
-    if (shape == input.shape() && (input.view() || convolution.nests_input)) return input;
+    const bool is_packed = depth <= kMostPacked && convolution.taps() > 1 && convolution.groups == 1;
+    // Bytes are multiplied in runs, which must lie together.
+    const bool is_ready = input.view() && !is_packed && (operands.run == 1 || input.view()->strides[1] == 1);
+    if (shape == input.shape() && (is_ready || convolution.nests_input)) return input;
     const auto at = [=, windows = convolution.windows, groups = convolution.groups](Index index) {
         // The weights of the added channels are zero.
         if (depth != own)
@@ -54,12 +59,17 @@ Tensor convolve_directly(const Convolution& given) {
 
     const auto define = [=](Layer& layer, const Index& index) {
         const Layer* staged = input.view() ? nullptr : &layer.nest(input, "padded");
-        Region region;
-        for (auto extent = steps.rbegin(); extent != steps.rend(); ++extent) region.emplace_back(0, *extent);
+        // A few channels are packed, so they and the taps of a row follow each other in memory, and are one loop.
+        const int joined =
+            staged && groups == 1 && depth <= kMostPacked && convolution.windows.back().dilation == 1 ? 1 : 0;
+        Region region{{0, steps.back() * (joined != 0 ? steps[rank - 3] : 1)}};
+        for (auto extent = steps.rbegin() + 1 + joined; extent != steps.rend(); ++extent)
+            region.emplace_back(0, *extent);
         const RDom r(region, "r");
+        const Expr along_channels = joined != 0 ? r[0] % steps.back() : r[0];
         Index source{index[0], {}}, step, point;
         for (int d = 0; d < rank - 2; ++d) {
-            step.push_back(r[rank - 2 - d]);
+            step.push_back(joined != 0 && d == rank - 3 ? r[0] / steps.back() : r[rank - 2 - d - joined]);
             source.push_back(index[d + 2] * convolution.windows[d].stride + step[d] * convolution.windows[d].dilation);
         }
         step.emplace_back();
@@ -69,7 +79,7 @@ Tensor convolve_directly(const Convolution& given) {
         sums(point) = bias.defined() ? bias({index[1]}) : make_zero(operands.type);
         Expr sum = sums(point);
         for (int i = 0; i < run; ++i) {
-            step.back() = r[0] * run + i;
+            step.back() = along_channels * run + i;
             source[1] = group * depth + step.back();
             sum += cast(operands.type, staged ? (*staged)(source) : input(source)) *
                    cast(operands.type, panels(index[1], step));
@@ -78,7 +88,7 @@ Tensor convolve_directly(const Convolution& given) {
         layer.kind = staged && staged->operations > 0 ? staged->kind + ", direct" : "direct";
         layer.operations += convolution.operations();
         const Product product{sums, tile, panels.tensor().size() * weights.type().bytes(),
-                              input.size() * (convolution.nests_input ? 16 : input.type().bytes())};
+                              input.size() * (convolution.nests_input ? 8 : input.type().bytes())};
         layer.schedule = [&layer, product] { schedule_product(layer, product); };
         return Expr(sums(point));
     };

@@ -4,6 +4,7 @@
 
 #include "layer.hpp"
 #include "minihalide/operators.hpp"
+#include "tensor_node.hpp"
 
 namespace mh::dnn {
 namespace {
@@ -22,12 +23,28 @@ Tensor with_sign(const Tensor& bytes, Type type) {
 
 }  // namespace
 
+bool is_same_number(const Tensor& a, const Tensor& b) {
+    const auto number = [](const Tensor& tensor) { return tensor.defined() ? reals_of(tensor)[0] : 0; };
+    const auto is_number = [](const Tensor& tensor) {
+        return !tensor.defined() || (tensor.is_constant() && tensor.size() == 1);
+    };
+    return is_number(a) && is_number(b) && number(a) == number(b);
+}
+
 Tensor centered(const Tensor& integers, const Tensor& zero, Type type) {
-    if (is_always(zero, 0))
-        return pointwise(type, {integers}, [type](const std::vector<Expr>& x) { return cast(type, x[0]); });
-    return pointwise(type, {integers, zero}, [type](const std::vector<Expr>& x) {
-        return x[0].type().bits() > 16 ? cast(type, x[0] - x[1]) : cast(type, x[0]) - cast(type, x[1]);
-    });
+    const Tensor result =
+        is_always(zero, 0)
+            ? pointwise(type, {integers}, [type](const std::vector<Expr>& x) { return cast(type, x[0]); })
+            : pointwise(type, {integers, zero}, [type](const std::vector<Expr>& x) {
+                  return x[0].type().bits() > 16 ? cast(type, x[0] - x[1]) : cast(type, x[0]) - cast(type, x[1]);
+              });
+    // Integers that never reach memory need not be made.
+    if (type == Float(32) && integers.node().rounded.defined() && is_same_number(integers.node().zero, zero)) {
+        result.node().at = [integers, usual = result.node().at](const Index& index) {
+            return integers.view() ? usual(index) : integers.node().rounded(index);
+        };
+    }
+    return result;
 }
 
 Operands::Operands(const Tensor& given, const Tensor& given_zero, const Tensor& given_weights,

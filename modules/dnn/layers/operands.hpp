@@ -5,6 +5,9 @@
 
 namespace mh::dnn {
 
+/// Whether both are one constant number, and the same. An undefined one is 0.
+bool is_same_number(const Tensor& a, const Tensor& b);
+
 /// `integers - zero`, exactly, in a wider type. An undefined zero is 0.
 Tensor centered(const Tensor& integers, const Tensor& zero, Type type);
 

@@ -40,19 +40,31 @@ Tensor dequantized(const Tensor& integers, const Tensor& scale, const Tensor& ze
         return dequantized(made->integers, scale, moved);
     }
     const Type type = scale.type();
-    const Tensor result = pointwise(type, {centered(integers, zero, Float(32)), scale}, [type](const Values& x) {
-        return cast(type, strict_float(x[0] * cast<float>(x[1])));
-    });
+    const Tensor result = pointwise(type, {centered(integers, zero, Float(32)), scale},
+                                    [type](const Values& x) { return cast(type, x[0] * cast<float>(x[1])); });
     result.node().quantization = std::make_shared<Quantization>(Quantization{integers, scale, zero});
     return result;
 }
 
-bool is_same_number(const Tensor& a, const Tensor& b) {
-    const auto number = [](const Tensor& tensor) { return tensor.defined() ? reals_of(tensor)[0] : 0; };
-    const auto is_number = [](const Tensor& tensor) {
-        return !tensor.defined() || (tensor.is_constant() && tensor.size() == 1);
-    };
-    return is_number(a) && is_number(b) && number(a) == number(b);
+// `sums * scale + bias`, which a quantization after it folds its own scale into.
+Tensor scaled(const Tensor& sums, const Tensor& scale, const Tensor& bias) {
+    const Tensor result =
+        pointwise(Float(32), {sums, scale, bias}, [](const Values& x) { return cast<float>(x[0]) * x[1] + x[2]; });
+    result.node().quantization = std::make_shared<Quantization>(Quantization{sums, scale, {}, bias});
+    return result;
+}
+
+Tensor divided(const Tensor& reals, const Tensor& scale) {
+    return pointwise(Float(32), {reals, scale}, [](const Values& x) { return cast<float>(x[0]) / cast<float>(x[1]); });
+}
+
+// After a product, whose scales are rounded anyway, a division would take as long as a short sum.
+Tensor in_steps(const Tensor& reals, const Tensor& scale) {
+    if (!pending_anchor(reals) || !scale.is_constant()) return divided(reals, scale);
+    if (const auto& made = reals.node().quantization; made && made->bias.defined())
+        return scaled(made->integers, divided(made->scale, scale), divided(made->bias, scale));
+    return pointwise(Float(32), {reals, divided(constant(Float(32), {}, {1}), scale)},
+                     [](const Values& x) { return cast<float>(x[0]) * x[1]; });
 }
 
 Tensor quantized(const Tensor& reals, const Tensor& scale, const Tensor& given_zero, Type type) {
@@ -71,17 +83,15 @@ Tensor quantized(const Tensor& reals, const Tensor& scale, const Tensor& given_z
     if (made && made->scale.defined() && made->integers.type() == type && is_same_number(made->scale, scale) &&
         is_same_number(made->zero, zero))
         return made->integers;
-    // After a product, whose scales are rounded anyway, a division would take as long as a short sum.
-    const bool multiplies = pending_anchor(reals) && scale.is_constant();
-    const Tensor by =
-        !multiplies ? scale : pointwise(Float(32), {scale}, [](const Values& x) { return 1 / cast<float>(x[0]); });
-    return pointwise(type, {reals, by, zero}, [=](const Values& x) {
-        const Expr value = cast<float>(x[0]), offset = cast<float>(x[2]);
-        const Expr steps = multiplies ? value * x[1] : value / cast<float>(x[1]);
-        const Expr limited =
-            clamp(steps, static_cast<float>(type.lowest()) - offset, static_cast<float>(type.highest()) - offset);
-        return cast(type, cast<int>(round(limited)) + cast<int>(x[2]));
+    const Tensor rounded = pointwise(Float(32), {in_steps(reals, scale), zero}, [=](const Values& x) {
+        const Expr offset = cast<float>(x[1]);
+        return round(
+            clamp(x[0], static_cast<float>(type.lowest()) - offset, static_cast<float>(type.highest()) - offset));
     });
+    const Tensor result = pointwise(type, {rounded, zero},
+                                    [=](const Values& x) { return cast(type, cast<int>(x[0]) + cast<int>(x[1])); });
+    std::tie(result.node().rounded, result.node().zero) = std::pair(rounded, zero);
+    return result;
 }
 
 Tensors quantize_linear(const Operation& operation) {
@@ -229,7 +239,7 @@ Tensor convolve_quantized(const Convolution& given) {
     const Tensor scale = pointwise(Float(32), {input->scale, along(weights->scale, 1, rank)},
                                    [](const Values& x) { return x[0] * x[1]; });
     const Tensor bias = given.bias.defined() ? along(given.bias, 1, rank) : constant(Float(32), {}, {0});
-    return pointwise(Float(32), {sums, scale, bias}, [](const Values& x) { return cast<float>(x[0]) * x[1] + x[2]; });
+    return scaled(sums, scale, bias);
 }
 
 Tensor multiply_quantized(const Tensor& a, const Tensor& b, bool turns_a, bool turns_b, const std::string& key) {

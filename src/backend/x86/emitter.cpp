@@ -189,7 +189,10 @@ public:
                 as_.mov(memory(inst, places, inst.bytes), scalar(in_register(left, a::rax).id(), inst.bytes));
                 return;
             case Code::Address: as_.lea(out, memory(inst, places, 0)); return;
-            case Code::Prefetch: as_.prefetcht0(memory(inst, places, 0)); return;
+            case Code::Prefetch:
+                as_.emit(inst.immediate != 0 ? a::Inst::kIdPrefetcht1 : a::Inst::kIdPrefetcht0,
+                         memory(inst, places, 0));
+                return;
             case Code::Compare:
                 compare(left, right);
                 as_.set(condition_code(inst.condition), a::al);
