@@ -9,10 +9,11 @@ Launch::Launch(const Layer& layer, const Pipeline& pipeline, View place)
 }
 
 void Launch::compile(const Target& target) {
+    if (!compiles) return;
     std::vector<PipelineArgument> arguments;
     arguments.reserve(inputs.size());
     for (const auto& storage : inputs) arguments.emplace_back(storage->parameter);
-    code = pipeline.compile_to_callable(arguments, target, {});
+    *code = pipeline.compile_to_callable(arguments, target, {});
 }
 
 void Launch::run(const std::function<std::pair<const Buffer<>*, int64_t>(const Storage&)>& memory_of) const {
@@ -36,7 +37,7 @@ void Launch::run(const std::function<std::pair<const Buffer<>*, int64_t>(const S
                               : const_cast<RawDimension*>(dimensions.data());
         arguments.push_back(&buffer);
     }
-    code.call_argv_fast(arguments.size(), arguments.data());
+    code->call_argv_fast(arguments.size(), arguments.data());
 }
 
 }  // namespace mh::dnn

@@ -51,11 +51,18 @@ Layer& Layer::nest(const Tensor& tensor, const std::string& inner_name) {
     Layer& inner = nested.emplace_back(tensor, tensor.order(), inner_name);
     inner.is_outermost = false;
     operations += inner.operations;
+    trace += "(" + inner.trace + ")";
     sources.insert(sources.end(), inner.sources.begin(), inner.sources.end());
     for (const auto& storage : inner.reads) {
-        if (std::count(reads.begin(), reads.end(), storage) == 0) reads.push_back(storage);
+        note_read(storage);
     }
     return inner;
+}
+
+void Layer::note_read(const std::shared_ptr<Storage>& storage) {
+    const auto place = std::find(reads.begin(), reads.end(), storage) - reads.begin();
+    if (place == static_cast<ptrdiff_t>(reads.size())) reads.push_back(storage);
+    trace += "#" + std::to_string(place) + ":" + std::to_string(storage->elements);
 }
 
 bool Layer::shares(int64_t work) const {

@@ -53,13 +53,23 @@ struct Layer {
     void parallelize(const Var& loop, int extent, int64_t work);
     /// Another tensor, as a layer whose output this one places in its own loops and then schedules.
     Layer& nest(const Tensor& tensor, const std::string& name);
+    /// Makes it one of the layer's inputs.
+    void note_read(const std::shared_ptr<Storage>& storage);
     /// The output at an index in the order of the axes.
     Expr operator()(const Index& index) const;
 
     /// The elements of formulas that have been read, so that a value with several readers is one Expr.
-    std::multimap<const TensorNode*, std::pair<Index, Expr>> known;
+    struct Known {
+        Index index;
+        Expr value;
+        size_t place;
+    };
+    std::multimap<const TensorNode*, Known> known;
     std::vector<std::shared_ptr<Storage>> reads;
     std::vector<const Node*> sources;
+    /// The recipes and views that have been read, in order. Layers with the same trace are the same program.
+    std::string trace;
+    const TensorNode* last_read = nullptr;
     std::list<Layer> nested;
     bool is_constant = false;
 };

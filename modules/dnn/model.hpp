@@ -45,10 +45,14 @@ struct Node {
     std::vector<Attribute> attributes;
 };
 
+struct Rearrangement;
+
 struct Value {
     std::string name;
     /// For an initializer.
     std::optional<Data> data;
+    /// Set once a plan has rearranged the elements in their own memory, so that weights are not held twice.
+    mutable std::shared_ptr<const Rearrangement> rearrangement = {};
 };
 
 /// An input or an output, as the model declares it.

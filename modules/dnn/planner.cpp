@@ -57,6 +57,25 @@ Tensor input_tensor(const Buffer<>& buffer, int place, bool is_shaping) {
     return tensor_at({storage, 0, dense_strides(shape, row_major(buffer.dimensions()))}, shape);
 }
 
+// All that an operator's formulas can depend on, but for the constants that it looks at.
+std::string description_of(const Operation& operation) {
+    const Node& node = operation.node;
+    std::ostringstream out;
+    out << std::hexfloat << node.domain << ' ' << node.op << ' ' << node.opset;
+    for (const int output : node.outputs) out << (output < 0 ? '-' : '+');
+    for (const Attribute& each : node.attributes) {
+        out << ' ' << each.name << each.integers << each.reals << each.text.size() << ' ' << each.text;
+        if (each.kind == Attribute::Tensor) out << each.tensor.elements.get();
+    }
+    for (const Tensor& input : operation.inputs) {
+        out << ';';
+        if (!input.defined()) continue;
+        out << input.type().name() << input.shape() << input.order() << input.is_constant();
+        input.view() ? out << input.view()->strides : out << input.node().recipe;
+    }
+    return out.str();
+}
+
 Machine machine_of(const Target& target) {
     const Target real = target.has_unknowns() ? get_target_from_environment({}) : target;
     const int lanes = real.natural_vector_size<float>();
@@ -101,12 +120,15 @@ void Planner::apply(const Node& applied, Tensors& values) {
         operation.inputs.push_back(input < 0 ? Tensor() : values[input]);
         is_fixed &= input < 0 || values[input].node().is_fixed;
     }
+    recipe = 0;
+    note(description_of(operation));
     const Tensors results = op.apply(operation);
     for (size_t i = 0; i < applied.outputs.size(); ++i) {
         if (applied.outputs[i] < 0) continue;
         if (i >= results.size() || !results[i].defined()) fail("it has no output ", i);
         values[applied.outputs[i]] = results[i];
         results[i].node().is_fixed |= is_fixed;
+        results[i].node().expendable = nullptr;
     }
 }
 
@@ -116,7 +138,8 @@ void Planner::walk(const Model& model, const std::vector<Buffer<>>& inputs) {
     Tensors values(model.values.size());
     for (size_t i = 0; i < values.size(); ++i) {
         if (!model.values[i].data || !uses[i].is_needed) continue;
-        values[i] = constant(*model.values[i].data);
+        values[i] = initializer(model.values[i]);
+        if (uses[i].readers == 1 && values[i].view()) values[i].node().expendable = &model.values[i];
         values[i].node().is_fixed = true;
     }
     for (size_t i = 0; i < inputs.size(); ++i)
@@ -164,6 +187,11 @@ void Planner::add_layer(const Tensor& tensor, const Order& order, const View& pl
     }
     const Pipeline pipeline(defined.output);
     Launch launch(defined, pipeline, place);
+    const bool is_unique = scheduler_ && !is_constant;
+    const std::string key =
+        text(defined.trace, tensor.shape(), order, place.strides, is_constant, is_unique ? launches.size() + 1 : 0);
+    launch.compiles = codes_.count(key) == 0;
+    launch.code = codes_.try_emplace(key, std::make_shared<Callable>()).first->second;
     if (is_constant) {
         int64_t elements = tensor.size();
         for (const auto& storage : launch.inputs) elements = std::max(elements, storage->elements);
@@ -177,13 +205,26 @@ void Planner::add_layer(const Tensor& tensor, const Order& order, const View& pl
     launches.push_back(std::move(launch));
 }
 
-Tensor Planner::packed(const std::string& key, const Tensor& weights) {
-    if (key.empty() || !weights.is_constant()) return stored(weights);
+Tensor Planner::packed(const std::string& key, const Tensor& weights, const std::function<Tensor()>& store) {
+    const bool is_kept = !key.empty() && weights.is_constant();
     const std::string whole_key = text(key, weights.shape(), weights.type().name());
-    if (const std::shared_ptr<Storage> known = weights_[whole_key].lock())
+    if (const std::shared_ptr<Storage> known = is_kept ? weights_[whole_key].lock() : nullptr)
         return tensor_at({known, 0, dense_strides(weights.shape(), weights.order())}, weights.shape());
-    weights_[whole_key] = stored(weights).view()->storage;
-    return weights;
+    Tensor result = store ? store() : stored(weights);
+    if (is_kept) weights_[whole_key] = result.view()->storage;
+    return result;
+}
+
+std::shared_ptr<Storage> Planner::scratch(Type type, int64_t elements) {
+    const int64_t words = elements * type.bytes() / 8 + 1;
+    if (!scratch_.defined() || scratch_.width() < words) scratch_ = Buffer<>(Int(64), static_cast<int>(words));
+    auto storage = std::make_shared<Storage>(type, elements);
+    storage->contents = scratch_;
+    return storage;
+}
+
+int Planner::note(const std::string& fact) {
+    return recipe = recipes_.try_emplace({recipe, fact}, static_cast<int>(recipes_.size()) + 1).first->second;
 }
 
 }  // namespace mh::dnn

@@ -16,7 +16,9 @@ struct Launch {
     void run(const std::function<std::pair<const Buffer<>*, int64_t>(const Storage&)>& memory_of) const;
 
     Pipeline pipeline;
-    Callable code;
+    /// Only the first of the launches that share it compiles it.
+    std::shared_ptr<Callable> code;
+    bool compiles = false;
     std::vector<std::shared_ptr<Storage>> inputs;
     View output;
     std::vector<RawDimension> dimensions;
@@ -36,13 +38,19 @@ public:
     void walk(const Model& model, const std::vector<Buffer<>>& inputs);
     /// Adds a step that writes the tensor there. A place among the constants is written at once.
     void add_layer(const Tensor& tensor, const Order& order, const View& place);
-    /// Stores weights; once for all the plans of a model, if they are constant and the key is not empty.
-    Tensor packed(const std::string& key, const Tensor& weights);
+    /// Stores weights, or has `store` do so; once for all the plans of a model, if they are constant and have a key.
+    Tensor packed(const std::string& key, const Tensor& weights, const std::function<Tensor()>& store = {});
+    /// Constant memory that the next call takes over.
+    std::shared_ptr<Storage> scratch(Type type, int64_t elements);
+    /// Notes something that the formulas made from now on may depend on, and gives the next one's TensorNode::recipe.
+    int note(const std::string& fact);
 
     Machine machine;
     /// The node being applied, and the layer being defined.
     const Node* node = nullptr;
     Layer* layer = nullptr;
+    /// Numbers all that has been noted of that node.
+    int recipe = 0;
 
     std::vector<Plan::Step> steps;
     std::vector<Launch> launches;
@@ -55,6 +63,10 @@ private:
     PackedWeights& weights_;
     const LayerScheduler& scheduler_;
     Planner* outer_;
+    Buffer<> scratch_;
+    std::map<std::pair<int, std::string>, int> recipes_;
+    /// Layers that are alike share their code.
+    std::map<std::string, std::shared_ptr<Callable>> codes_;
 };
 
 }  // namespace mh::dnn

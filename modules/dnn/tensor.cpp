@@ -20,6 +20,7 @@ Tensor make(Type type, const Shape& shape, const Order& order, const Tensors& in
     node->shape = shape;
     node->order = order.empty() ? row_major(static_cast<int>(shape.size())) : order;
     node->source = Planner::current().node;
+    node->recipe = Planner::current().note(text(shape, node->order, type.name()));
     node->is_constant = true;
     for (const Tensor& input : inputs) {
         if (!input.defined()) continue;
@@ -69,6 +70,7 @@ std::vector<Number> numbers_of(const Tensor& tensor) {
             offset += rest % tensor.extent(axis) * view.strides[axis];
         numbers[i] = number_at<Number>(view, offset);
     }
+    Planner::current().note({reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(Number)});
     return numbers;
 }
 
@@ -76,15 +78,30 @@ Expr load(const Tensor& tensor, const Index& index, Layer& layer) {
     const View& view = *tensor.view();
     const Type type = tensor.type();
     if (tensor.is_constant() && tensor.size() == 1 && type != UInt(64)) {
+        layer.trace +=
+            text(" ", type.name(), "=", std::hexfloat, type.is_float() ? number_at<double>(view, view.offset) : 0, ",",
+                 type.is_float() ? 0 : number_at<int64_t>(view, view.offset));
         if (type.is_float()) return cast(type, Expr(number_at<double>(view, view.offset)));
         return make_const(type, number_at<int64_t>(view, view.offset));
     }
-    if (std::count(layer.reads.begin(), layer.reads.end(), view.storage) == 0) layer.reads.push_back(view.storage);
+    layer.note_read(view.storage);
+    // A tensor is often read many times in a row.
+    if (std::exchange(layer.last_read, &tensor.node()) != &tensor.node())
+        layer.trace += text(type.name(), tensor.shape(), view.offset, view.strides);
     Expr offset = static_cast<int>(view.offset);
     for (int axis = 0; axis < tensor.rank(); ++axis) {
         if (tensor.extent(axis) > 1) offset = offset + index[axis] * static_cast<int>(view.strides[axis]);
     }
     return view.storage->parameter(offset);
+}
+
+// What a definition makes or fails at belongs to its own node, and not to the one that happens to need it.
+Expr define(const TensorNode& node, Layer& layer, const Index& index) {
+    Planner& planner = Planner::current();
+    const auto outer = std::pair(std::exchange(planner.node, node.source), std::exchange(planner.recipe, node.recipe));
+    Expr value = node.define(layer, index);
+    std::tie(planner.node, planner.recipe) = outer;
+    return value;
 }
 
 template <typename Number>
@@ -116,15 +133,18 @@ Expr Tensor::operator()(const Index& index) const {
     for (auto [known, end] = layer.known.equal_range(node_.get()); known != end; ++known) {
         bool is_same = true;
         for (int axis = 0; axis < rank(); ++axis)
-            is_same &= extent(axis) == 1 || known->second.first[axis].same_as(index[axis]);
-        if (is_same) return known->second.second;
+            is_same &= extent(axis) == 1 || known->second.index[axis].same_as(index[axis]);
+        if (!is_same) continue;
+        layer.trace += "@" + std::to_string(known->second.place);
+        return known->second.value;
     }
     if (node_->define && node_->source) layer.name = node_->source->name;
-    const Expr value = node_->define ? node_->define(layer, index) : node_->at(index);
+    layer.trace += " r" + std::to_string(node_->recipe);
+    const Expr value = node_->define ? define(*node_, layer, index) : node_->at(index);
     if (value.type() != type()) fail("a formula of ", value.type().name(), " stands for a tensor of ", type().name());
     if (node_->source && std::count(layer.sources.begin(), layer.sources.end(), node_->source) == 0)
         layer.sources.push_back(node_->source);
-    layer.known.emplace(node_.get(), std::pair(index, value));
+    layer.known.emplace(node_.get(), Layer::Known{index, value, layer.known.size()});
     return value;
 }
 

@@ -40,6 +40,10 @@ struct TensorNode {
     bool is_fixed = false;
     /// The node that made it.
     const Node* source = nullptr;
+    /// Tensors with the same number were made in the same way from the same shapes, so their formulas are alike.
+    int recipe = 0;
+    /// For an initializer that nothing but the node being applied reads.
+    const Value* expendable = nullptr;
 
     /// One of these three is set.
     std::optional<View> view;
@@ -58,6 +62,15 @@ struct TensorNode {
     Tensor rounded, zero;
 };
 
+/// An initializer in blocks along one axis: the strides are those within a block.
+struct Rearrangement {
+    std::shared_ptr<Storage> storage;
+    int axis, block;
+    std::vector<int64_t> strides;
+};
+
+/// Its elements, wherever they now lie.
+Tensor initializer(const Value& value);
 /// The anchored tensor that would be computed with this one, or null.
 const TensorNode* pending_anchor(const Tensor& tensor);
 /// A tensor in memory.

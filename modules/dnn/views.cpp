@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "fail.hpp"
+#include "memory.hpp"
 #include "planner.hpp"
 
 namespace mh::dnn {
@@ -24,8 +25,9 @@ View new_place(const Tensor& like, const Shape& shape, const Order& order, bool 
         padded[*row] = static_cast<int>(row_pitch(shape[*row], like.type()));
     const auto storage = std::make_shared<Storage>(like.type(), size_of(padded));
     if (is_constant) {
-        storage->contents = detail::BufferBase::allocate(like.type(), {static_cast<int>(storage->elements)}, {},
-                                                         detail::BufferBase::Fill::Nothing, {});
+        const std::shared_ptr<void> memory = allocate(storage->elements * like.type().bytes());
+        storage->owner = memory;
+        storage->contents = Buffer<>(like.type(), memory.get(), std::vector{static_cast<int>(storage->elements)});
     }
     return {storage, 0, dense_strides(padded, order)};
 }

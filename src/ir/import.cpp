@@ -82,7 +82,10 @@ public:
                                   narrowest_type(stored[0]->range).bits() == 16;
             const Expr value = is_whole ? stored[0] : stored;
             const Type narrow = narrowest_type(function.ranges[i] = stored->range);
-            if (narrow_storage && function.output < 0 && !value->type.is_float() &&
+            // Long rows that the schedule fixes are laid out for their readers, and stay as they are declared.
+            const Expr length = function.fixed.empty() || !function.fixed[0].first ? Expr() : function.fixed[0].second;
+            const bool is_laid_out = length && is_const(length) && length->value > 4 && function.procedure < 0;
+            if (narrow_storage && !is_laid_out && function.output < 0 && !value->type.is_float() &&
                 narrow.bits() < stored->type.bits()) {
                 stored = cast(function.stored_types[i] = narrow, value);
             }

@@ -28,6 +28,12 @@ bool is_worth_nesting(const Convolution& consumer) {
            std::all_of(consumer.windows.begin(), consumer.windows.end(), is_pointwise);
 }
 
+Tensor by_best_method(const Convolution& convolution) {
+    if (convolution.is_depthwise()) return convolve_depthwise(convolution);
+    const int size = winograd_tile(convolution);
+    return size > 0 ? convolve_by_winograd(convolution, size) : convolve_directly(convolution);
+}
+
 }  // namespace
 
 Shape Convolution::shape() const {
@@ -58,10 +64,17 @@ Tensor convolve(Convolution convolution) {
             {convolution.input.type().is_float() ? convolution.input.type() : Int(32), convolution.shape(), nullptr});
     }
     convolution.nests_input = is_worth_nesting(convolution);
-    const int size = winograd_tile(convolution);
-    const Tensor result = convolution.is_depthwise() ? convolve_depthwise(convolution)
-                          : size > 0                 ? convolve_by_winograd(convolution, size)
-                                                     : convolve_directly(convolution);
+    if (!convolution.nests_input && pending_anchor(convolution.input)) stored(convolution.input);
+    // Nothing is packed until a layer needs it, since a normalization may yet be folded into the weights.
+    const auto define = [convolution, chosen = Tensor()](Layer& layer, const Index& index) mutable {
+        if (!chosen.defined()) chosen = by_best_method(convolution);
+        return chosen.node().define(layer, index);
+    };
+    const Tensor result =
+        !convolution.input.type().is_float()
+            ? by_best_method(convolution)
+            : anchored(convolution.input.type(), convolution.shape(), channels_last(convolution.input.rank()),
+                       {convolution.weights, convolution.bias}, define);
     result.node().is_constant &= convolution.input.is_constant();
     result.node().convolution = std::make_shared<Convolution>(convolution);
     return result;

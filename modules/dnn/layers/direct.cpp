@@ -1,6 +1,7 @@
 // Convolution as a sum over its taps and the channels of a group.
 #include "layers/convolution.hpp"
 #include "layers/operands.hpp"
+#include "layers/panels.hpp"
 #include "layers/tiles.hpp"
 #include "minihalide/operators.hpp"
 #include "tensor_node.hpp"
@@ -37,7 +38,6 @@ Tensor convolve_directly(const Convolution& given) {
     Convolution convolution = given;
     const Shape shape = convolution.shape();
     const int rank = static_cast<int>(shape.size()), channels = shape[1], groups = convolution.groups;
-    if (!convolution.nests_input && pending_anchor(convolution.input)) stored(convolution.input);
     const Operands operands(convolution.input, convolution.zero, convolution.weights, convolution.weight_zero);
     const int run = operands.run, own = convolution.weights.extent(1), depth = (own + run - 1) / run * run;
     convolution.nests_input &= depth == own;
@@ -48,14 +48,10 @@ Tensor convolve_directly(const Convolution& given) {
     Shape steps(convolution.weights.shape().begin() + 2, convolution.weights.shape().end());
     steps.push_back(depth / run);
     const Tensor weights = operands.weights;
-    const Panels panels(weights, convolution.key, channels, machine().is_device ? channels : tile.channels, steps, run,
-                        [=](const Expr& channel, const Index& step) {
-                            Index index{channel, min(step.back(), own - 1)};
-                            index.insert(index.end(), step.begin(), step.end() - 1);
-                            return depth == own ? weights(index)
-                                                : select(step.back() < own, weights(index), make_zero(weights.type()));
-                        });
-    const Tensor bias = operands.zero == 0 ? convolution.bias : panels.correction(operands.zero, channels);
+    std::vector<int> axes{0};
+    for (int axis = 2; axis <= rank; ++axis) axes.push_back(axis < rank ? axis : 1);
+    const Panels panels(weights, axes, tile.channels, run, convolution.key);
+    const Tensor bias = operands.zero == 0 ? convolution.bias : panels.correction(operands.zero);
 
     const auto define = [=](Layer& layer, const Index& index) {
         const Layer* staged = input.view() ? nullptr : &layer.nest(input, "padded");

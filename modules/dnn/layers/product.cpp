@@ -2,6 +2,7 @@
 
 #include "fail.hpp"
 #include "layers/operands.hpp"
+#include "layers/panels.hpp"
 #include "layers/tiles.hpp"
 #include "minihalide/operators.hpp"
 #include "tensor_node.hpp"
@@ -25,14 +26,10 @@ Tensor multiply_matrices(const Operands& operands, const Shape& shape, const std
     const bool has_rows = rank > 2 && (b.rank() == 2 || b.extent(-3) == 1);
     const Tile tile = choose_tile(channels, false, shape[rank - 2], has_rows ? shape[rank - 3] : 1);
 
-    Shape steps(b.shape().begin(), b.shape().end() - 1);
-    steps.back() = depth / run;
-    const Panels panels(b, key, channels, tile.channels, steps, run, [=](const Expr& channel, Index index) {
-        const Expr step = std::exchange(index.back(), min(index.back(), own - 1));
-        index.push_back(channel);
-        return depth == own ? b(index) : select(step < own, b(index), make_zero(b.type()));
-    });
-    const Tensor start = operands.zero == 0 ? Tensor() : panels.correction(operands.zero, channels);
+    std::vector<int> axes{b.rank() - 1};
+    for (int axis = 0; axis + 1 < b.rank(); ++axis) axes.push_back(axis);
+    const Panels panels(b, axes, tile.channels, run, key);
+    const Tensor start = operands.zero == 0 ? Tensor() : panels.correction(operands.zero);
 
     const auto define = [=](Layer& layer, const Index& index) {
         const RDom r(0, depth / run, "r");

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "minihalide/operators.hpp"
-#include "minihalide/reductions.hpp"
-#include "planner.hpp"
+#include "minihalide/rdom.hpp"
 
 namespace mh::dnn {
 namespace {
@@ -60,39 +58,6 @@ Tile choose_tile(int channels, bool must_divide, int width, int height) {
         }
     }
     return best;
-}
-
-Panels::Panels(const Tensor& source, const std::string& key, int channels, int block, const Shape& steps, int run,
-               const std::function<Expr(const Expr&, const Index&)>& at)
-    : block_(block), run_(run) {
-    Shape shape{pieces(channels, block)};
-    shape.insert(shape.end(), steps.begin(), steps.end());
-    shape.insert(shape.end(), {block, run});
-    const auto element = [=](const Index& index) {
-        const Expr channel = index[0] * block + index[index.size() - 2];
-        Index step(index.begin() + 1, index.end() - 2);
-        step.back() = step.back() * run + index.back();
-        return at(channels % block == 0 ? channel : min(channel, channels - 1), step);
-    };
-    packed_ = Planner::current().packed(key, formula(source.type(), shape, {}, {source}, element));
-}
-
-Expr Panels::operator()(const Expr& channel, const Index& step) const {
-    Index index{channel / block_};
-    index.insert(index.end(), step.begin(), step.end() - 1);
-    index.insert(index.end(),
-                 {step.back() / run_, packed_.extent(0) == 1 ? channel : channel % block_, step.back() % run_});
-    return packed_(index);
-}
-
-Tensor Panels::correction(int zero, int channels) const {
-    const int steps = static_cast<int>(packed_.size() / packed_.extent(0) / block_ / run_);
-    const Tensor flat = reshaped(packed_, {packed_.extent(0), steps, block_, run_});
-    const Tensor sums = formula(Int(32), {flat.extent(0), block_}, {}, {flat}, [=, run = run_](const Index& index) {
-        const RDom r(0, run, 0, steps);
-        return sum(r, cast<int>(flat({index[0], r.y, index[1], r.x})) + 0 * r.x) * -zero;
-    });
-    return strided(sums, {channels}, stored(sums).view()->offset, {1});
 }
 
 void split_into_tiles(Func& consumer, const Tile& tile) {

@@ -18,23 +18,6 @@ struct Tile {
 /// The fastest for an output of these extents. With `must_divide`, its channels divide theirs.
 Tile choose_tile(int channels, bool must_divide, int width, int height);
 
-/// Weights in blocks of a tile's channels, so that a tile reads them in the order in which they lie.
-class Panels {
-public:
-    /// `at(channel, step)` gives a weight. The last `run` values of a step, if above 1, lie together for each channel.
-    Panels(const Tensor& source, const std::string& key, int channels, int block, const Shape& steps, int run,
-           const std::function<Expr(const Expr& channel, const Index& step)>& at);
-
-    Expr operator()(const Expr& channel, const Index& step) const;
-    /// For each channel, the sum of its weights times `-zero`.
-    Tensor correction(int zero, int channels) const;
-    const Tensor& tensor() const { return packed_; }
-
-private:
-    Tensor packed_;
-    int block_, run_;
-};
-
 /// The Vars of a tile's inner loops.
 struct TileVars {
     Var channel{"ci"}, column{"xi"}, row{"yi"};

@@ -1,7 +1,5 @@
 #include "onnx/weights.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
@@ -9,6 +7,7 @@
 #include <cstring>
 
 #include "fail.hpp"
+#include "memory.hpp"
 
 namespace mh::dnn {
 namespace {
@@ -98,23 +97,6 @@ uint64_t bytes_of(const Data& data) {
 Data without_elements(const StoredTensor& tensor) {
     if (tensor.is_sparse) fail("sparse tensors are not supported. Export it dense.");
     return {type_from_onnx(tensor.code), checked_shape(tensor.extents), nullptr};
-}
-
-/// A large block is a mapping of its own, so that the system gets it back as soon as the weight is dropped.
-/// Huge pages halve the time of a repeated load, but in a virtual machine that has been idle they quadruple it.
-std::shared_ptr<void> allocate(uint64_t bytes) {
-    constexpr size_t kLine = 64, kLarge = 64 << 10;
-    if (bytes < kLarge) {
-        void* block = std::aligned_alloc(kLine, (bytes / kLine + 1) * kLine);
-        if (!block) fail("there is no memory for its ", bytes, " bytes.");
-        return {block, std::free};
-    }
-    void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (block == MAP_FAILED) fail("there is no memory for its ", bytes, " bytes.");
-#ifdef MADV_POPULATE_WRITE
-    madvise(block, bytes, MADV_POPULATE_WRITE);
-#endif
-    return {block, [bytes](void* mapping) { munmap(mapping, bytes); }};
 }
 
 std::shared_ptr<const void> read_raw(Source& source, Range range, Type type) {
