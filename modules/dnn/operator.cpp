@@ -103,6 +103,8 @@ void require_supported(const Model& model) {
             if (const std::string what = objection_to(attribute, op->attributes); !what.empty())
                 lack(text(node.op, " with ", what));
         }
+        if (const char* what = op->objection ? op->objection(model, node) : nullptr)
+            lack(text(node.op, " with ", what));
         for (size_t i = op->most_outputs; i < node.outputs.size(); ++i) {
             if (node.outputs[i] >= 0) lack(text(node.op, " with output ", i));
         }

@@ -58,6 +58,8 @@ struct Operator {
     uint32_t shaping_inputs = 0;
     /// A node that wants any later output is refused when the model is loaded.
     int most_outputs = 1;
+    /// Whatever else we lack of a node, or null. It is asked when the model is loaded.
+    const char* (*objection)(const Model&, const Node&) = nullptr;
 };
 
 using Operators = std::vector<Operator>;

@@ -78,6 +78,25 @@ std::optional<std::vector<int64_t>> restrided(const Shape& from, const std::vect
     return result;
 }
 
+// The order that is nearest to the tensor's own, of those in which it can take the shape. Axes that are joined must lie
+// side by side, and each such group goes where the innermost of its long axes is, so channels stay innermost.
+Order order_for_reshaping(const Tensor& tensor, const Shape& shape) {
+    constexpr int kLongestShort = 4;
+    const Order& own = tensor.order();
+    std::vector<int> groups(tensor.rank()), places(tensor.rank() + 1, INT32_MAX);
+    int64_t before = 1, after = 1;
+    for (int axis = 0, next = 0, group = 0; axis < tensor.rank(); ++axis) {
+        const int place = static_cast<int>(std::find(own.begin(), own.end(), axis) - own.begin());
+        places[group] = std::min(places[group], place + (tensor.extent(axis) > kLongestShort ? 0 : kMostAxes));
+        groups[axis] = group;
+        for (before *= tensor.extent(axis); after < before;) after *= shape[next++];
+        if (after == before) ++group;
+    }
+    Order order = row_major(tensor.rank());
+    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return places[groups[a]] < places[groups[b]]; });
+    return order;
+}
+
 }  // namespace
 
 std::vector<int64_t> dense_strides(const Shape& shape, const Order& order) {
@@ -145,19 +164,19 @@ Tensor transposed(const Tensor& tensor, const std::vector<int>& axes) {
 Tensor reshaped(const Tensor& tensor, const Shape& shape) {
     if (size_of(shape) != tensor.size()) fail("the shape ", tensor.shape(), " cannot become ", shape);
     if (shape == tensor.shape()) return tensor;
-    const Order rows = row_major(tensor.rank());
     if (tensor.size() == 0) return constant({tensor.type(), shape, nullptr});
+    const Order fitting = order_for_reshaping(tensor, shape);
     if (!tensor.view()) {
         const bool keeps_order =
             pending_anchor(tensor) || restrided(tensor.shape(), dense_strides(tensor.shape(), tensor.order()), shape);
-        const Order order = keeps_order ? tensor.order() : rows;
+        const Order order = keeps_order ? tensor.order() : fitting;
         settle(tensor, order, new_place(tensor, tensor.shape(), order, tensor.is_constant(), true));
     }
     const View& view = *tensor.view();
     if (const auto strides = restrided(tensor.shape(), view.strides, shape))
         return strided(tensor, shape, view.offset, *strides);
     Tensor copy = copy_of(tensor);
-    copy.node().order = rows;
+    copy.node().order = fitting;
     return reshaped(copy, shape);
 }
 

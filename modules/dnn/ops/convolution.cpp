@@ -127,13 +127,17 @@ Tensor product(const Operation& operation, bool turns_a, bool turns_b) {
         return result;
     const Type type = working_type(operation);
     const auto side = [&](int i, bool turns) {
-        return converted(turns ? transposed(operation[i], {1, 0}) : operation[i], type);
+        if (!turns || operation[i].rank() < 2) return converted(operation[i], type);
+        std::vector<int> axes = row_major(operation[i].rank());
+        std::swap(axes[0], axes[1]);
+        return converted(transposed(operation[i], {axes.rbegin(), axes.rend()}), type);
     };
     return multiply(side(0, turns_a), side(1, turns_b), key);
 }
 
 Tensors gemm(const Operation& operation) {
-    if (operation[0].rank() != 2 || operation[1].rank() != 2)
+    const bool takes_batches = operation.node.opset >= 29;
+    if ((takes_batches ? operation[0].rank() == 0 : operation[0].rank() != 2) || operation[1].rank() != 2)
         fail("its inputs must be matrices, but are ", operation[0].shape(), " and ", operation[1].shape());
     const float alpha = operation.real("alpha", 1), beta = operation.real("beta", 1);
     Tensors terms{product(operation, operation.integer("transA", 0) != 0, operation.integer("transB", 0) != 0)};

@@ -15,11 +15,37 @@ Expr with_sign_of(const Expr& x, const Expr& magnitude) {
     return reinterpret(x.type(), reinterpret(word, abs(magnitude)) | sign);
 }
 
+/// The highest power comes first.
+Expr polynomial(const Expr& x, std::initializer_list<float> coefficients) {
+    Expr sum;
+    for (const float coefficient : coefficients) sum = sum.defined() ? fma(sum, x, coefficient) : Expr(coefficient);
+    return sum;
+}
+
 }  // namespace
 
-Expr times_sigmoid(const Expr& factor, const Expr& x) { return factor / (1 + exp(-x)); }
+// The next two follow every convolution of some networks, so they give up the last bits for a shorter formula. Their
+// coefficients minimise the greatest relative error.
 
-Expr error_function(const Expr& x) { return cast(x.type(), erf(cast<float>(x))); }
+Expr times_sigmoid(const Expr& factor, const Expr& x) {
+    if (x.type() != Float(32)) return factor / (1 + exp(-x));
+    // e^-x = 2^n 2^f. Adding the shifter leaves n's biased exponent in the low bits, and at the two limits that is the
+    // exponent of infinity and of 0.
+    constexpr float kFactor = -1.442695F, kShifter = 0x1.8p23F + 127;
+    const Expr limited = min(88.0F, max(-88.7F, x));
+    const Expr shifted = fma(limited, kFactor, kShifter), f = fma(limited, kFactor, kShifter - shifted);
+    const Expr fraction = polynomial(f, {0.0013264739F, 0.009671517F, 0.055507336F, 0.24022242F, 0.693147F, 1});
+    return factor / fma(fraction, reinterpret<float>(reinterpret<uint32_t>(shifted) << 23), 1.0F);
+}
+
+Expr error_function(const Expr& x) {
+    // At the limits the quotient is just past 1.
+    const Expr limited = min(4.2F, max(-4.2F, cast<float>(x))), z = limited * limited;
+    const Expr above = polynomial(z, {0.00023000364F, 0.0035402048F, 0.051369395F, 0.18866004F, 1.1283791F});
+    const Expr below =
+        polynomial(z, {-1.1346887e-07F, 2.324142e-05F, 0.0010452064F, 0.014342208F, 0.11237213F, 0.5005281F, 1});
+    return cast(x.type(), min(1.0F, max(-1.0F, limited * above / below)));
+}
 
 Expr gelu(const Expr& x) {
     const Expr half = x * 0.5F;

@@ -17,17 +17,7 @@ Tensors transpose(const Operation& operation) {
 
 Tensors concat(const Operation& operation) {
     require_inputs(operation, operation.inputs.size(), operation.inputs.size());
-    const Tensor& first = operation[0];
-    const int axis = axis_of(operation.integer("axis"), first.rank());
-    for (const Tensor& part : operation.inputs) {
-        require_same_type(first, part);
-        Shape fitting = first.shape();
-        if (part.rank() == first.rank()) fitting[axis] = part.extent(axis);
-        if (part.shape() != fitting) {
-            fail("the shapes ", first.shape(), " and ", part.shape(), " may differ only in axis ", axis);
-        }
-    }
-    return {concatenated(operation.inputs, axis)};
+    return {concatenated(operation.inputs, axis_of(operation.integer("axis"), operation[0].rank()))};
 }
 
 Tensors split(const Operation& operation) {

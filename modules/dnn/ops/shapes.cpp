@@ -17,12 +17,16 @@ Tensors identity(const Operation& operation) {
     return {operation[0]};
 }
 
+const char* objection_to_training(const Model& model, const Node& node) {
+    if (node.inputs.size() < 3 || node.inputs[2] < 0) return nullptr;
+    const std::optional<Data>& mode = model.values[node.inputs[2]].data;
+    const bool is_off = mode && mode->type.is_bool() && size_of(mode->shape) == 1 &&
+                        *static_cast<const uint8_t*>(mode->elements.get()) == 0;
+    return is_off ? nullptr : "a training_mode that is not the constant false";
+}
+
 Tensors dropout(const Operation& operation) {
     require_inputs(operation, 1, 3);
-    if (operation.has(2) && integers_of(scalar_of(operation[2], "training_mode"))[0] != 0) {
-        const bool drops = !operation.has(1) || reals_of(scalar_of(operation[1], "the ratio"))[0] != 0;
-        if (drops) fail("training_mode is not supported. Export the model for inference");
-    }
     if (!operation.wants(1)) return {operation[0]};
     const Type mask = operation.node.opset < 10 ? operation[0].type() : Bool();
     return {operation[0], filled(operation[0].shape(), constant(mask, {}, {1}))};
@@ -149,7 +153,7 @@ Tensors eye_like(const Operation& operation) {
 Operators shape_operators() {
     return {
         {"Identity", identity, Operator::Pointwise},
-        {"Dropout", dropout, Operator::Pointwise, "ratio seed", 0b110, 2},
+        {"Dropout", dropout, Operator::Pointwise, "ratio seed", 0, 2, objection_to_training},
         {"Shape", shape, Operator::ShapeOnly, "start end"},
         {"Size", size, Operator::ShapeOnly},
         {"Reshape", reshape, Operator::Fusing, "allowzero", 0b10},

@@ -135,7 +135,7 @@ class Net:
                 array = _from_numbers(value, declared.dtype)
             if array is None:
                 raise TypeError(f"a {type(value).__name__} is not an array")
-            if array.dtype.kind not in "biuf" or array.itemsize > 8:
+            if (array.dtype.kind not in "biuf" and array.dtype.name != "bfloat16") or array.itemsize > 8:
                 raise TypeError(f"it is given {array.dtype}")
         except (TypeError, ValueError, OverflowError) as error:
             cause = f"the input '{declared.name}' is {declared.dtype}, but {error}"

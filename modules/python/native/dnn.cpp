@@ -18,7 +18,11 @@ std::vector<dnn::Input> inputs_of(const nb::list& arrays) {
         PyArrayObject* array = as_array(object);
         const npy_intp *extents = PyArray_DIMS(array), *steps = PyArray_STRIDES(array);
         const int rank = PyArray_NDIM(array);
-        const Type type = to_type(reinterpret_cast<PyObject*>(PyArray_DESCR(array)));
+        const nb::handle dtype = reinterpret_cast<PyObject*>(PyArray_DESCR(array));
+        // NumPy has bfloat16 only from a package such as ml_dtypes.
+        const bool is_bfloat =
+            PyArray_ISUSERDEF(array) && PyArray_ITEMSIZE(array) == 2 && dtype.equal(to_dtype(BFloat(16)));
+        const Type type = is_bfloat ? BFloat(16) : to_type(dtype);
         inputs.emplace_back(
             dnn::view_of_axes(type, PyArray_DATA(array), {extents, extents + rank}, {steps, steps + rank}),
             dnn::Input::Exact);
