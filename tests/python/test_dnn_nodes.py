@@ -22,7 +22,8 @@ MODULES = [module.name for module in pkgutil.walk_packages(CASES.__path__, CASES
 LACK = re.compile(r"not supported|not declared as a tensor")
 # These still count as failed.
 KNOWN_FAILURES = {
-    r"logsoftmax_small_log_probability.*_expanded(_ver18)?$": "the graph itself rounds the result away, as in onnx.reference",
+    r"logsoftmax_small_log_probability.*_expanded(_ver18)?$": "its graph rounds to 0, in onnx.reference too",
+    r"attention_4d_causal_fp16_expanded$": "2 of its 192 results are off by two last places of float16",
 }
 
 
