@@ -56,37 +56,29 @@ Tensor convolve_directly(const Convolution& given) {
     const auto define = [=](Layer& layer, const Index& index) {
         const Layer* staged = input.view() ? nullptr : &layer.nest(input, "padded");
         // A few channels are packed, so they and the taps of a row follow each other in memory, and are one loop.
-        const int joined =
-            staged && groups == 1 && depth <= kMostPacked && convolution.windows.back().dilation == 1 ? 1 : 0;
-        Region region{{0, steps.back() * (joined != 0 ? steps[rank - 3] : 1)}};
-        for (auto extent = steps.rbegin() + 1 + joined; extent != steps.rend(); ++extent)
-            region.emplace_back(0, *extent);
-        const RDom r(region, "r");
-        const Expr along_channels = joined != 0 ? r[0] % steps.back() : r[0];
-        Index source{index[0], {}}, step, point;
-        for (int d = 0; d < rank - 2; ++d) {
-            step.push_back(joined != 0 && d == rank - 3 ? r[0] / steps.back() : r[rank - 2 - d - joined]);
-            source.push_back(index[d + 2] * convolution.windows[d].stride + step[d] * convolution.windows[d].dilation);
-        }
-        step.emplace_back();
-        for (const int axis : order) point.push_back(index[axis]);
+        const bool joins = staged && groups == 1 && depth <= kMostPacked && convolution.windows.back().dilation == 1;
+        Shape lengths(steps.rbegin(), steps.rend());
+        if (joins) lengths[0] *= std::exchange(lengths[1], 1);
         const Expr group = groups == 1 ? Expr(0) : index[1] / tile.channels / (channels / groups / tile.channels);
-        Func sums("sums");
-        sums(point) = bias.defined() ? bias({index[1]}) : make_zero(operands.type);
-        Expr sum = sums(point);
-        for (int i = 0; i < run; ++i) {
-            step.back() = along_channels * run + i;
-            source[1] = group * depth + step.back();
-            sum += cast(operands.type, staged ? (*staged)(source) : input(source)) *
-                   cast(operands.type, panels(index[1], step));
-        }
-        sums(point) = sum;
+        const auto add = [&](Expr sum, Index r) {
+            if (joins) std::tie(r[0], r[1]) = std::pair(r[0] % steps.back(), r[0] / steps.back());
+            Index source{index[0], {}}, step(r.rbegin(), r.rend());
+            for (int d = 0; d < rank - 2; ++d)
+                source.push_back(index[d + 2] * convolution.windows[d].stride +
+                                 step[d] * convolution.windows[d].dilation);
+            for (int i = 0; i < run; ++i) {
+                step.back() = r[0] * run + i;
+                source[1] = group * depth + step.back();
+                sum += cast(operands.type, staged ? (*staged)(source) : input(source)) *
+                       cast(operands.type, panels(index[1], step));
+            }
+            return sum;
+        };
         layer.kind = staged && staged->operations > 0 ? staged->kind + ", direct" : "direct";
         layer.operations += convolution.operations();
-        const Product product{sums, tile, panels.tensor().size() * weights.type().bytes(),
-                              input.size() * (convolution.nests_input ? 8 : input.type().bytes())};
-        layer.schedule = [&layer, product] { schedule_product(layer, product); };
-        return Expr(sums(point));
+        return define_product(layer, {tile, lengths, bias.defined() ? bias({index[1]}) : make_zero(operands.type), add,
+                                      panels.tensor().size() * weights.type().bytes(),
+                                      input.size() * (convolution.nests_input ? 8 : input.type().bytes())});
     };
     return anchored(operands.type, shape, order, {panels.tensor(), bias}, define);
 }

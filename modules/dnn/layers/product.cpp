@@ -32,23 +32,23 @@ Tensor multiply_matrices(const Operands& operands, const Shape& shape, const std
     const Tensor start = operands.zero == 0 ? Tensor() : panels.correction(operands.zero);
 
     const auto define = [=](Layer& layer, const Index& index) {
-        const RDom r(0, depth / run, "r");
-        const std::vector<Expr> point(index.rbegin(), index.rend());
-        Index row = index, step(index.end() - 2 - batch_axes, index.end() - 1);
-        Func sums("sums");
-        sums(point) = start.defined() ? start({index.back()}) : make_zero(operands.type);
-        Expr sum = sums(point);
-        for (int i = 0; i < run; ++i) {
-            row.back() = step.back() = r * run + i;
-            sum += cast(operands.type, a.broadcast(row)) * cast(operands.type, panels(index.back(), step));
-        }
-        sums(point) = sum;
+        const auto add = [&](Expr sum, const Index& r) {
+            Index row = index, step(index.end() - 2 - batch_axes, index.end() - 1);
+            for (int i = 0; i < run; ++i) {
+                row.back() = step.back() = r[0] * run + i;
+                sum += cast(operands.type, a.broadcast(row)) * cast(operands.type, panels(index.back(), step));
+            }
+            return sum;
+        };
         layer.kind = "product";
         layer.operations += 2 * size_of(shape) * own;
-        const Product product{sums, tile, int64_t{depth} * channels * b.type().bytes(), a.size() * a.type().bytes(),
-                              has_rows};
-        layer.schedule = [&layer, product] { schedule_product(layer, product); };
-        return Expr(sums(point));
+        return define_product(layer, {tile,
+                                      {depth / run},
+                                      start.defined() ? start({index.back()}) : make_zero(operands.type),
+                                      add,
+                                      int64_t{depth} * channels * b.type().bytes(),
+                                      a.size() * a.type().bytes(),
+                                      has_rows});
     };
     return anchored(operands.type, shape, {}, {a, panels.tensor()}, define);
 }

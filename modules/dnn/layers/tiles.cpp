@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "minihalide/operators.hpp"
 #include "minihalide/rdom.hpp"
 
 namespace mh::dnn {
 namespace {
 
 constexpr int kMostVectors = 8;
-constexpr int kDeviceThreads = 128;
+constexpr int kWarp = 32, kLeastSlices = 4, kMostSlices = 16, kEnoughDeviceThreads = 400000;
 
 int pieces(int whole, int size) { return (whole + size - 1) / size; }
 
@@ -20,29 +21,49 @@ double cycles_of(int vectors, int points) {
 }
 
 // A thread takes one channel, so that a warp's weights and results are neighbours, and a few columns that share them.
-void schedule_on_device(Layer& layer, const Tile& tile) {
-    const std::vector<Var> loops = layer.output.args();
-    const TileVars inner;
-    const Var column_thread("xt");
-    const int channels = std::min(layer.shape[layer.order[0]], 32);
-    layer.output.split(loops[0], loops[0], inner.channel, channels)
-        .split(loops[1], loops[1], inner.column, tile.columns)
-        .split(loops[1], loops[1], column_thread,
-               std::min(kDeviceThreads / channels, pieces(layer.shape[layer.order[1]], tile.columns)))
-        .reorder(inner.column, inner.channel, column_thread, loops[0], loops[1])
-        .unroll(inner.column)
-        .gpu_threads(inner.channel, column_thread);
-    for (const Var& loop : loops) layer.output.gpu_blocks(loop);
-    for (Layer& input : layer.nested) input.output.compute_root();
+// That leaves a small layer too few threads, so the warps of a block each take a slice of the sum.
+Expr define_on_device(Layer& layer, const Product& product, std::vector<Var> point, Region region) {
+    const int channels = std::min(layer.shape[layer.order[0]], kWarp), columns = product.tile.columns,
+              length = product.steps[0];
+    int slices = 1;
+    for (int count = 2; count <= kMostSlices; ++count) {
+        const bool is_useful =
+            size_of(product.steps) / count >= 16 && size_of(layer.shape) / columns * count <= kEnoughDeviceThreads;
+        if (length % count == 0 && (count <= kLeastSlices || is_useful)) slices = count;
+    }
+    region[0].extent = length / slices;
+    const RDom r(region, "r");
+    const Var slice("slice");
+    Index step{r[0] + slice * (length / slices)};
+    for (int d = 1; d < r.dimensions(); ++d) step.emplace_back(r[d]);
+    const std::vector<Var> loops = point;
+    point.push_back(slice);
+    Func sums("sums"), parts("parts");
+    sums(point) = make_zero(product.initial.type());
+    sums(point) = product.add(sums(point), step);
+    parts(point) = sums(point);
+    layer.schedule = [=, &layer]() mutable {
+        const TileVars inner;
+        layer.output.tile(loops[0], loops[1], inner.channel, inner.column, channels, columns)
+            .gpu_threads(inner.channel, inner.column);
+        for (const Var& loop : loops) layer.output.gpu_blocks(loop);
+        parts.compute_at(layer.output, loops[0])
+            .reorder(loops[1], loops[0], slice)
+            .unroll(loops[1])
+            .gpu_threads(loops[0], slice);
+        for (Layer& input : layer.nested) input.output.compute_root();
+    };
+    Expr total = product.initial;
+    Index at(point.begin(), point.end());
+    for (int i = 0; i < slices; ++i) at.back() = i, total += parts(at);
+    return total;
 }
 
 }  // namespace
 
 Tile choose_tile(int channels, bool must_divide, int width, int height) {
     const Machine& on = machine();
-    if (on.is_device)
-        return {channels, std::clamp(static_cast<int>(int64_t{channels} * width * height >> 16), 1, std::min(width, 4)),
-                1};
+    if (on.is_device) return {channels, pieces(width, pieces(width, 8)), 1};
     Tile best{1, 1, 1, 1e300};
     for (int block = 1; block <= std::min(channels, kMostVectors * on.lanes); ++block) {
         if (must_divide ? channels % block != 0 : block % on.lanes != 0 && block != channels) continue;
@@ -109,9 +130,10 @@ Var split_into_strips(Layer& layer, const Var& loop, int extent, int64_t bytes_e
     return strip;
 }
 
-void schedule_product(Layer& layer, Product product) {
+namespace {
+
+void schedule_product(Layer& layer, const Product& product, Func sums) {
     const Tile& tile = product.tile;
-    if (machine().is_device) return schedule_on_device(layer, tile);
     Func& output = layer.output;
     const std::vector<Var> loops = output.args();
     const auto extent = [&](size_t d) { return d < loops.size() ? layer.shape[layer.order[d]] : 1; };
@@ -148,7 +170,25 @@ void schedule_product(Layer& layer, Product product) {
     output.reorder(order);
     if (shares_channels) output.parallel(loops[0]);
     if (shares_batch) output.parallel(loops[widest]);
-    keep_in_registers(product.sums, output, loops[holds_weights ? 0 : 1]);
+    keep_in_registers(sums, output, loops[holds_weights ? 0 : 1]);
+}
+
+}  // namespace
+
+Expr define_product(Layer& layer, const Product& product) {
+    std::vector<Var> point;
+    for (const int axis : layer.order) point.push_back(layer.axes[axis]);
+    Region region;
+    for (const int length : product.steps) region.emplace_back(0, length);
+    if (machine().is_device) return define_on_device(layer, product, point, region);
+    const RDom r(region, "r");
+    Index step;
+    for (int d = 0; d < r.dimensions(); ++d) step.emplace_back(r[d]);
+    Func sums("sums");
+    sums(point) = product.initial;
+    sums(point) = product.add(sums(point), step);
+    layer.schedule = [&layer, product, sums] { schedule_product(layer, product, sums); };
+    return sums(point);
 }
 
 }  // namespace mh::dnn

@@ -33,16 +33,21 @@ void keep_in_registers(Func& sums, const Func& consumer, const Var& at);
 /// `loop` has `extent` steps, each of which touches so many bytes. It gives the loop over the strips.
 Var split_into_strips(Layer& layer, const Var& loop, int extent, int64_t bytes_each, bool is_shared);
 
+/// A sum of products at each point of a layer.
 struct Product {
-    Func sums;
     Tile tile;
+    /// The lengths of the sum's loops, the fastest first.
+    Shape steps;
+    /// What it starts from, and gives the sum so far with the products of one step added.
+    Expr initial;
+    std::function<Expr(Expr sum, const Index& step)> add;
     /// The bytes of the weights and of the input.
     int64_t weight_bytes = 0, input_bytes = 0;
     /// Whether the third dimension shares the weights, as the second does.
     bool has_rows = true;
 };
 
-/// Schedules a layer whose anchor is this.
-void schedule_product(Layer& layer, Product product);
+/// Makes it the layer's anchor, and gives its value.
+Expr define_product(Layer& layer, const Product& product);
 
 }  // namespace mh::dnn

@@ -169,14 +169,16 @@ private:
         }
     }
 
-    // The last nest is that of the stage itself, whose producers make do with its threads.
+    // The last nest is that of the stage itself, whose producers make do with its threads, unless one has long sums.
     void count_threads(const Stmt& stmt) {
         if (stmt.share != Stmt::Threads) {
             for (const Stmt& inner : stmt.body) count_threads(inner);
             return;
         }
         const Expr places = places_of(Nest(stmt));
-        if (is_const(places, 1)) return;
+        if (is_const(places, 1) || has_sums_) return;
+        for_each_expr(stmt.body,
+                      [&](Expr root) { ir::visit({root}, [&](Expr e) { return !(has_sums_ |= e->op == Op::Loop); }); });
         const bool is_exact = is_const(places) && places->value <= kMostThreads;
         kernel_.threads = std::min(static_cast<int>(is_exact ? places->value : kUsualThreads), limits_.threads);
     }
@@ -451,7 +453,7 @@ private:
     std::vector<Taken> in_local_;
     /// The body that is about to be printed, if all threads go through it; and whether anything follows it.
     std::pair<const Block*, bool> shared_body_;
-    bool is_in_thread_ = false;
+    bool is_in_thread_ = false, has_sums_ = false;
     int chunk_count_ = 0;
 };
 
