@@ -7,6 +7,7 @@ namespace {
 
 // The steps of a loop, after which a sum starts afresh.
 constexpr int kStepsOfSum = 64;
+constexpr int kThreadsOfBlock = 64;
 
 Expr tree(Fold fold, int begin, int end, const Line& term) {
     if (end - begin == 1) return term(begin);
@@ -69,6 +70,13 @@ const Tensor& float_input(const Operation& operation, int least_rank) {
         fail("the input has shape ", input.shape(), ", but it needs at least ", least_rank, " axes");
     }
     return input;
+}
+
+void launch_by_element(Func func) {
+    const std::vector<Var> loops = func.compute_root().args();
+    if (loops.empty()) return void(func.gpu_single_thread());
+    for (size_t i = 1; i < loops.size(); ++i) func.fuse(loops[0], loops[i], loops[0]);
+    func.gpu_tile(loops[0], Var("thread"), kThreadsOfBlock);
 }
 
 Index with(Index index, int axis, const Expr& coordinate) {

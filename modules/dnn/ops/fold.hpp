@@ -28,6 +28,10 @@ Expr working(const Expr& value);
 /// Throws unless the first input has floats, and at least this many axes.
 const Tensor& float_input(const Operation& operation, int least_rank = 0);
 
+/// On a device, computes it whole, with a thread for each element. The automatic schedule would give a thread several,
+/// each with its own copy of the folds' loops.
+void launch_by_element(Func func);
+
 /// The index with another coordinate for one axis.
 Index with(Index index, int axis, const Expr& coordinate);
 /// The first axis in this order whose extent is not 1, or else -1.

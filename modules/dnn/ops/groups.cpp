@@ -184,7 +184,10 @@ LoopLevel Groups::schedule_output() {
 }
 
 void Groups::schedule() {
-    if (machine().is_device) return;
+    if (machine().is_device) {
+        for (const Step& step : steps_) launch_by_element(step.func);
+        return launch_by_element(layer_.output);
+    }
     if (is_whole_) layer_.schedule_plainly();
     const LoopLevel place = is_whole_ ? LoopLevel::root() : schedule_output();
     const bool has_threads = is_whole_ && layer_.shares(source_.size() / kWays);

@@ -62,7 +62,12 @@ Tensor filtered(const Tensor& input, const Shape& shape, const Separable& filter
             }
         }
         layer.kind = filter.kind;
-        if (!rows.empty() && !machine().is_device) {
+        if (machine().is_device) {
+            layer.schedule = [=, &layer] {
+                for (const auto& row : rows) launch_by_element(row.first);
+                launch_by_element(layer.output);
+            };
+        } else if (!rows.empty()) {
             layer.schedule = [=, &layer] { schedule_rows(layer, rows, input.shape(), size_of(shape) * taps); };
         }
         return cast(input.type(), filter.finish(value(index), index));
