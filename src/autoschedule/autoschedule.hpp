@@ -23,4 +23,7 @@ void choose_loops(ir::Pipeline& pipeline, const ir::Arguments& arguments, const 
 /// their only consumer and read point by point. The work is the same, and the consumer's row becomes one loop.
 void inline_single_vectors(ir::Pipeline& pipeline);
 
+/// Likewise computes the padded input of a convolution of one size once, wherever it was placed.
+void hoist_paddings(ir::Pipeline& pipeline);
+
 }  // namespace mh::autoschedule

@@ -23,7 +23,10 @@ std::vector<autoschedule::Freedom> import(ir::Pipeline& pipeline, const ir::Argu
                                           const Variant& variant) {
     auto freedoms = pipeline.source.auto_schedule ? autoschedule::choose_stored(pipeline, variant.known_slots)
                                                   : std::vector<autoschedule::Freedom>();
-    if (has_optional_rules(variant) && !pipeline.is_on_device) autoschedule::inline_single_vectors(pipeline);
+    if (has_optional_rules(variant) && !pipeline.is_on_device) {
+        autoschedule::inline_single_vectors(pipeline);
+        autoschedule::hoist_paddings(pipeline);
+    }
     ir::mark_inlined(pipeline);
     ir::import_definitions(pipeline, arguments, has_optional_rules(variant));
     if (has_optional_rules(variant)) bounds::drop_unreachable_borders(pipeline);
