@@ -226,7 +226,7 @@ REFUSED = [
     (step("Pad", [0] * 8, mode="mirror"), "not supported"),
     (step("Expand", [5]), "do not broadcast"),
     (step("Tile", [2]), "do not fit"),
-    (step("Tile", [2**29] * 4), "an extent"),
+    (step("Tile", [2**29, 1, 1, 1]), "limit"),
     (step("DepthToSpace", blocksize=2), "no multiple"),
     (step("SpaceToDepth", blocksize=0), "block size"),
     (step("SpaceToDepth", blocksize=4), "do not fit"),

@@ -22,6 +22,12 @@ template <typename T>
 std::vector<T> part_of(const std::vector<T>& list, size_t first, size_t last) {
     return {list.begin() + first, list.begin() + last};
 }
+/// The list with `count` elements from `first` on replaced.
+template <typename T>
+std::vector<T> spliced(std::vector<T> list, int first, int count, const std::vector<T>& others) {
+    list.insert(list.erase(list.begin() + first, list.begin() + first + count), others.begin(), others.end());
+    return list;
+}
 
 /// A view of `count` places along an axis, from `first` on and `step` apart.
 Tensor sliced(const Tensor& tensor, int axis, int64_t first, int count, int64_t step = 1);

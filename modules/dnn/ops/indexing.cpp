@@ -32,13 +32,6 @@ std::vector<int64_t> known_places(const Tensor& indices, const Shape& extents) {
     return places;
 }
 
-/// The list with `count` elements from `first` on replaced.
-template <typename T>
-std::vector<T> spliced(std::vector<T> list, int first, int count, const std::vector<T>& others) {
-    list.insert(list.erase(list.begin() + first, list.begin() + first + count), others.begin(), others.end());
-    return list;
-}
-
 Tensors gather(const Operation& operation) {
     require_inputs(operation, 2, 2);
     const Tensor &data = operation[0], &indices = operation[1];

@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "arguments.hpp"
+#include "minihalide/boundary_conditions.hpp"
 #include "minihalide/operators.hpp"
 
 namespace mh::dnn {
@@ -71,13 +72,14 @@ Tensors slice(const Operation& operation) {
     return {result};
 }
 
-/// The place in 0..extent-1 that a padded position reads.
-Expr source_place(const Expr& place, int extent, const std::string& mode, int64_t widest) {
-    const int last = extent - 1;
-    if (mode == "wrap") return place % extent;
-    if (mode != "reflect" || last == 0) return clamp(place, 0, last);
-    const Expr folded = widest <= last ? max(place, -place) : place % (2 * last);
-    return clamp(min(folded, 2 * last - folded), 0, last);
+/// The place in 0..extent-1 that a padded position reads. The compiler finds the interior of its own border rules.
+Expr source_place(const Expr& place, int extent, const std::string& mode) {
+    if (mode == "constant" || mode == "edge" || extent == 1) return clamp(place, 0, extent - 1);
+    const Var i;
+    Func places;
+    places(i) = i;
+    return (mode == "wrap" ? BoundaryConditions::repeat_image(places, {{0, extent}})
+                           : BoundaryConditions::mirror_interior(places, {{0, extent}}))(place);
 }
 
 /// `before` and `after` have a width for each axis, and a negative one crops. `outside` is a scalar.
@@ -104,7 +106,7 @@ Tensor padded(Tensor input, std::vector<int64_t> before, std::vector<int64_t> af
             if (shape[axis] == extent) continue;
             const Expr place = index[axis] - before[axis];
             is_inside = is_inside && place >= 0 && place < extent;
-            index[axis] = source_place(place, extent, mode, std::max(before[axis], after[axis]));
+            index[axis] = source_place(place, extent, mode);
         }
         return is_constant ? select(is_inside, input(index), outside({})) : input(index);
     });
@@ -156,21 +158,18 @@ Tensors expand(const Operation& operation) {
 
 Tensors tile(const Operation& operation) {
     require_inputs(operation, 2, 2);
-    const Tensor& input = operation[0];
-    std::vector<int64_t> extents = integers_of(operation[1]);
-    if (extents.size() != input.shape().size()) fail("the repeats ", extents, " do not fit the shape ", input.shape());
-    for (int axis = 0; axis < input.rank(); ++axis) {
-        extents[axis] = int64_t{extent_of(extents[axis], "a repeat")} * input.extent(axis);
+    Tensor result = operation[0];
+    const Shape repeats = shape_from(integers_of(operation[1]));
+    if (repeats.size() != result.shape().size())
+        fail("the repeats ", repeats, " do not fit the shape ", result.shape());
+    for (int axis = 0; axis < result.rank(); ++axis) {
+        if (repeats[axis] == 1) continue;
+        const View& view = *stored(result).view();
+        const Tensor copies = strided(result, spliced(result.shape(), axis, 0, {repeats[axis]}), view.offset,
+                                      spliced(view.strides, axis, 0, {0}));
+        result = reshaped(copies, spliced(result.shape(), axis, 1, {repeats[axis] * result.extent(axis)}));
     }
-    const Shape shape = shape_from(extents);
-    if (shape == input.shape()) return {input};
-    stored(input);
-    return {formula(input.type(), shape, input.order(), {input}, [=](Index index) {
-        for (int axis = 0; axis < input.rank(); ++axis) {
-            if (shape[axis] != input.extent(axis)) index[axis] = index[axis] % input.extent(axis);
-        }
-        return input(index);
-    })};
+    return {result};
 }
 
 /// The side of the blocks of DepthToSpace or SpaceToDepth.
