@@ -119,6 +119,7 @@ Tensors constant_of_shape(const Operation& operation) {
 Tensors range(const Operation& operation) {
     require_inputs(operation, 3, 3);
     const Type type = operation[0].type();
+    if (type.is_uint()) fail("it takes no ", type);
     // A long double holds every int64 and every double.
     long double numbers[3];
     for (int i = 0; i < 3; ++i) {
