@@ -31,7 +31,7 @@ struct Decision {
     Axes axes;
     // The function in whose blocks it is computed, or itself.
     int root = -1;
-    bool can_fuse = true, has_residents = false;
+    bool can_fuse = true;
     // How much larger than the tile it is, and its first row, counted from the tile's.
     int64_t halo = 0, top = 0;
     // For a root: the bytes of local memory for each pixel of its tile, and its innermost loop over blocks.
@@ -39,6 +39,9 @@ struct Decision {
     std::string blocks;
     // The pixels of one thread.
     int columns = 1, rows = 1;
+    // What one row of a patch costs, and whether its rows share anything. A root counts all the outputs of its launch.
+    int64_t row_cost = 0;
+    bool shares_rows = false;
 };
 
 // One stage's loops while they are sorted into their places.
@@ -83,6 +86,7 @@ public:
             if (!pipeline_.functions[f].inlined && (decisions_[f].root >= 0 || pipeline_.yields_output(f))) place(f);
         }
         for (int f = static_cast<int>(decisions_.size()) - 1; f >= 0; --f) {
+            if (decisions_[f].columns > 1) choose_rows(f);
             if (decisions_[f].root >= 0 && !pipeline_.functions[f].is_procedure()) shape(f);
         }
     }
@@ -128,10 +132,9 @@ private:
         if (!fuses) decision.halo = decision.top = 0;
         if (!is_directed_[f] || function.source.schedule.compute.kind != Level::At)
             function.source.schedule.compute = {Level::Root};
-        decisions_[decision.root].has_residents |= decision.root != f;
         for (const Type type : function.stored_types)
             decisions_[decision.root].local_bytes += fuses ? type.bytes() * decision.axes.channels : 0;
-        choose_patch(f, footprints[0]);
+        choose_columns(f, footprints[0]);
 
         for (const bounds::Footprint& footprint : footprints) {
             for (const bounds::Access& access : footprint.accesses) {
@@ -151,25 +154,33 @@ private:
         }
     }
 
+    // Whether it is kept in the local memory of another's blocks.
+    bool is_resident(int f) const { return decisions_[f].root != f && pipeline_.functions[f].output < 0; }
+
     // Neighbours share their loads and what they compute from them, and narrow elements fill a word.
-    void choose_patch(int f, const bounds::Footprint& footprint) {
+    void choose_columns(int f, const bounds::Footprint& footprint) {
         const ir::Function& function = pipeline_.functions[f];
         Decision& decision = decisions_[f];
-        const bool is_resident = decision.root != f && function.output < 0;
         // Only an Image may be computed further than it is needed, which keeps every patch whole.
-        if (!is_tiled(f) || !footprint.loops.empty() || (is_resident && function.domain.empty())) return;
+        if (!is_tiled(f) || !footprint.loops.empty() || (is_resident(f) && function.domain.empty())) return;
         const int64_t cost = int64_t{cost_of(function, decision.axes)} * decision.axes.channels;
         if (cost * kColumns > kLargestPatch || decision.axes.channels > kColumns || extent_of(f, decision.axes.x) < 64)
             return;
         decision.columns = kColumns;
-        bool is_stencil = false;
+        Decision& patch = decisions_[is_resident(f) ? f : decision.root];
+        patch.row_cost += cost * kColumns;
         for (const bounds::Access& access : footprint.accesses) {
-            for (const bounds::Reach& reach :
-                 access.dimensions.empty() ? std::vector<bounds::Reach>() : access.dimensions.back())
-                is_stencil |= reach.high > reach.low;
+            if (access.dimensions.empty()) continue;
+            for (const bounds::Reach& reach : access.dimensions.back()) patch.shares_rows |= reach.high > reach.low;
         }
-        const int most = is_resident ? (is_stencil ? 4 : 2) : 8;
-        while (decision.rows < most && 2 * cost * kColumns * decision.rows <= kLargestPatch &&
+    }
+
+    // Rows gain where they share loads, or make a tile taller against its halo. Elsewhere they only lengthen the build.
+    void choose_rows(int f) {
+        Decision& decision = decisions_[f];
+        const Decision& patch = decisions_[is_resident(f) ? f : decision.root];
+        const int most = !patch.shares_rows && patch.local_bytes == 0 ? 2 : is_resident(f) ? 4 : 8;
+        while (decision.rows < most && 2 * patch.row_cost * decision.rows <= kLargestPatch &&
                extent_of(f, decision.axes.y) >= 64)
             decision.rows *= 2;
     }

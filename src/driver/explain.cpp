@@ -75,7 +75,7 @@ std::string describe_device(const Compilation& compilation, const Variant& varia
                               describe_steps(compilation, compilation.steps.body));
     for (const int f : compilation.moved_out)
         text += concat("  ", compilation.pipeline.functions[f].source.name,
-                       " is computed whole, since its part of a block has no small bound\n");
+                       " is computed whole: its part of a block has no small bound, or it is read outside the block\n");
     return in_full ? text + "Source:\n" + compilation.steps.source() : text;
 }
 

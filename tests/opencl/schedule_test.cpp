@@ -116,7 +116,32 @@ TEST_F(DeviceSchedule, AnUpdateWithNoScheduleMayLieBetweenABlockAndItsProducer) 
     out(x, y) = scan(x % 4, y) + x;
     out.gpu_tile(x, y, xi, yi, 8, 4);
     producer.compute_at(out, x).gpu_threads(x, y);
+    EXPECT_THAT(explain(out), HasSubstr(producer.name() + " is computed whole"));
+    EXPECT_THAT(explain(out), HasSubstr("read outside the block"));
     expect_oracle(out, dense({19, 9}));
+}
+
+TEST_F(DeviceSchedule, AThreadHasManyRowsOnlyWhereTheyShareLoadsAndAllItsOutputsFit) {
+    const Buffer<> in = noise(Int(32), dense({80, 80}));
+    const auto rows_of = [&](int outputs, int reach) {
+        std::vector<Func> functions(outputs);
+        for (int i = 0; i < outputs; ++i) {
+            Expr total = in(x, y) + i;
+            for (int k = 1; k <= 4; ++k) total = (total ^ in(x + k, y + reach * k)) + k;
+            functions[i](x, y) = total;
+        }
+        Pipeline pipeline(functions);
+        pipeline.auto_schedule();
+        const std::string text = pipeline.explain(Target("opencl"));
+        EXPECT_EQ(launches(text), 1) << text;
+        if (outputs == 2) expect_oracle(pipeline, dense({70, 67}));
+        int rows = 8;
+        while (rows > 1 && count_of(concat("y_i, ", rows), text) != outputs) rows /= 2;
+        return rows;
+    };
+    EXPECT_EQ(rows_of(2, 0), 2);
+    EXPECT_EQ(rows_of(1, 1), 8);
+    EXPECT_LT(rows_of(8, 1), 8);
 }
 
 TEST_F(DeviceSchedule, TheInteriorAndTheBorderEachHaveTheirOwnLoop) {

@@ -35,6 +35,8 @@ struct Placement {
     cv::Size parent;
     cv::Rect region;
     bool in_place = false;
+    // Whether it has far more pixels than the tolerances were measured on.
+    bool is_large = false;
 };
 
 // The widths straddle one and two vectors of bytes; the regions touch no edge, two edges, and nearly all.
@@ -45,7 +47,7 @@ const Placement kPlacements[] = {
 };
 
 // Several blocks of a GPU each way, with rows that start at every alignment.
-const Placement kLargePlacement = {{301, 80}, {3, 1, 295, 78}};
+const Placement kLargePlacement = {{301, 80}, {3, 1, 295, 78}, false, true};
 
 // A device takes a second to build what a CPU does in a millisecond, so MH_TEST_EVERY may thin the comparisons out.
 bool is_left_out() {
@@ -78,7 +80,14 @@ testing::AssertionResult compare(const Differential& operation, const DynamicKer
     }
     if (!refusal.empty()) return testing::AssertionFailure() << "accepted, but OpenCV refuses: " << refusal;
     const bool is_roi = place.region.size() != place.parent;
-    return same_pixels(actual, expected, std::max(operation.tolerance, is_roi ? operation.roi_tolerance : 0));
+    const double tolerance = std::max(operation.tolerance, is_roi ? operation.roi_tolerance : 0);
+    if (!place.is_large) return same_pixels(actual, expected, tolerance);
+    // The worst rounding grows with the number of pixels, but none of it may be the device's own.
+    cv::Mat on_cpu;
+    run(kernel.on(Target("host")), inputs, on_cpu);
+    if (testing::AssertionResult same = same_pixels(actual, on_cpu, 0); !same) return same << ", against our CPU code";
+    return same_pixels(actual, expected,
+                       actual.depth() == CV_32F || actual.depth() == CV_64F ? 2 * tolerance : tolerance);
 }
 
 }  // namespace
