@@ -247,6 +247,19 @@ def test_softmax_masks_with_infinity_and_keeps_nan(op, length):
     assert np.isnan(found[1]).all()
 
 
+@pytest.mark.parametrize("target", ["interpreter", "opencl"])
+def test_other_targets_agree(target):
+    if target == "opencl" and not mh.devices():
+        pytest.skip("there is no OpenCL device")
+    data = random_data(np.random.default_rng(9), [2, 1, 64, 32])
+    for model, given in [
+        model_of("InstanceNormalization", data, [np.float32([2]), np.float32([3])]),
+        model_of("AveragePool", data, kernel_shape=[3, 3], pads=[1] * 4),
+    ]:
+        found = mh.dnn.load(model.SerializeToString()).on(target)(given)
+        np.testing.assert_allclose(found, by_onnxruntime(model, given)[0], rtol=0, atol=1e-5)
+
+
 IMAGE = np.ones((1, 4, 5, 6), np.float32)
 FOUR = np.ones(4, np.float32)
 
