@@ -1,1 +1,2 @@
 minihalide_add_programs("")
+target_link_libraries(classify PRIVATE minihalide::dnn)

@@ -38,6 +38,7 @@ foreach(folder IN LISTS folders)
     elseif(sources AND OpenCV_FOUND)
         minihalide_add_test(opencv ${sources})
         target_link_libraries(opencv_test PRIVATE ${OpenCV_LIBS})
-        target_include_directories(opencv_test PRIVATE ${PROJECT_SOURCE_DIR})
+        target_include_directories(opencv_test PRIVATE ${PROJECT_SOURCE_DIR}
+            $<TARGET_PROPERTY:minihalide_dnn,INCLUDE_DIRECTORIES>)
     endif()
 endforeach()

@@ -20,6 +20,15 @@ struct Declaration {
     Type type;
     /// The outermost axis first, with -1 for an extent that is not fixed; nothing if the rank is not either.
     std::optional<std::vector<int64_t>> shape;
+    /// Whether an input's values, as a Reshape's second does, decide how the network is compiled.
+    bool decides_shapes = false;
+};
+
+/// The tensor that an image stands for.
+struct ImageAxes {
+    std::vector<int> shape;
+    /// The axes of a pixel's channels and of the columns, or -1. The others, in order, make up the rows.
+    int channel = -1, column = -1;
 };
 
 /// One compiled pipeline of a network.
@@ -45,6 +54,15 @@ struct MH_API Profile {
 
     /// A table of the layers, with the totals.
     std::string table() const;
+};
+
+/// What the copies of a Net may differ in. It is never named by users.
+struct Settings {
+    Target target;
+    std::function<void(const Pipeline&)> scheduler;
+    /// What stands for those in the keys of plans: empty and 0 for the defaults.
+    std::string target_name;
+    int scheduler_number = 0;
 };
 
 /// A model, compiled at its first call with each set of shapes. Copies share the weights and the code, and may be
@@ -97,6 +115,22 @@ public:
         return results;
     }
 
+    /// Inside a Kernel: the work that gives the Images is fused with the first layer. A result's columns are its last
+    /// axis, and its rows all the others. The sizes must be constants, or else the model must fix them.
+    Image operator()(const Image& input, SourceLocation where = SourceLocation::here()) const {
+        require_one_output(where);
+        return run({input}, where)[0];
+    }
+    std::vector<Image> run(const std::vector<Image>& inputs, SourceLocation where = SourceLocation::here()) const {
+        return run(inputs, std::vector<ImageAxes>(), where);
+    }
+    std::vector<Image> run(std::initializer_list<Image> inputs, SourceLocation where = SourceLocation::here()) const {
+        return run(inputs, std::vector<ImageAxes>(), where);
+    }
+    /// The same for tensors of any shape, which each call checks. With no axes, they follow from the model's.
+    std::vector<Image> run(const std::vector<Image>& images, const std::vector<ImageAxes>& axes,
+                           SourceLocation where = SourceLocation::here()) const;
+
     /// The same network on another target, such as "avx2" or "opencl". Without one, it runs on MH_TARGET's.
     Net on(const Target& target) const;
     Net on(const std::string& target, SourceLocation where = SourceLocation::here()) const {
@@ -125,13 +159,15 @@ public:
 
 private:
     NetState& state(SourceLocation where = {}) const;
-    Buffer<> run_for_one(const std::vector<Input>& inputs, SourceLocation where) const;
+    void require_one_output(SourceLocation where) const;
+    Buffer<> run_for_one(const std::vector<Input>& inputs, SourceLocation where) const {
+        require_one_output(where);
+        return run(inputs, where)[0];
+    }
     std::vector<Input> in_order(const std::map<std::string, Input>& inputs, SourceLocation where) const;
 
     std::shared_ptr<NetState> state_;
-    Target target_;
-    /// Empty for the default.
-    std::string target_name_;
+    Settings settings_;
 };
 
 /// Reads an ONNX file, with any files of weights in its folder. Throws if it is malformed, and names every operator or

@@ -49,10 +49,11 @@ public:
     /// Makes a Kernel, but not its earlier copies, use this in place of the automatic schedule. Its functions exist
     /// only once it is called, so a file that does not fit them is reported by the call.
     void apply(DynamicKernel& kernel) const;
-    /// Makes a dnn::Net, but not its earlier copies, apply this to each of its layers.
+    /// Makes a dnn::Net, but not its earlier copies, apply this to each of its layers. A function without an entry
+    /// is scheduled automatically if it was placed in one that has an entry.
     template <typename Net, typename = std::enable_if_t<std::is_same_v<Net, dnn::Net>>>
     void apply(Net& net) const {
-        net = net.with_scheduler([file = *this](const Pipeline& layer) { file.apply_to_layer(layer, {}); });
+        net = net.with_scheduler([file = *this](const Pipeline& layer) { file.reschedule(layer); });
     }
 
     /// The names of its entries, in order.
@@ -64,6 +65,7 @@ public:
 
 private:
     explicit ScheduleFile(std::shared_ptr<const schedule_file::Document> document) : document_(std::move(document)) {}
+    void reschedule(const Pipeline& layer) const;
 
     std::shared_ptr<const schedule_file::Document> document_;
 };

@@ -48,7 +48,9 @@ Expr Layer::operator()(const Index& index) const {
 }
 
 Layer& Layer::nest(const Tensor& tensor, const std::string& inner_name) {
-    Layer& inner = nested.emplace_back(tensor, tensor.order(), inner_name);
+    const TensorNode* anchor = pending_anchor(tensor);
+    Layer& inner =
+        nested.emplace_back(tensor, tensor.order(), anchor && anchor->source ? anchor->source->name : inner_name);
     inner.is_outermost = false;
     operations += inner.operations;
     trace += "(" + inner.trace + ")";

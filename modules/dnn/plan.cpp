@@ -94,6 +94,7 @@ struct Plan::State {
     Target target;
     bool is_on_device = false;
     std::vector<Step> steps;
+    std::vector<Head> heads;
     std::vector<Launch> launches;
     std::vector<std::pair<Type, Shape>> outputs;
     int64_t arena_bytes = 0;
@@ -101,10 +102,11 @@ struct Plan::State {
 };
 
 Plan::Plan(const Model& model, const std::vector<Buffer<>>& inputs, const Target& target, PackedWeights& weights,
-           const LayerScheduler& scheduler)
+           const LayerScheduler& scheduler, const std::vector<FusedInput>& fused_inputs)
     : state_(std::make_unique<State>()) {
     Planner planner(target, weights, scheduler);
-    planner.walk(model, inputs);
+    planner.walk(model, inputs, fused_inputs);
+    state_->heads = std::move(planner.heads);
     state_->target = target;
     state_->is_on_device = planner.machine.is_device;
     state_->steps = std::move(planner.steps);
@@ -126,6 +128,8 @@ Plan::Plan(const Model& model, const std::vector<Buffer<>>& inputs, const Target
 Plan::~Plan() = default;
 
 const std::vector<Plan::Step>& Plan::steps() const { return state_->steps; }
+const std::vector<Plan::Head>& Plan::heads() const { return state_->heads; }
+const std::vector<std::pair<Type, Shape>>& Plan::outputs() const { return state_->outputs; }
 int64_t Plan::arena_bytes() const { return state_->arena_bytes; }
 
 std::vector<Buffer<>> Plan::run(const std::vector<Buffer<>>& inputs, std::vector<double>* seconds) const {

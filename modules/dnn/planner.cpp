@@ -122,7 +122,9 @@ void Planner::apply(const Node& applied, Tensors& values) {
     }
     recipe = 0;
     note(description_of(operation));
+    is_applying_ = true;
     const Tensors results = op.apply(operation);
+    is_applying_ = false;
     for (size_t i = 0; i < applied.outputs.size(); ++i) {
         if (applied.outputs[i] < 0) continue;
         if (i >= results.size() || !results[i].defined()) fail("it has no output ", i);
@@ -132,7 +134,8 @@ void Planner::apply(const Node& applied, Tensors& values) {
     }
 }
 
-void Planner::walk(const Model& model, const std::vector<Buffer<>>& inputs) {
+void Planner::walk(const Model& model, const std::vector<Buffer<>>& inputs,
+                   const std::vector<FusedInput>& fused_inputs) {
     const std::vector<Uses> uses = uses_in(model);
     const std::vector<bool> is_shaping = shaping_inputs(model);
     Tensors values(model.values.size());
@@ -144,6 +147,11 @@ void Planner::walk(const Model& model, const std::vector<Buffer<>>& inputs) {
     }
     for (size_t i = 0; i < inputs.size(); ++i)
         values[model.inputs[i].value] = input_tensor(inputs[i], static_cast<int>(i), is_shaping[i]);
+    for (size_t i = 0; i < fused_inputs.size(); ++i) {
+        const int value = model.inputs[i].value;
+        values[value] = fused_tensor(fused_inputs[i]);
+        if (uses[value].readers > 1 && uses[value].root == value) share(values[value]);
+    }
     try {
         for (const Node& each : model.nodes) {
             const auto is_needed = [&](int value) { return value >= 0 && uses[value].is_needed; };
@@ -170,15 +178,31 @@ void Planner::walk(const Model& model, const std::vector<Buffer<>>& inputs) {
     }
 }
 
+std::string Planner::name_for(const Tensor& tensor) const {
+    const TensorNode* anchor = pending_anchor(tensor);
+    const Node* source = (anchor ? *anchor : tensor.node()).source;
+    std::string stem = source ? source->name : node ? node->name : "output";
+    // Schedule files ignore what follows one of these.
+    std::replace(stem.begin(), stem.end(), '$', '_');
+    // The bare name is kept for the node's main work, which may come after copies of its inputs.
+    const bool is_preparation = !anchor && is_applying_ && (!source || source == node);
+    for (int number = is_preparation ? 1 : 0;; ++number) {
+        std::string name = number == 0 ? stem : text(stem, '.', number);
+        if (layer_names_.count(name) == 0) return name;
+    }
+}
+
 void Planner::add_layer(const Tensor& tensor, const Order& order, const View& place) {
     if (tensor.size() == 0) return;
     const bool is_constant = place.storage->contents.defined();
     // Constants are computed on the host, which is where shapes are needed.
     const bool was_device = std::exchange(machine.is_device, machine.is_device && !is_constant);
-    const Node* const source = tensor.node().source ? tensor.node().source : node;
-    Layer defined(tensor, order, source ? source->name : "output");
+    const bool outer_reads = std::exchange(reads_fused_input, false);
+    Layer defined(tensor, order, is_constant ? "constant" : name_for(tensor));
     defined.schedule();
     machine.is_device = was_device;
+    if (std::exchange(reads_fused_input, outer_reads))
+        return add_head(defined, place) ? void() : add_layer(tensor, order, place);
     for (size_t d = 0; d < order.size(); ++d) {
         defined.output.output_buffer()
             .dim(static_cast<int>(d))
@@ -201,6 +225,7 @@ void Planner::add_layer(const Tensor& tensor, const Order& order, const View& pl
     if (scheduler_) scheduler_(pipeline);
     std::string operators;
     for (const Node* each : defined.sources) operators += (operators.empty() ? "" : " ") + each->op;
+    layer_names_.insert(defined.name);
     steps.push_back({defined.name, defined.kind, operators, tensor.shape(), defined.operations, pipeline});
     launches.push_back(std::move(launch));
 }

@@ -1,6 +1,8 @@
 // Collects the layers of a plan while its operators are applied.
 #pragma once
 
+#include <set>
+
 #include "layer.hpp"
 #include "plan.hpp"
 #include "tensor_node.hpp"
@@ -35,7 +37,7 @@ public:
     static Planner& current();
 
     /// Applies the model's nodes. The inputs' and outputs' storages are marked with their places.
-    void walk(const Model& model, const std::vector<Buffer<>>& inputs);
+    void walk(const Model& model, const std::vector<Buffer<>>& inputs, const std::vector<FusedInput>& fused_inputs);
     /// Adds a step that writes the tensor there. A place among the constants is written at once.
     void add_layer(const Tensor& tensor, const Order& order, const View& place);
     /// Stores weights, or has `store` do so; once for all the plans of a model, if they are constant and have a key.
@@ -51,14 +53,24 @@ public:
     Layer* layer = nullptr;
     /// Numbers all that has been noted of that node.
     int recipe = 0;
+    bool reads_fused_input = false;
 
+    std::vector<Plan::Head> heads;
     std::vector<Plan::Step> steps;
     std::vector<Launch> launches;
     std::vector<std::pair<Type, Shape>> outputs;
 
 private:
     void apply(const Node& node, Tensors& values);
+    Tensor fused_tensor(const FusedInput& input);
+    /// Leaves the layer to the Kernel. If that cannot be, it stores the fused inputs and gives false.
+    bool add_head(Layer& head, const View& place);
+    /// That of its node, with a number if another layer has or should have that.
+    std::string name_for(const Tensor& tensor) const;
 
+    Tensors fused_tensors_;
+    std::set<std::string> layer_names_;
+    bool is_applying_ = false;
     Target target_;
     PackedWeights& weights_;
     const LayerScheduler& scheduler_;

@@ -138,7 +138,6 @@ Expr Tensor::operator()(const Index& index) const {
         layer.trace += "@" + std::to_string(known->second.place);
         return known->second.value;
     }
-    if (node_->define && node_->source) layer.name = node_->source->name;
     layer.trace += " r" + std::to_string(node_->recipe);
     const Expr value = node_->define ? define(*node_, layer, index) : node_->at(index);
     if (value.type() != type()) fail("a formula of ", value.type().name(), " stands for a tensor of ", type().name());

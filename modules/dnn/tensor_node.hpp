@@ -20,6 +20,8 @@ struct Storage {
     std::shared_ptr<const void> owner;
     /// Its place among the network's inputs or outputs, if it is one.
     int input = -1, output = -1;
+    /// Whether several layers each write a part of it.
+    bool is_joined = false;
     /// For any other: the steps between which it is in use, and its place in the arena.
     int first_step = -1, last_step = -1;
     int64_t offset = 0;

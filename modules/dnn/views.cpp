@@ -200,6 +200,7 @@ Tensor concatenated(const Tensors& parts, int axis) {
     if (parts.size() == 1) return parts[0];
     shape[axis] = static_cast<int>(std::min(length, kMostElements + 1));
     const View whole = new_place(*leader, shape, leader->order(), is_constant, false);
+    whole.storage->is_joined = true;
     View place = whole;
     for (const Tensor& part : parts) {
         store_into(part, place);

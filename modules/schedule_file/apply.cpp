@@ -24,7 +24,7 @@ public:
         for (const FunctionName& name : names_) {
             const Entry*& found = entries_.emplace_back();
             for (const std::string& each : {name.numbered, name.shared}) {
-                if (!found && coverage == Coverage::Layer) found = by_name[name_in_layer(names_, each)];
+                if (!found && coverage != Coverage::WholeFile) found = by_name[name_in_layer(names_, each)];
                 if (!found) found = by_name[each];
             }
         }
@@ -47,8 +47,22 @@ public:
         }
     }
 
-    void run() {
+    /// The functions without an entry that are placed in a loop which the file replaces, or inside such a function.
+    std::vector<Func> dependents() const {
+        std::vector<Func> found;
+        std::set<std::string> replaced;
+        for (size_t f = funcs_.size(); f-- > 0;) {
+            const bool is_inside =
+                replaced.count(views_[f].compute.function) + replaced.count(views_[f].store.function) > 0;
+            if (is_inside && !entries_[f]) found.push_back(funcs_[f]);
+            if (is_inside || entries_[f]) replaced.insert(views_[f].name);
+        }
+        return found;
+    }
+
+    void run(const std::vector<Func>& cleared) {
         edit_schedules(funcs_, [&] {
+            for (const Func& func : cleared) clear_schedule(func);
             for (size_t f = funcs_.size(); f-- > 0;) {
                 if (!entries_[f]) continue;
                 clear_schedule(funcs_[f]);
@@ -195,7 +209,9 @@ bool apply_document(const Document& document, const Pipeline& pipeline, Coverage
     } else if (std::none_of(outputs.begin(), outputs.end(), [&](const Func& f) { return applier.has_entry(f); })) {
         return false;
     }
-    applier.run();
+    const std::vector<Func> cleared = coverage == Coverage::ScheduledLayer ? applier.dependents() : std::vector<Func>();
+    applier.run(cleared);
+    if (!cleared.empty()) Pipeline(pipeline).auto_schedule();
     return true;
 }
 

@@ -60,7 +60,8 @@ struct Document {
 /// Checks all that can be checked without a pipeline.
 Document read_document(const std::string& text, const std::string& name);
 
-enum class Coverage : uint8_t { WholeFile, Layer };
+/// A ScheduledLayer has directives already, of which some may rest on those that the file replaces.
+enum class Coverage : uint8_t { WholeFile, Layer, ScheduledLayer };
 /// Changes nothing if it throws or gives false.
 bool apply_document(const Document& document, const Pipeline& pipeline, Coverage coverage, SourceLocation where);
 

@@ -69,6 +69,10 @@ bool ScheduleFile::apply_to_layer(const Pipeline& layer, SourceLocation where) c
     return apply_document(*document_, layer, schedule_file::Coverage::Layer, where);
 }
 
+void ScheduleFile::reschedule(const Pipeline& layer) const {
+    apply_document(*document_, layer, schedule_file::Coverage::ScheduledLayer, {});
+}
+
 void ScheduleFile::apply(DynamicKernel& kernel) const {
     kernel = kernel.scheduled_by(std::make_shared<FileScheduler>(*this));
 }

@@ -1,10 +1,18 @@
-# Compiles and runs every ```cpp block of the README and docs/, in a folder that holds photo.png.
+# Compiles and runs every ```cpp block of the README and docs/, in a folder that holds photo.png and model.onnx.
 # A block with a main function is a program. A page's other blocks are statements, run in order by page.cpp.in, and each
 # sees the names of those before it.
 if(NOT OpenCV_FOUND)
     return()
 endif()
 configure_file(${PROJECT_SOURCE_DIR}/examples/photo.png photo.png COPYONLY)
+add_executable(docs_write_model write_model.cpp)
+minihalide_set_options(docs_write_model)
+target_include_directories(docs_write_model PRIVATE .. $<TARGET_PROPERTY:minihalide_dnn,INCLUDE_DIRECTORIES>)
+add_custom_command(TARGET docs_write_model POST_BUILD BYPRODUCTS model.onnx COMMAND docs_write_model)
+if(TARGET classify)
+    add_test(NAME docs.classify COMMAND classify model.onnx photo.png)
+    set_tests_properties(docs.classify PROPERTIES PASS_REGULAR_EXPRESSION "class [0-9].*first call")
+endif()
 
 function(add_docs_program name code)
     file(CONFIGURE OUTPUT ${name}.cpp CONTENT "@code@" @ONLY)

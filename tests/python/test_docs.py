@@ -1,4 +1,4 @@
-"""Runs the Python blocks of each page in order, as one script that has a BGR `frame` and a photo.png beside it."""
+"""Runs the Python blocks of each page in order, as one script that has a BGR `frame`, a photo.png and a model.onnx."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import minihalide as mh
 import pytest
+from small_models import classifier
 
 ROOT = Path(__file__).resolve().parents[2]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -26,6 +27,7 @@ def script_of(text):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_code_of_a_page_runs(page, tmp_path):
     shutil.copy(ROOT / "examples/photo.png", tmp_path)
+    (tmp_path / "model.onnx").write_bytes(classifier().SerializeToString())
     script = tmp_path / f"page_{page.stem}.py"
     script.write_text(script_of(page.read_text()))
     environment = os.environ | {"PYTHONPATH": str(Path(mh.__file__).parents[1])}

@@ -51,7 +51,10 @@ struct Input {
 /// A view of elements whose extents and steps in bytes are given with the outermost first.
 MH_API Buffer<> view_of_axes(Type type, const void* data, const std::vector<int64_t>& extents,
                              const std::vector<int64_t>& steps);
-/// For OpenCV 4: bool as uint8, and wide integers as int32. Throws if one does not fit.
+/// As type_of_depth and depth_of, with float16 and bfloat16 as they are stored.
+MH_API Type type_of_mat_depth(int depth);
+MH_API int mat_depth_of(Type type);
+/// For OpenCV 4: bool as uint8, bfloat16 as float32, and wide integers as int32. Throws if one does not fit.
 MH_API Buffer<> in_old_depths(const Buffer<>& output, SourceLocation where);
 
 template <typename T, int Dims>
@@ -77,7 +80,7 @@ struct ArrayKind<A, std::enable_if_t<std::is_base_of_v<cv::Mat, A> || std::is_sa
             steps.push_back(static_cast<int64_t>(mat.elemSize1()));
         }
         if (mat.dims == 0 && !mat.data) return {Buffer<>(), Input::Mat};
-        const Type type = mat.depth() == DEPTH_16F ? Float(16) : type_of_depth(mat.depth(), {});
+        const Type type = type_of_mat_depth(mat.depth());
         Input input(view_of_axes(type, mat.data, extents, steps), mat.channels() > 1 ? Input::Interleaved : Input::Mat);
         input.owner = std::make_shared<Result>(mat);
         return input;
@@ -89,8 +92,7 @@ struct ArrayKind<A, std::enable_if_t<std::is_base_of_v<cv::Mat, A> || std::is_sa
         std::vector<int> extents;
         for (int d = output.dimensions() - 1; d >= 0; --d) extents.push_back(output.extent(d));
         if (is_old && extents.empty()) extents = {1};
-        Result mat(static_cast<int>(extents.size()), extents.data(),
-                   output.type() == Float(16) ? DEPTH_16F : depth_of(output.type()));
+        Result mat(static_cast<int>(extents.size()), extents.data(), mat_depth_of(output.type()));
         if (output.size_in_bytes() > 0) std::memcpy(mat.data, output.as_const().data(), output.size_in_bytes());
         return mat;
     }

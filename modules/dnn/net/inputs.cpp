@@ -8,6 +8,8 @@
 namespace mh::dnn {
 namespace {
 
+constexpr int kBfloatDepth = 8;
+
 std::string declared_shape(const Declaration& input) {
     std::vector<std::string> extents;
     for (const int64_t extent : input.shape.value_or(std::vector<int64_t>()))
@@ -27,11 +29,11 @@ Buffer<> converted(const Buffer<>& source) {
     const Buffer<> result = uninitialized(type_of<To>(), shape_of(source));
     const auto* from = static_cast<const From*>(source.as_const().data());
     std::transform(from, from + source.number_of_elements(), static_cast<To*>(result.data()), [&](From value) {
-        if (!std::is_same_v<To, bool> &&
-            (static_cast<From>(static_cast<To>(value)) != value ||
-             (std::is_unsigned_v<From> && static_cast<int64_t>(static_cast<To>(value)) < 0))) {
-            fail("the output '", source.name(), "' holds ", +value,
-                 ", which this OpenCV's cv::Mat cannot. Pass an mh::Buffer, or use OpenCV 5.");
+        if constexpr (std::is_same_v<To, int32_t>) {
+            if (const auto real = static_cast<double>(value); real < INT32_MIN || real > INT32_MAX) {
+                fail("the output '", source.name(), "' holds ", value,
+                     ", which this OpenCV's cv::Mat cannot. Pass an mh::Buffer, or use OpenCV 5.");
+            }
         }
         return static_cast<To>(value);
     });
@@ -100,9 +102,16 @@ Buffer<> view_of_axes(Type type, const void* data, const std::vector<int64_t>& e
     return {type, data, dimensions};
 }
 
+Type type_of_mat_depth(int depth) {
+    return depth == DEPTH_16F ? Float(16) : depth == kBfloatDepth ? BFloat(16) : type_of_depth(depth, {});
+}
+
+int mat_depth_of(Type type) { return type == Float(16) ? DEPTH_16F : type.is_bfloat() ? kBfloatDepth : depth_of(type); }
+
 Buffer<> in_old_depths(const Buffer<>& output, SourceLocation where) {
     try {
         if (output.type() == Bool()) return converted<bool, uint8_t>(output);
+        if (output.type().is_bfloat()) return converted<bfloat16_t, float>(output);
         if (output.type() == Int(64)) return converted<int64_t, int32_t>(output);
         if (output.type() == UInt(64)) return converted<uint64_t, int32_t>(output);
         return output.type() == UInt(32) ? converted<uint32_t, int32_t>(output) : output;

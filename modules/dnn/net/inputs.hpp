@@ -6,12 +6,6 @@
 
 namespace mh::dnn {
 
-/// Where the elements of an image lie in a tensor.
-struct ImageAxes {
-    Shape shape;
-    /// The tensor's axes for the channel of a pixel and for the column, or -1. The others, in order, make up the rows.
-    int channel = -1, column = -1;
-};
 /// For an image that is given in place of this input. Throws if that cannot be.
 ImageAxes axes_of_image(const Declaration& input, int rows, int columns, int channels);
 

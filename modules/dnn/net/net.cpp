@@ -11,9 +11,9 @@ namespace {
 
 Net net_of(const std::function<Model()>& read, const std::string& name, SourceLocation where) {
     try {
-        auto model = std::make_shared<const Model>(read());
-        require_supported(*model);
-        return Net(std::make_shared<NetState>(std::move(model), name, nullptr));
+        Model model = read();
+        require_supported(model);
+        return Net(std::make_shared<NetState>(std::move(model), name));
     } catch (const Error&) {
         rethrow_in(name, where);
     }
@@ -47,14 +47,16 @@ int Net::compile_count() const { return state().compile_count; }
 
 Net Net::on(const Target& target) const {
     Net other = *this;
-    other.target_ = target;
-    other.target_name_ = target.to_string();
+    other.settings_.target = target;
+    other.settings_.target_name = target.to_string();
     return other;
 }
 
 Net Net::with_scheduler(std::function<void(const Pipeline&)> scheduler) const {
     Net other = *this;
-    other.state_ = std::make_shared<NetState>(state().model, state().name, std::move(scheduler));
+    static std::atomic<int> count{0};
+    other.settings_.scheduler = std::move(scheduler);
+    other.settings_.scheduler_number = ++count;
     return other;
 }
 
@@ -62,7 +64,7 @@ std::vector<Buffer<>> Net::run(const std::vector<Input>& inputs, SourceLocation 
     NetState& net = state(where);
     try {
         const std::vector<Buffer<>> tensors = tensors_of(net.inputs, inputs);
-        std::vector<Buffer<>> results = net.plan_for(tensors, target_, target_name_)->plan->run(tensors);
+        std::vector<Buffer<>> results = net.plan_for(tensors, settings_)->plan->run(tensors);
         for (size_t i = 0; i < results.size(); ++i) results[i] = Buffer<>(results[i], net.outputs[i].name);
         return results;
     } catch (const Error&) {
@@ -70,9 +72,9 @@ std::vector<Buffer<>> Net::run(const std::vector<Input>& inputs, SourceLocation 
     }
 }
 
-Buffer<> Net::run_for_one(const std::vector<Input>& inputs, SourceLocation where) const {
+void Net::require_one_output(SourceLocation where) const {
     const NetState& net = state(where);
-    if (net.outputs.size() == 1) return run(inputs, where)[0];
+    if (net.outputs.size() == 1) return;
     throw RuntimeError(text(net.name, ": it has ", net.outputs.size(), " outputs (", names_of(net.outputs),
                             "), but net(...) gives one. Call net.run({...}), which gives them all."),
                        where);

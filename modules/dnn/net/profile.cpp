@@ -70,7 +70,7 @@ Profile Net::profile(const std::vector<Input>& inputs, SourceLocation where) con
     NetState& net = state(where);
     try {
         const std::vector<Buffer<>> tensors = tensors_of(net.inputs, inputs);
-        const std::shared_ptr<const TimedPlan> timed = net.plan_for(tensors, target_, target_name_);
+        const std::shared_ptr<const TimedPlan> timed = net.plan_for(tensors, settings_);
         Profile profile{{}, timed->plan->arena_bytes(), timed->compile_seconds};
         for (const Plan::Step& step : timed->plan->steps())
             profile.layers.push_back(
@@ -92,7 +92,7 @@ Profile Net::profile(const std::vector<Input>& inputs, SourceLocation where) con
 std::vector<Pipeline> Net::layers(const std::vector<Input>& inputs, SourceLocation where) const {
     NetState& net = state(where);
     try {
-        const auto timed = net.plan_for(tensors_of(net.inputs, inputs), target_, target_name_);
+        const auto timed = net.plan_for(tensors_of(net.inputs, inputs), settings_);
         std::vector<Pipeline> pipelines;
         for (const Plan::Step& step : timed->plan->steps()) pipelines.push_back(step.pipeline);
         return pipelines;

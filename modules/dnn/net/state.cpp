@@ -1,11 +1,10 @@
 #include "net/state.hpp"
 
-#include <unistd.h>
+#include <pthread.h>
 
 #include <chrono>
 #include <cstdlib>
-#include <list>
-#include <mutex>
+#include <shared_mutex>
 
 #include "fail.hpp"
 #include "minihalide/threads.hpp"
@@ -23,86 +22,80 @@ std::vector<Declaration> declarations(const Model& model, const std::vector<Port
     return all;
 }
 
+std::vector<Declaration> declared_inputs(const Model& model) {
+    std::vector<Declaration> inputs = declarations(model, model.inputs);
+    const std::vector<bool> is_shaping = shaping_inputs(model);
+    for (size_t i = 0; i < inputs.size(); ++i) inputs[i].decides_shapes = is_shaping[i];
+    return inputs;
+}
+
 void append(std::string& key, int number) { key.append(reinterpret_cast<const char*>(&number), sizeof number); }
 
-}  // namespace
-
-/// A forked child makes its own, since a thread that it lacks may hold the locks of its parent's.
-struct NetState::Cache {
-    std::shared_ptr<const TimedPlan> find(const std::string& key) {
-        const std::lock_guard lock(listing);
-        for (auto each = plans.begin(); each != plans.end(); ++each) {
-            if (each->first != key) continue;
-            plans.splice(plans.begin(), plans, each);
-            return each->second;
-        }
-        return nullptr;
-    }
-
-    const pid_t process = getpid();
-    /// The first guards `weights`, and is held for long. The second guards `plans`.
-    std::mutex planning, listing;
-    PackedWeights weights;
-    /// The latest used first.
-    std::list<std::pair<std::string, std::shared_ptr<const TimedPlan>>> plans;
-};
-
-NetState::NetState(std::shared_ptr<const Model> source, std::string name, LayerScheduler scheduler)
-    : model(std::move(source)),
-      name(std::move(name)),
-      scheduler(std::move(scheduler)),
-      inputs(declarations(*model, model->inputs)),
-      outputs(declarations(*model, model->outputs)),
-      is_shaping(shaping_inputs(*model)),
-      cache_(new Cache) {}
-
-NetState::~NetState() {
-    if (cache_.load()->process == getpid()) delete cache_.load();
-}
-
-NetState::Cache& NetState::cache() {
-    Cache* old = cache_;
-    if (old->process == getpid()) return *old;
-    auto fresh = std::make_unique<Cache>();
-    if (const std::unique_lock lock(old->listing, std::try_to_lock); lock) fresh->plans = old->plans;
-    if (const std::unique_lock lock(old->planning, std::try_to_lock); lock) fresh->weights = old->weights;
-    return cache_.compare_exchange_strong(old, fresh.get()) ? *fresh.release() : *old;
-}
-
-void NetState::with_weights(const std::function<void(PackedWeights&)>& plan) {
-    Cache& own = cache();
-    const std::lock_guard lock(own.planning);
-    plan(own.weights);
-}
-
-std::shared_ptr<const TimedPlan> NetState::plan_for(const std::vector<Buffer<>>& tensors, const Target& target,
-                                                    const std::string& target_name) {
+std::string key_of(const std::vector<Declaration>& declared, const std::vector<Buffer<>>& tensors,
+                   const Settings& settings) {
     const char* from_environment = std::getenv("MH_TARGET");
-    std::string key = target_name + ' ' + (from_environment ? from_environment : "") + '\0';
+    std::string key = settings.target_name + ' ' + (from_environment ? from_environment : "") + '\0';
+    append(key, settings.scheduler_number);
     append(key, num_threads());
     for (size_t i = 0; i < tensors.size(); ++i) {
         append(key, tensors[i].dimensions());
         for (int d = 0; d < tensors[i].dimensions(); ++d) append(key, tensors[i].extent(d));
-        if (is_shaping[i])
+        if (declared[i].decides_shapes)
             key.append(static_cast<const char*>(tensors[i].as_const().data()), tensors[i].size_in_bytes());
     }
-    Cache& own = cache();
-    std::shared_ptr<const TimedPlan> found = own.find(key);
-    if (found) return found;
-    with_weights([&](PackedWeights& weights) {
-        found = own.find(key);
-        if (found) return;
-        const auto start = std::chrono::steady_clock::now();
-        auto made = std::make_shared<TimedPlan>();
-        made->plan = std::make_unique<Plan>(*model, tensors, target, weights, scheduler);
-        made->compile_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-        ++compile_count;
-        found = std::move(made);
-        const std::lock_guard lock(own.listing);
-        own.plans.emplace_front(key, found);
-        if (own.plans.size() > kMostPlans) own.plans.pop_back();
-    });
-    return found;
+    return key;
+}
+
+/// Shared by whoever holds a lock of any Net, so that a child inherits neither such a lock nor half-moved weights.
+std::shared_mutex fork_gate;
+[[maybe_unused]] const int registration =
+    pthread_atfork([] { fork_gate.lock(); }, [] { fork_gate.unlock(); }, [] { new (&fork_gate) std::shared_mutex; });
+
+}  // namespace
+
+NetState::NetState(Model source, std::string name)
+    : model(std::move(source)),
+      name(std::move(name)),
+      inputs(declared_inputs(model)),
+      outputs(declarations(model, model.outputs)) {}
+
+std::shared_ptr<const TimedPlan> NetState::find(const std::string& key) {
+    const std::lock_guard lock(listing_);
+    for (auto each = plans_.begin(); each != plans_.end(); ++each) {
+        if (each->first != key) continue;
+        plans_.splice(plans_.begin(), plans_, each);
+        return each->second;
+    }
+    return nullptr;
+}
+
+std::unique_ptr<const Plan> NetState::compile(const std::vector<Buffer<>>& tensors,
+                                              const std::vector<FusedInput>& fused, const Settings& settings) {
+    auto plan = std::make_unique<const Plan>(model, tensors, settings.target, weights_, settings.scheduler, fused);
+    ++compile_count;
+    return plan;
+}
+
+std::shared_ptr<const TimedPlan> NetState::plan_for(const std::vector<Buffer<>>& tensors, const Settings& settings) {
+    const std::string key = key_of(inputs, tensors, settings);
+    const std::shared_lock no_fork(fork_gate);
+    if (auto found = find(key)) return found;
+    const std::lock_guard planning(planning_);
+    if (auto found = find(key)) return found;
+    const auto start = std::chrono::steady_clock::now();
+    const auto made = std::make_shared<TimedPlan>();
+    made->plan = compile(tensors, {}, settings);
+    made->compile_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const std::lock_guard listing(listing_);
+    plans_.emplace_front(key, made);
+    if (plans_.size() > kMostPlans) plans_.pop_back();
+    return made;
+}
+
+std::shared_ptr<const Plan> NetState::fused_plan(const std::vector<FusedInput>& fused, const Settings& settings) {
+    const std::shared_lock no_fork(fork_gate);
+    const std::lock_guard planning(planning_);
+    return compile({}, fused, settings);
 }
 
 void rethrow_in(const std::string& model, SourceLocation where) {

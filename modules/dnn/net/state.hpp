@@ -2,6 +2,8 @@
 #pragma once
 
 #include <atomic>
+#include <list>
+#include <mutex>
 
 #include "minihalide/dnn.hpp"
 #include "plan.hpp"
@@ -13,29 +15,31 @@ struct TimedPlan {
     double compile_seconds = 0;
 };
 
+/// Planning rearranges the model's weights in place, so one thread does it at a time, and a fork waits for that one.
 struct NetState {
-    NetState(std::shared_ptr<const Model> model, std::string name, LayerScheduler scheduler);
-    ~NetState();
+    NetState(Model model, std::string name);
 
-    /// One of the latest plans, or else a new one. `target_name` stands for the target in their keys.
-    std::shared_ptr<const TimedPlan> plan_for(const std::vector<Buffer<>>& tensors, const Target& target,
-                                              const std::string& target_name);
-    /// Calls `plan` while no other thread uses the packed weights.
-    void with_weights(const std::function<void(PackedWeights&)>& plan);
+    /// One of the latest plans, or else a new one.
+    std::shared_ptr<const TimedPlan> plan_for(const std::vector<Buffer<>>& tensors, const Settings& settings);
+    /// A new one, which is not kept.
+    std::shared_ptr<const Plan> fused_plan(const std::vector<FusedInput>& fused, const Settings& settings);
 
-    const std::shared_ptr<const Model> model;
+    const Model model;
     /// What errors call it.
     const std::string name;
-    const LayerScheduler scheduler;
     const std::vector<Declaration> inputs, outputs;
-    const std::vector<bool> is_shaping;
     std::atomic<int> compile_count{0};
 
 private:
-    struct Cache;
-    Cache& cache();
+    std::shared_ptr<const TimedPlan> find(const std::string& key);
+    std::unique_ptr<const Plan> compile(const std::vector<Buffer<>>& tensors, const std::vector<FusedInput>& fused,
+                                        const Settings& settings);
 
-    std::atomic<Cache*> cache_;
+    /// The first guards the weights, and is held for long. The second guards the plans.
+    std::mutex planning_, listing_;
+    PackedWeights weights_;
+    /// The latest used first.
+    std::list<std::pair<std::string, std::shared_ptr<const TimedPlan>>> plans_;
 };
 
 /// Throws the Error that is being handled again, with the user's line and the model's name before it.

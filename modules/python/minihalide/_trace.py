@@ -74,6 +74,8 @@ class Trace:
     memo: Memo | None = None
     #: While the function runs, the frame that called it.
     caller: FrameType | None = None
+    #: The networks that have joined its graph.
+    fused_nets: tuple[object, ...] = ()
     #: See `fail`.
     failure: Exception | None = None
     #: For the memo: how often more has happened than making nodes, and the most bytes of an array that were read.

@@ -10,6 +10,7 @@ import numpy as np
 from . import _native
 from ._arguments import as_array
 from ._calls import call_real, collect
+from ._dnn_nodes import fused_results
 from ._errors import Error
 from ._number import NUMBER_TYPES
 from ._trace import current_trace
@@ -78,6 +79,8 @@ class Net:
         self._source = os.path.abspath(source) if isinstance(source, str) else source
         self._target = target
         self._schedule: ScheduleFile | None = None
+        #: The shape and dtype of each output, by those of the inputs that kernels have given it.
+        self._result_types: dict[object, list[tuple[tuple[int, ...], np.dtype[Any]]]] = {}
         #: In the model's order. The inputs leave out the weights.
         self.inputs, self.outputs = _declared(self._handle.inputs()), _declared(self._handle.outputs())
         if target:
@@ -87,9 +90,13 @@ class Net:
 
     def __call__(self, /, *arrays: Any, **named: Any) -> Any:
         """New ndarrays: the only output, or a tuple of them all. Inputs go by position or by name."""
-        if current_trace() or collect((arrays, named), []):
-            return call_real(self._run, arrays, named, "a network runs its own pipelines")
-        return self._run(*arrays, **named)
+        values = self._in_order(arrays, named)
+        trace = current_trace()
+        if trace and (results := fused_results(trace, self, values)):
+            return _one_or_all(results)
+        if trace or collect(values, []):
+            return call_real(self._run, values, {}, "a network runs on arrays in memory")
+        return self._run(*values)
 
     def on(self, target: str) -> Net:
         """The same network on another target, such as "avx2" or "opencl". Without one, it runs on MH_TARGET's."""
@@ -111,11 +118,13 @@ class Net:
         """How many plans have been compiled, by this network and those from `on`."""
         return self._handle.compile_count()
 
-    def _run(self, /, *arrays: Any, **named: Any) -> Any:
-        results = self._handle.run(self._arguments(arrays, named))
-        return results[0] if len(results) == 1 else tuple(results)
+    def _run(self, *values: Any) -> Any:
+        return _one_or_all(self._handle.run([*map(self._array, self.inputs, values)]))
 
     def _arguments(self, arrays: tuple[Any, ...], named: dict[str, Any]) -> list[NDArray[Any]]:
+        return [*map(self._array, self.inputs, self._in_order(arrays, named))]
+
+    def _in_order(self, arrays: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
         names = [each.name for each in self.inputs]
         rest = names[len(arrays) :]
         if len(arrays) > len(names) or named.keys() != set(rest):
@@ -124,8 +133,7 @@ class Net:
             causes += [f"has no input '{name}'" for name in named if name not in names]
             causes += [f"is not given '{name}'" for name in rest if name not in named]
             raise Error(f"{self._name()} {causes[0]}. Pass each of its inputs once: {', '.join(map(repr, names))}.")
-        values = (*arrays, *(named[name] for name in rest))
-        return [self._array(declared, value) for declared, value in zip(self.inputs, values, strict=True)]
+        return (*arrays, *(named[name] for name in rest))
 
     def _array(self, declared: Declaration, value: Any) -> NDArray[Any]:
         array = np.asarray(value) if isinstance(value, np.generic | _native.DeviceArray) else as_array(value)
@@ -177,6 +185,10 @@ def operators() -> list[str]:
     return _native.Net.operators()
 
 
+def _one_or_all(results: list[Any]) -> Any:
+    return results[0] if len(results) == 1 else tuple(results)
+
+
 def _declared(fields: list[Any]) -> tuple[Declaration, ...]:
     return tuple(
         Declaration(name, dtype, shape and tuple(None if extent < 0 else extent for extent in shape))
@@ -188,6 +200,6 @@ def _from_numbers(value: Any, dtype: np.dtype[Any] | None) -> NDArray[Any]:
     """In that dtype, unless that would drop a fraction or turn a number into a truth value."""
     found = np.asarray(value)
     ranks = {"b": 0, "i": 1, "u": 1, "f": 2}
-    if dtype is not None and (found.size == 0 or ranks.get(found.dtype.kind, 3) <= ranks[dtype.kind]):
+    if dtype is not None and (found.size == 0 or ranks.get(found.dtype.kind, 3) <= ranks.get(dtype.kind, 2)):
         return np.asarray(value, dtype)
     return found

@@ -1,6 +1,8 @@
 // Networks. minihalide.dnn puts the arguments in order, and makes them aligned ndarrays.
 #include "minihalide/dnn.hpp"
 
+#include <algorithm>
+
 #include "func.hpp"
 #include "minihalide/schedule_file.hpp"
 #include "released.hpp"
@@ -10,6 +12,22 @@ namespace {
 
 using dnn::Net;
 
+/// NumPy lacks bfloat16, which the package ml_dtypes adds. Without that it is None, as for no type.
+nb::object dtype_of(Type type) {
+    try {
+        if (type.is_bfloat()) nb::module_::import_("ml_dtypes");
+    } catch (const nb::python_error&) {
+        return nb::none();
+    }
+    return type.bits() > 0 ? to_dtype(type) : nb::none();
+}
+
+Type type_of_array(nb::handle array) {
+    const nb::handle dtype(reinterpret_cast<PyObject*>(PyArray_DESCR(as_array(array))));
+    const bool is_added = PyArray_TYPE(as_array(array)) >= NPY_USERDEF;
+    return is_added && dtype.equal(dtype_of(BFloat(16))) ? BFloat(16) : to_type(dtype);
+}
+
 std::vector<dnn::Input> inputs_of(const nb::list& arrays) {
     std::vector<dnn::Input> inputs;
     for (const nb::handle object : arrays) {
@@ -18,11 +36,7 @@ std::vector<dnn::Input> inputs_of(const nb::list& arrays) {
         PyArrayObject* array = as_array(object);
         const npy_intp *extents = PyArray_DIMS(array), *steps = PyArray_STRIDES(array);
         const int rank = PyArray_NDIM(array);
-        const nb::handle dtype = reinterpret_cast<PyObject*>(PyArray_DESCR(array));
-        // NumPy has bfloat16 only from a package such as ml_dtypes.
-        const bool is_bfloat =
-            PyArray_ISUSERDEF(array) && PyArray_ITEMSIZE(array) == 2 && dtype.equal(to_dtype(BFloat(16)));
-        const Type type = is_bfloat ? BFloat(16) : to_type(dtype);
+        const Type type = type_of_array(object);
         inputs.emplace_back(
             dnn::view_of_axes(type, PyArray_DATA(array), {extents, extents + rank}, {steps, steps + rank}),
             dnn::Input::Exact);
@@ -32,10 +46,12 @@ std::vector<dnn::Input> inputs_of(const nb::list& arrays) {
 
 /// An ndarray that keeps the dense Buffer alive.
 nb::object array_over(const Buffer<>& buffer) {
+    nb::object dtype_object = dtype_of(buffer.type());
+    if (dtype_object.is_none()) throw Error("an output is bfloat16, which NumPy lacks. Install ml_dtypes.");
     std::vector<npy_intp> extents;
     for (int d = buffer.dimensions() - 1; d >= 0; --d) extents.push_back(buffer.extent(d));
     nb::capsule owner(new Buffer<>(buffer), [](void* held) noexcept { delete static_cast<Buffer<>*>(held); });
-    auto* dtype = reinterpret_cast<PyArray_Descr*>(to_dtype(buffer.type()).release().ptr());
+    auto* dtype = reinterpret_cast<PyArray_Descr*>(dtype_object.release().ptr());
     nb::object array =
         nb::steal(PyArray_NewFromDescr(&PyArray_Type, dtype, buffer.dimensions(), extents.data(), nullptr,
                                        buffer.data(), buffer.data() ? NPY_ARRAY_CARRAY : 0, nullptr));
@@ -58,7 +74,7 @@ nb::tuple to_tuple(const std::vector<T>& values) {
 nb::list fields_of(const std::vector<dnn::Declaration>& declarations) {
     nb::list all;
     for (const dnn::Declaration& each : declarations) {
-        all.append(nb::make_tuple(to_text(each.name), each.type.bits() > 0 ? to_dtype(each.type) : nb::none(),
+        all.append(nb::make_tuple(to_text(each.name), dtype_of(each.type),
                                   each.shape ? nb::object(to_tuple(*each.shape)) : nb::none()));
     }
     return all;
@@ -86,6 +102,23 @@ nb::tuple profile(const Net& net, const nb::list& arrays) {
     return nb::make_tuple(to_text(profile.table()), layers, profile.arena_bytes, profile.compile_seconds);
 }
 
+/// From an (Image, shape, Layout) for each input.
+nb::typed<nb::list, Image> fused(const Net& net, const nb::list& inputs) {
+    std::vector<Image> images;
+    std::vector<dnn::ImageAxes> axes;
+    for (const nb::handle input : inputs) {
+        const Layout layout = Layout::from(input[2]);
+        images.push_back(nb::cast<Image>(input[0]));
+        axes.push_back({{}, layout.channel_axis, layout.x_axis});
+        for (const nb::handle extent : input[1]) axes.back().shape.push_back(nb::cast<int>(extent));
+    }
+    return to_list(net.run(images, axes));
+}
+
+bool takes_images(const Net& net) {
+    return std::none_of(net.inputs().begin(), net.inputs().end(), std::mem_fn(&dnn::Declaration::decides_shapes));
+}
+
 Net load(const nb::bytes& source, bool is_path) {
     const char* bytes = source.c_str();
     const size_t size = source.size();
@@ -111,6 +144,8 @@ void bind_dnn(nb::module_& module) {
         .def("schedule",
              [](const Net& self, const nb::list& arrays) { return ScheduleFile::of(self, inputs_of(arrays)); })
         .def("compile_count", &Net::compile_count)
+        .def("takes_images", &takes_images)
+        .def("fused", &fused)
         .def("run", &run)
         .def("profile", &profile);
 }

@@ -11,6 +11,6 @@ endif()
 
 # A static minihalide must fit inside a user's shared library too.
 add_library(plugin SHARED plugin.cpp)
-target_link_libraries(plugin PRIVATE minihalide::imgproc)
+target_link_libraries(plugin PRIVATE minihalide::dnn minihalide::imgproc)
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE plugin)

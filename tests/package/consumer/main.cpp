@@ -1,3 +1,4 @@
 bool blurs_a_row();
+bool runs_a_network();
 
-int main() { return blurs_a_row() ? 0 : 1; }
+int main() { return blurs_a_row() && runs_a_network() ? 0 : 1; }

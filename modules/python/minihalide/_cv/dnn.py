@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._layout import Layout
+from .._numpy.operands import constant
 from . import arguments as take
 from .arguments import Pair
 from .constants import CV_32F, INTER_LINEAR
@@ -30,6 +31,9 @@ def blobFromImage(
     extent = take.size(size)
     if image.dtype != "uint8" and extent != (0, 0):
         refuse_under_ipp("rounds the places")
+    if extent != (0, 0):
+        # A network's size seldom changes, and only with a constant one do its planes share the work of a pixel.
+        extent = tuple(constant(side, is_expected_to_stay=True) for side in take.pair(size, 0))
     numbers = take.number(scalefactor, 1), extent, take.colour(mean, image)
     planes = apply("blobFromImage", image, *numbers, take.flag(swapRB), take.flag(crop), take.whole(ddepth))
     (rows, columns), count = planes.shape, take.channels(image)
