@@ -1,4 +1,4 @@
-// Halide's directives for GPUs and Hexagon. They shape CPU loops: blocks are parallel, and threads are serial.
+// Halide's directives for GPUs and Hexagon. On a CPU, blocks are parallel loops and threads are serial ones.
 #pragma once
 
 #include "minihalide/stage_base.hpp"

@@ -9,6 +9,8 @@ namespace mh::runtime {
 enum class Backend : uint8_t {
     Oracle,       // the definitions evaluated on demand, ignoring every schedule
     Interpreter,  // the scheduled loop nest, interpreted
+    Neon,         // AArch64
+    Sse4,         // x86-64 with SSE4.1
     Avx2,         // with FMA, BMI1, BMI2, LZCNT, POPCNT and F16C
     Avx512,       // those, and F, BW, DQ and VL
     OpenCl,       // a device, with the best of the above for what must run on the host
@@ -19,6 +21,7 @@ enum Feature : uint32_t {
     kVbmi = 1U << 0,
     kVnni = 1U << 1,
     kOnlyAsScheduled = 1U << 2,  // as in Halide, a pipeline with no GPU directives runs on the host
+    kDotProduct = 1U << 3,
     kFewRegisters = 1U << 8,     // allocate as few registers as an instruction can need
     kNoOptionalRules = 1U << 9,  // no narrowing, idioms or vectorizing beyond the schedule
     kPoisonScratch = 1U << 10,   // scratch memory is filled with garbage and ends at a guard page; stores may stream
