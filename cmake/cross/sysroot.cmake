@@ -1,0 +1,12 @@
+# Looks for libraries only in the folder of the cache that ./dev fills for a platform.
+macro(minihalide_use_sysroot platform)
+    if("$ENV{XDG_CACHE_HOME}" STREQUAL "")
+        set(CMAKE_FIND_ROOT_PATH $ENV{HOME}/.cache/minihalide/sysroot-${platform})
+    else()
+        set(CMAKE_FIND_ROOT_PATH $ENV{XDG_CACHE_HOME}/minihalide/sysroot-${platform})
+    endif()
+    set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+    set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+    set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+    set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+endmacro()
