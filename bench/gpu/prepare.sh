@@ -33,12 +33,17 @@ compile_halide_for_gpu() {
     done
 }
 
-# pack_for_gpu FOLDER: all that the program needs but the C library and OpenCL, which belong to the other machine.
+# pack_program PROGRAM FOLDER: with all its libraries but the C library and OpenCL, which belong to the other machine.
+pack_program() {
+    mkdir -p "$2/lib"
+    strip -o "$2/${1##*/}" "$1"
+    ldd "$1" | awk '/=>/ && $1 !~ /^lib(c|m|OpenCL)\.so/ { print $3 }' | xargs cp -t "$2/lib"
+}
+
+# pack_for_gpu FOLDER
 pack_for_gpu() {
-    local program=$out/bench/gpu/bench_gpu
-    mkdir -p "$1/lib" "$1/halide"
-    strip -o "$1/bench_gpu" "$program"
-    ldd "$program" | awk '/=>/ && $1 !~ /^lib(c|m|OpenCL)\.so/ { print $3 }' | xargs cp -t "$1/lib"
+    pack_program "$out/bench/gpu/bench_gpu" "$1"
+    mkdir -p "$1/halide"
     find "$halide_code" \( -name '*.so' -o -name '*.failed' \) -exec cp -t "$1/halide" {} +
     cp "$root/bench/gpu/run.sh" "$1"
     echo "Copy $1 to the other machine, and there run: bash $1/run.sh"

@@ -122,11 +122,14 @@ def pool(net, x):
     operator = net.pick(["MaxPool", "MaxPool", "AveragePool", "AveragePool", "LpPool"])
     attributes = window(net, x, dilate=False)
     # onnxruntime gives an element where a window is larger than its padded input.
-    pads = np.reshape(attributes.get("pads", [0] * 2 * (net.rank(x) - 2)), (2, -1)).sum(0)
-    require(all(pads + net.shape(x)[2:] >= attributes["kernel_shape"]))
+    before, after = np.reshape(attributes.get("pads", [0] * 2 * (net.rank(x) - 2)), (2, -1))
+    room = before + net.shape(x)[2:] + after - attributes["kernel_shape"]
+    require(all(room >= 0))
     if operator == "AveragePool":
         attributes["count_include_pad"] = net.between(0, 1)
     if "auto_pad" not in attributes and net.chance(0.3):
+        # Until opset 22, onnxruntime infers a window that starts past the input, and then does not compute it.
+        require(net.opset >= 22 or all(-room % attributes["strides"] + after < attributes["kernel_shape"]))
         attributes["ceil_mode"] = 1
     return net.op(operator, x, **attributes)
 

@@ -120,7 +120,7 @@ class RandomGraph(Builder):
                 self.results.append(self.pick(steps)(self, x))
                 unused.pop(x, None)
                 unused[self.results[-1]] = None
-            if len(self.results) == wanted:
+            if len(self.results) >= wanted:
                 break
         return list(unused)
 
