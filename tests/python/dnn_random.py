@@ -77,7 +77,8 @@ class RandomGraph(Builder):
     def image(self, axes):
         """A new input, with a batch, channels and so many more axes."""
         sides = [self.pick(SIDES if axes < 3 else SIDES[:8]) for _ in range(axes)]
-        return self.feed(self.floats([self.pick([1, 1, 1, 2, 3]), self.pick(CHANNELS), *sides]))
+        shape = [self.pick([1, 1, 1, 2, 3]), self.pick(CHANNELS), *sides]
+        return self.feed(self.floats(shape)) if np.prod(shape) <= MOST_ELEMENTS else self.image(axes)
 
     def like(self, x):
         """An earlier result of x's shape, or a new value that broadcasts to it."""
