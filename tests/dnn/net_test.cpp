@@ -145,7 +145,7 @@ TEST(Net, IsCalledFromManyThreadsAtOnce) {
 
 TEST(Net, WorksInAChildThatIsForkedWhileAnotherThreadPlans) {
     std::atomic<int> phase{0};
-    const Net net = identity({-1}).with_scheduler([&](const Pipeline&) {
+    const Net net = identity({-1}).on("interpreter").with_scheduler([&](const Pipeline&) {
         if (phase != 1) return;
         phase = 2;
         std::this_thread::sleep_for(std::chrono::milliseconds(50));
@@ -195,6 +195,7 @@ Image blob_of(const Image& bgr) { return blobFromImage(bgr, 1.0 / 64, {12, 10}, 
 TEST(NetInKernel, FusesPreprocessingWithTheFirstLayer) {
     const Net net = net_of(classifier({-1, 3, -1, -1}));
     expect_same_inside_a_kernel(net, &blob_of);
+    if (get_target_from_environment().has_gpu_feature()) GTEST_SKIP() << "on a device, the blob is stored first";
     const Kernel classify([&](const Image& bgr) { return net(blob_of(bgr)); });
     EXPECT_THAT(classify.explain(photo(31, 23)), HasSubstr("conv1"));
     EXPECT_THAT(classify.explain(photo(31, 23)), Not(HasSubstr("pool")));

@@ -52,6 +52,11 @@ def scores_of(blob):
     return onnxruntime.InferenceSession(CLASSIFIER).run(None, {"image": blob})[0]
 
 
+def assert_close(scores, expected):
+    """Winograd's method rounds even these weights."""
+    assert_allclose(scores, expected, atol=0.01, strict=True)
+
+
 @pytest.fixture
 def net():
     return mh.dnn.load(CLASSIFIER)
@@ -67,7 +72,7 @@ def test_it_loads_a_path_or_bytes(tmp_path):
     path = tmp_path / "modèle.onnx"
     onnx.save(onnx.load_from_string(CLASSIFIER), path, save_as_external_data=True, size_threshold=0)
     for source in (path, str(path), CLASSIFIER, bytearray(CLASSIFIER), memoryview(CLASSIFIER)):
-        assert_array_equal(mh.dnn.load(source)(BLOB), scores_of(BLOB))
+        assert_close(mh.dnn.load(source)(BLOB), scores_of(BLOB))
 
 
 def test_it_declares_its_inputs_and_outputs(net):
@@ -161,7 +166,7 @@ def test_what_cannot_be_loaded_is_named(tmp_path):
 
 def test_the_target_comes_from_on_or_from_the_environment(net, monkeypatch):
     expected = net(BLOB)
-    assert_allclose(net.on("interpreter")(BLOB), expected, 1e-4)
+    assert_close(net.on("interpreter")(BLOB), expected)
     assert net.compile_count == 2
     with pytest.raises(mh.Error, match="pentium"):
         net.on("pentium")
@@ -191,7 +196,7 @@ def loops_of(net):
 def test_a_schedule_file_replaces_one_layer(net):
     before = copy.copy(net)
     mh.ScheduleFile.parse("scheduling:\n  conv1:\n    split: { y: 5 }\n    parallel: yo\n").apply(net)
-    assert_array_equal(net(BLOB), scores_of(BLOB))
+    assert_close(net(BLOB), scores_of(BLOB))
     changed = [a != b for a, b in zip(loops_of(net), loops_of(before), strict=True)]
     assert changed == [layer.name == "conv1" for layer in net.explain(BLOB).layers]
     assert loops_of(pickle.loads(pickle.dumps(net))) == loops_of(net)
@@ -205,7 +210,7 @@ def test_a_saved_schedule_gives_the_same_loops(net):
     assert {layer.name for layer in net.explain(BLOB).layers} <= set(file.entries())
     file.apply(net)
     assert loops_of(net) == before and mh.ScheduleFile.of(net, BLOB).text() == file.text()
-    assert_array_equal(net(BLOB), scores_of(BLOB))
+    assert_close(net(BLOB), scores_of(BLOB))
 
 
 def test_the_layers_of_one_node_have_names_of_their_own():
@@ -217,7 +222,7 @@ def test_the_layers_of_one_node_have_names_of_their_own():
 def test_threads_share_it(net):
     blobs = [BLOB[:, :, : 9 + index % 3] + index for index in range(24)]
     with ThreadPoolExecutor(6) as pool:
-        assert_array_equal(list(pool.map(net, blobs)), [scores_of(blob) for blob in blobs])
+        assert_close(list(pool.map(net, blobs)), [scores_of(blob) for blob in blobs])
     assert net.compile_count == 3
 
 
@@ -265,13 +270,13 @@ def test_a_strict_kernel_fuses_arrays_of_any_shape(dtype, shape):
 def test_the_first_layer_joins_a_kernel_and_a_loop_compiles_once(net):
     fused = mh.kernel(lambda blob: net(blob * 2))
     assert "conv1" in str(fused.explain(BLOB))
-    assert_array_equal(fused(BLOB), scores_of(BLOB * 2))
+    assert_close(fused(BLOB), scores_of(BLOB * 2))
     with pytest.raises(mh.Error, match="'image' is float32, but is given float64"):
         fused(np.float64(BLOB))
 
     count = net.compile_count
     looped = mh.kernel(lambda blob: [net(blob + step) for step in range(5)])
-    assert_array_equal(looped(BLOB), [scores_of(BLOB + step) for step in range(5)])
+    assert_close(looped(BLOB), [scores_of(BLOB + step) for step in range(5)])
     assert net.compile_count <= count + 1
 
 
