@@ -12,10 +12,15 @@ using ir::Expr;
 namespace {
 
 // Whether computing a point twice cannot be told from computing it once.
-bool is_repeatable(const ir::Function& function, int stage, const bounds::Footprint& footprint) {
-    const auto is_own = [&](const bounds::Access& access) { return access.buffer == function.first_buffer; };
-    return stage == 0 && !footprint.has_callbacks && !function.source.stages[0].external &&
-           std::none_of(footprint.accesses.begin(), footprint.accesses.end(), is_own);
+bool is_repeatable(const Context& context, int f) {
+    const ir::Function& function = context.pipeline.functions[f];
+    const FunctionPlan& plan = context.plan.functions[f];
+    const bounds::Footprint& footprint = plan.stages[0].footprint;
+    const auto is_own = [&](const bounds::Access& access) { return context.pipeline.owners[access.buffer] == f; };
+    const auto repeats = [&](int follower) { return is_repeatable(context, follower); };
+    return !footprint.has_callbacks && !function.source.stages[0].external &&
+           std::none_of(footprint.accesses.begin(), footprint.accesses.end(), is_own) &&
+           std::all_of(plan.followers.begin(), plan.followers.end(), repeats);
 }
 
 }  // namespace
@@ -33,7 +38,7 @@ StageBuilder::StageBuilder(Context& context, int function, int stage, const ir::
                  ? std::max(context.layouts[function_.first_buffer].row, 0)
                  : -1,
              context.pipeline.is_on_device,
-             context.optional_rules && !context.in_place && is_repeatable(function_, stage, plan_.footprint)),
+             context.optional_rules && !context.in_place && stage == 0 && is_repeatable(context, function)),
       level_(std::move(level)) {
     for (const bounds::Access& access : plan_.footprint.accesses) {
         if (access.buffer == function_.first_buffer) self_reads_ = access.calls;

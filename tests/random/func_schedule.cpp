@@ -187,8 +187,10 @@ private:
     void vary_root(int index) {
         const Choices::Scope scope(choices_, 'R');
         FunctionModel& function = functions_[index];
-        if (function.dimensions > 0 && choices_.percent(20)) {
-            const int d = choices_.below(function.dimensions);
+        // A function of one size has tiles and storage of its own.
+        const bool is_fixed = choices_.percent(15);
+        for (int d = 0; d < function.dimensions; ++d) {
+            if (!is_fixed && !choices_.percent(10)) continue;
             const Interval range = regions_.at(index)[d];
             function.func.bound(function.func.args()[d], static_cast<int>(range.min), range.extent());
             note(function,
