@@ -99,6 +99,8 @@ Expr load(const Tensor& tensor, const Index& index, Layer& layer) {
 Expr define(const TensorNode& node, Layer& layer, const Index& index) {
     Planner& planner = Planner::current();
     const auto outer = std::pair(std::exchange(planner.node, node.source), std::exchange(planner.recipe, node.recipe));
+    // What it makes must not take the recipes of what its operator made next.
+    planner.note("defined");
     Expr value = node.define(layer, index);
     std::tie(planner.node, planner.recipe) = outer;
     return value;

@@ -9,6 +9,7 @@ namespace mh::dnn {
 namespace {
 
 constexpr int64_t kCacheLine = 64;
+constexpr int kDeepestRepeated = 4;
 
 // Rows start on cache lines where that wastes little, and do not all fall into the same few sets of the cache.
 int64_t row_pitch(int64_t extent, Type type) {
@@ -130,10 +131,13 @@ void store_into(const Tensor& tensor, const View& place) {
 }
 
 void share(const Tensor& tensor) {
-    if (tensor.is_constant()) return;
     const auto& quantization = tensor.node().quantization;
+    // Each reader of a constant computes it anew, which would double at every level of a deep formula.
+    if (tensor.is_constant() && (quantization || tensor.node().depth <= kDeepestRepeated)) return;
     if (!quantization) return void(stored(tensor));
-    share(quantization->integers);
+    for (const Tensor& part : {quantization->integers, quantization->scale, quantization->zero}) {
+        if (part.defined()) share(part);
+    }
     tensor.node().anchor = nullptr;
 }
 

@@ -234,8 +234,10 @@ Tensor convolve_quantized(const Convolution& given) {
     const Quantization *input = bytes_of(given.input, -1), *weights = bytes_of(given.weights, 0);
     if (!input || !weights || (given.bias.defined() && given.bias.type() != Float(32))) return {};
     const int rank = given.input.rank();
+    // Another plan may see only floats here, and pack those in the same shape.
+    const std::string key = given.key.empty() ? "" : given.key + " as integers";
     const Tensor sums = convolve(
-        {input->integers, weights->integers, {}, input->zero, weights->zero, given.groups, given.windows, given.key});
+        {input->integers, weights->integers, {}, input->zero, weights->zero, given.groups, given.windows, key});
     const Tensor scale = pointwise(Float(32), {input->scale, along(weights->scale, 1, rank)},
                                    [](const Values& x) { return x[0] * x[1]; });
     const Tensor bias = given.bias.defined() ? along(given.bias, 1, rank) : constant(Float(32), {}, {0});
