@@ -33,11 +33,13 @@ def model_file(name: str) -> Path:
 
 def pack(name: str, folder: Path) -> None:
     """NAME.tar.gz: the model with weights that repeat, an input, and onnxruntime's scores for it."""
-    model = networks.seeded(name)
+    shape = networks.usual_shape(name)
+    # OpenCV 4.6 reads no newer Clip.
+    model = networks.ARCHITECTURES[name](networks.Builder(opset=10 if name in FLOAT else 17), shape)
     for weight in model.graph.initializer:
         values = numpy_helper.to_array(weight)
         weight.raw_data = np.resize(values.ravel()[:PERIOD], values.shape).tobytes()
-    image = networks.noise(networks.usual_shape(name))
+    image = networks.noise(shape)
     with tempfile.TemporaryDirectory() as scratch, tarfile.open(folder / f"{name}.tar.gz", "w:gz") as archive:
         path = Path(scratch, f"{name}.onnx")
         onnx.save(model, path)

@@ -64,6 +64,8 @@ class Builder:
     def activate(self, x: str, activation: str | None) -> str:
         if activation == "relu":
             return self.op("Relu", x)
+        if activation == "relu6" and self.opset < 11:
+            return self.op("Clip", x, min=0.0, max=6.0)
         if activation == "relu6":
             return self.op("Clip", x, self.scalar(0), self.scalar(6))
         if activation == "silu":
