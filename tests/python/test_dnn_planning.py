@@ -241,12 +241,12 @@ def test_thousands_of_nodes_in_a_row(kind):
         "diamonds": lambda x: g.Max(x, g.Neg(x)),
         "products": lambda x: g.MatMul(x, turn),
         "quantized": lambda x: quantized(g, g.Neg(x)),
-        "constant": lambda x: g.Max(g.Gather(x, [1, 0, 3, 2]), g.Gather(x, [2, 3, 0, 1], axis=1)),
+        "constant": lambda x: g.Max(g.Pad(x, [1, 0, 0, 0]), g.Pad(x, [0, 0, 1, 0])),
     }[kind]
     x = g.name(numbers(4, 4)) if kind == "constant" else "x"
     while len(g.nodes) < (300 if kind == "constant" else 5000):
         x = step(x)
-    agree(g, [g.Add(x, "x")], x=numbers(4, 4, seed=1))
+    agree(g, [g.Add(x, "x")], x=numbers(1 if kind == "constant" else 4, 4, seed=1))
 
 
 def test_a_sum_of_many_inputs():
@@ -259,8 +259,23 @@ def test_empty_tensors():
     nothing = g.Slice("x", [0], [0], [1])
     outputs = [g.Concat(nothing, g.Relu("x"), g.Relu(nothing), axis=1), g.Conv(g.Slice("x", [0], [0], [0]), W), nothing]
     outputs += [g.MatMul(g.Slice("x", [0], [0], [3]), numbers(0, 5)), g.MatMul("x", numbers(9, 0))]
-    net = agree(g, outputs, x=X)
-    assert [result.shape[0] for result in net(X[:0])] == [0] * 5
+    outputs += [g.Conv(nothing, numbers(4, 0, 3, 3), numbers(4))]
+    model = g.model(outputs, x=X)
+    net = mh.dnn.load(model)
+    *results, only_bias = net(X)
+    compare(tuple(results), expected_of(model, {"x": X})[:-1])
+    np.testing.assert_array_equal(only_bias, np.broadcast_to(numbers(4)[:, None, None], (1, 4, 7, 7)), strict=True)
+    assert [result.shape[0] for result in net(X[:0])] == [0] * 6
+
+
+@pytest.mark.parametrize("dtype", ["i4", "u4", "i8", "u8"])
+def test_products_of_wide_integers_are_exact(dtype):
+    g = Graph()
+    x, w, c = (integers(dtype, *shape, seed=i) for i, shape in enumerate([(7, 5), (5, 19), (19,)]))
+    outputs = [g.MatMul("x", w), g.Gemm("x", w, c), g.Gemm("small", w % 9, c % 9, alpha=2.0)]
+    results = mh.dnn.load(g.model(outputs, x=x, small=x))(x, x % 9)
+    for result, wanted in zip(results, [x @ w, x @ w + c, 2 * (x % 9) @ (w % 9) + c % 9], strict=True):
+        np.testing.assert_array_equal(result, wanted, strict=True)
 
 
 @pytest.mark.parametrize("attributes", [{"pads": [20000] * 4}, {"pads": [2**30 - 1] * 4, "strides": [2**30 - 1] * 2}])

@@ -59,9 +59,10 @@ Expr padded(const Formula& input, const Shape& shape, const Index& index, const 
 
 Tensor convolve(Convolution convolution) {
     if (convolution.input.size() == 0 || convolution.weights.size() == 0) {
-        if (size_of(convolution.shape()) > 0) fail("its input or its weights are empty");
-        return constant(
-            {convolution.input.type().is_float() ? convolution.input.type() : Int(32), convolution.shape(), nullptr});
+        const Type type = convolution.input.type().is_float() ? convolution.input.type() : Int(32);
+        const Tensor bias = convolution.bias;
+        return formula(type, convolution.shape(), channels_last(convolution.input.rank()), {bias},
+                       [=](const Index& index) { return bias.defined() ? bias({index[1]}) : make_zero(type); });
     }
     convolution.nests_input = is_worth_nesting(convolution);
     if (!convolution.nests_input && pending_anchor(convolution.input)) stored(convolution.input);

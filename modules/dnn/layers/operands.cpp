@@ -49,8 +49,8 @@ Tensor centered(const Tensor& integers, const Tensor& zero, Type type) {
 
 Operands::Operands(const Tensor& given, const Tensor& given_zero, const Tensor& given_weights,
                    const Tensor& weight_zero, bool may_keep_zero)
-    : input(given), weights(given_weights), type(given.type().is_float() ? given.type() : Int(32)) {
-    if (type.is_float()) return;
+    : input(given), weights(given_weights), type(given.type().bits() > 8 ? given.type() : Int(32)) {
+    if (type == given.type()) return;
     const bool has_one_zero = !given_zero.defined() || (given_zero.is_constant() && given_zero.size() == 1);
     if (machine().has_byte_products && !machine().is_device && has_one_zero && may_keep_zero && weights.is_constant() &&
         is_always(weight_zero, weights.type().is_int() ? 0 : 128)) {

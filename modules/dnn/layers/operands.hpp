@@ -11,8 +11,8 @@ bool is_same_number(const Tensor& a, const Tensor& b);
 /// `integers - zero`, exactly, in a wider type. An undefined zero is 0.
 Tensor centered(const Tensor& integers, const Tensor& zero, Type type);
 
-/// Floats stay as they are. Integers become unsigned and signed bytes, four of whose products are one instruction; or,
-/// where the machine or the zero points do not allow that, centered int16 on both sides, which go in pairs.
+/// Wide numbers stay as they are. Bytes become unsigned and signed bytes, four of whose products are one instruction;
+/// or, where the machine or the zero points do not allow that, centered int16 on both sides, which go in pairs.
 struct Operands {
     /// The zeros broadcast to their tensors, and are undefined for floats.
     Operands(const Tensor& input, const Tensor& zero, const Tensor& weights, const Tensor& weight_zero,

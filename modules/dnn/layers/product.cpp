@@ -66,7 +66,7 @@ Tensor multiply(Tensor a, Tensor b, const std::string& key, const Tensor& a_zero
     shape.insert(shape.end(), {a.extent(-2), b.extent(-1)});
     if (!is_row) result.push_back(a.extent(-2));
     if (!is_column) result.push_back(b.extent(-1));
-    const Type type = a.type().is_float() ? a.type() : Int(32);
+    const Type type = a.type().bits() > 8 ? a.type() : Int(32);
     if (a.size() == 0 || b.size() == 0)
         return formula(type, result, {}, {}, [type](const Index&) { return make_zero(type); });
     return reshaped(multiply_matrices({a, a_zero, b, b_zero, b.rank() == 2}, shape, key), result);

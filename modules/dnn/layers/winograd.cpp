@@ -169,7 +169,7 @@ int winograd_tile(const Convolution& convolution) {
                      reads = 4 * points * depth * channels / kBytesPerCycle;
         const double cycles = std::max(products, reads) +
                               kCyclesPerPoint * points * tiles * (pieces(channels, lanes) + pieces(depth, lanes));
-        if (cycles < least && points * depth * channels < kMostElements / 2)
+        if (cycles < least && 2 * points * depth * channels < kMostElements)
             std::tie(least, best) = std::pair(cycles, size);
     }
     return best;

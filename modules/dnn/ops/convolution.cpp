@@ -17,7 +17,7 @@ Tensor converted(const Tensor& tensor, Type type) {
     return pointwise(type, {tensor}, [type](const Values& x) { return cast(type, x[0]); });
 }
 
-// Floats of 16 bits are summed in 32, and integers in doubles.
+// Floats of 16 bits are summed in 32, and any integers in doubles.
 Type working_type(const Operation& operation) {
     const Type type = operation[0].type();
     for (const Tensor& input : operation.inputs) {
@@ -125,7 +125,8 @@ Tensor product(const Operation& operation, bool turns_a, bool turns_b) {
     const std::string key = key_of(operation, {1});
     if (const Tensor result = multiply_quantized(operation[0], operation[1], turns_a, turns_b, key); result.defined())
         return result;
-    const Type type = working_type(operation);
+    // Wide integers are summed as they are, which is exact, and wraps.
+    const Type own = operation[0].type(), usual = working_type(operation), type = own.bits() >= 32 ? own : usual;
     const auto side = [&](int i, bool turns) {
         if (!turns || operation[i].rank() < 2) return converted(operation[i], type);
         std::vector<int> axes = row_major(operation[i].rank());
@@ -146,7 +147,11 @@ Tensors gemm(const Operation& operation) {
         fail("its third input, of ", terms.back().shape(), ", is larger than the product");
     const Type type = operation[0].type();
     return {pointwise(type, terms, [=](const Values& x) {
-        return cast(type, x.size() == 1 ? x[0] * alpha : x[0] * alpha + cast(x[0].type(), x[1]) * beta);
+        const auto times = [&](const Expr& term, float factor) {
+            const Expr wide = cast(x[0].type(), term);
+            return factor == 1 ? wide : (wide.type().is_float() ? wide : cast<double>(wide)) * factor;
+        };
+        return cast(type, x.size() == 1 ? times(x[0], alpha) : times(x[0], alpha) + times(x[1], beta));
     })};
 }
 

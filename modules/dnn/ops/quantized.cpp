@@ -246,7 +246,7 @@ Tensor convolve_quantized(const Convolution& given) {
 
 Tensor multiply_quantized(const Tensor& a, const Tensor& b, bool turns_a, bool turns_b, const std::string& key) {
     const Quantization *left = bytes_of(a, -1), *right = bytes_of(b, b.rank() < 2 ? -1 : turns_b ? 0 : b.rank() - 1);
-    if (!left || !right) return {};
+    if (!left || !right || (turns_a && a.rank() != 2)) return {};
     const auto turned = [](const Tensor& matrix, bool turns) { return turns ? transposed(matrix, {1, 0}) : matrix; };
     const Tensor sums = multiply(turned(left->integers, turns_a), turned(right->integers, turns_b), key, left->zero,
                                  along(right->zero, 0, 1));
