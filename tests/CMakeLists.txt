@@ -28,6 +28,11 @@ function(minihalide_add_test name)
         # The shared core hides its internals.
         target_link_libraries(${name}_test PRIVATE $<TARGET_OBJECTS:minihalide_core>)
     endif()
+    if(WIN32 AND CMAKE_CROSSCOMPILING)
+        # Wine is slow to start a program.
+        add_test(NAME ${name} COMMAND ${name}_test --gtest_brief)
+        return()
+    endif()
     gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 

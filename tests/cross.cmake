@@ -1,8 +1,20 @@
 # The tests of a build for another platform: those that need no tool of the host's, and no library but OpenCV.
-foreach(folder api cases control driver image ops random runtime schedule)
+set(folders control ops platform random)
+if(NOT WIN32)
+    # These use POSIX.
+    list(APPEND folders api cases driver image runtime schedule)
+endif()
+foreach(folder IN LISTS folders)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    if(WIN32)
+        list(FILTER sources EXCLUDE REGEX "/shrink_test\\.cpp$")
+    endif()
     minihalide_add_test(${folder} ${sources})
 endforeach()
+if(NOT WIN32)
+    target_link_libraries(image_test PRIVATE minihalide::imgproc)
+endif()
+add_subdirectory(platform_modules)
 
 if(OpenCV_FOUND)
     file(GLOB sources CONFIGURE_DEPENDS opencv/*.cpp)

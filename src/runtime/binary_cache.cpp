@@ -1,6 +1,20 @@
 // An entry is a checksum of the rest, the key, a zero and the binary. Drivers do not check binaries, but run them.
 #include "runtime/binary_cache.hpp"
 
+#if defined(_WIN32)
+
+// The checks that only the user could have written an entry are those of POSIX, so Windows has no cache.
+namespace mh::runtime {
+
+CachedBinary::CachedBinary(const std::string& /*key*/) : folder_(-1) {}
+CachedBinary::~CachedBinary() = default;
+std::string CachedBinary::load() const { return {}; }
+void CachedBinary::store(const std::string& /*binary*/) const {}
+
+}  // namespace mh::runtime
+
+#else
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -111,3 +125,5 @@ void CachedBinary::store(const std::string& binary) const {
 }
 
 }  // namespace mh::runtime
+
+#endif

@@ -4,21 +4,18 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 
 #include "runtime/pages.hpp"
 #include "support/error.hpp"
 
 namespace mh::runtime {
 
-CodePages::CodePages(const void* code, size_t bytes) : start_(map_pages(bytes)), bytes_(bytes) {
-    if (!start_) fail({}, "out of memory for ", bytes, " bytes of generated code.");
-    std::memcpy(start_, code, bytes);
-    if (!protect_pages(start_, bytes, Access::ReadExecute)) {
-        unmap_pages(start_, bytes);
+CodePages::CodePages(const void* code, size_t bytes) : bytes_(bytes) {
+    bool is_refused = false;
+    start_ = map_code(code, bytes, is_refused);
+    if (is_refused)
         fail({}, "this system refuses to run generated code. Allow executable memory, or set MH_TARGET=interpreter.");
-    }
-    __builtin___clear_cache(static_cast<char*>(start_), static_cast<char*>(start_) + bytes);
+    if (!start_) fail({}, "out of memory for ", bytes, " bytes of generated code.");
 }
 
 CodePages::~CodePages() { unmap_pages(start_, bytes_); }

@@ -1,16 +1,16 @@
 #include "runtime/fork_safe_lock.hpp"
 
-#include <pthread.h>
-
 #include <chrono>
 #include <thread>
+
+#include "runtime/system.hpp"
 
 namespace mh::runtime {
 namespace {
 
 // A lock holds its owner's generation, so a child can tell that the owner is gone.
 std::atomic<int> generation{1};
-[[maybe_unused]] const int registration = pthread_atfork(nullptr, nullptr, [] { ++generation; });
+[[maybe_unused]] const bool is_registered = (after_fork([] { ++generation; }), true);
 
 }  // namespace
 

@@ -1,10 +1,8 @@
 #include "runtime/opencl_api.hpp"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <cstdlib>
 
+#include "runtime/system.hpp"
 #include "support/error.hpp"
 
 namespace mh::runtime::cl {
@@ -12,12 +10,14 @@ namespace {
 
 #if defined(__APPLE__)
 constexpr const char* kLibrary = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
+#elif defined(_WIN32)
+constexpr const char* kLibrary = "OpenCL.dll";
 #else
 constexpr const char* kLibrary = "libOpenCL.so.1";
 #endif
 
 // The process that loaded it, until that exits.
-pid_t owner = 0;
+int owner = 0;
 
 const char* library_name() {
     const char* chosen = std::getenv("MH_OPENCL_LIBRARY");
@@ -34,12 +34,12 @@ const Api* load() {
         Api api;
         void* addresses[sizeof(Api) / sizeof(void*)];
     } table;
-    void* library = dlopen(library_name(), RTLD_NOW | RTLD_LOCAL);
+    void* library = open_library(library_name());
     void** address = table.addresses;
     for (const char* name : kNames) {
-        if (!library || !(*address++ = dlsym(library, name))) return nullptr;
+        if (!library || !(*address++ = find_function(library, name))) return nullptr;
     }
-    owner = getpid();
+    owner = process_id();
     // This loads the drivers, so that our handler runs before theirs.
     uint32_t platforms = 0;
     table.api.GetPlatformIDs(0, nullptr, &platforms);
@@ -63,7 +63,7 @@ const Api& api() {
     return *find_api();
 }
 
-bool is_usable() { return owner == getpid(); }
+bool is_usable() { return owner == process_id(); }
 
 void check(Code code, const char* action) {
     if (code == 0) return;

@@ -51,8 +51,7 @@ struct GuardedLayout {
 };
 
 char* new_storage(int size_class, bool guarded) {
-    if (!guarded)
-        return static_cast<char*>(std::aligned_alloc(kAlignment, capacity_of(size_class) + 2 * kScratchSlack));
+    if (!guarded) return static_cast<char*>(allocate_aligned(kAlignment, capacity_of(size_class) + 2 * kScratchSlack));
     const GuardedLayout layout(size_class);
     auto* storage = static_cast<char*>(map_pages(layout.total));
     if (!storage) return nullptr;
@@ -69,7 +68,7 @@ void delete_storage(const ScratchBlock* block) {
     if (block->guarded) {
         unmap_pages(block->storage, GuardedLayout(block->size_class).total);
     } else {
-        std::free(block->storage);
+        free_aligned(block->storage);
     }
 }
 

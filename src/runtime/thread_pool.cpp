@@ -8,13 +8,13 @@
 #include <cfenv>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <memory>
 #include <mutex>
 #include <thread>
 
 #include "minihalide/threads.hpp"
 #include "runtime/scratch.hpp"
+#include "runtime/system.hpp"
 
 namespace mh::runtime {
 namespace {
@@ -33,6 +33,8 @@ bool spin_until(Clock::time_point deadline, Condition done) {
             if (done()) return true;
 #if defined(__x86_64__)
             __builtin_ia32_pause();
+#elif defined(__aarch64__)
+            __asm__ volatile("yield");
 #endif
         }
     } while (Clock::now() < deadline);
@@ -189,19 +191,15 @@ private:
     [[gnu::cold]] bool start_worker(int number) {
         const std::lock_guard lock(mutex_);
         if (number < started_) return true;
-        // A worker inherits this mask, which leaves the application's signals to the application's threads.
-        sigset_t blocked, previous;
-        sigfillset(&blocked);
-        for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGPROF}) sigdelset(&blocked, fault);
-        pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-        try {
-            workers_[number] = std::make_unique<Worker>();
-            std::thread([this, number] { serve(number); }).detach();
-            ++started_;
-        } catch (const std::exception&) {
-            workers_[number] = nullptr;
-        }
-        pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+        without_signals([this, number] {
+            try {
+                workers_[number] = std::make_unique<Worker>();
+                std::thread([this, number] { serve(number); }).detach();
+                ++started_;
+            } catch (const std::exception&) {
+                workers_[number] = nullptr;
+            }
+        });
         return number < started_;
     }
 
@@ -233,7 +231,7 @@ Pool* shared_pool() {
     if (pool) return pool;
     // A forked child has none of the workers, and may find the lock held, so it starts a pool of its own.
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, [] { pthread_atfork(nullptr, nullptr, [] { current_pool = nullptr; }); });
+    pthread_once(&once, [] { after_fork([] { current_pool = nullptr; }); });
     try {
         auto fresh = std::make_unique<Pool>();
         return current_pool.compare_exchange_strong(pool, fresh.get()) ? fresh.release() : pool;

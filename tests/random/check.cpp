@@ -1,6 +1,8 @@
+#if !defined(_WIN32)
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <csignal>
 #include <cstdio>
@@ -21,6 +23,7 @@ std::string difference_between(const std::vector<GuardedArray>& actual, const st
     return "";
 }
 
+#if !defined(_WIN32)
 /// Sends each target's name on a line as it starts, and then, after a tab, the message of a failure.
 [[noreturn]] void run_child(int pipe, const Trial& trial, const std::vector<std::string>& targets, int seconds) {
     const rlimit no_core = {0, 0};
@@ -32,6 +35,7 @@ std::string difference_between(const std::vector<GuardedArray>& actual, const st
     if (failure) dprintf(pipe, "\t%s", failure->message.c_str());
     _exit(0);
 }
+#endif
 
 }  // namespace
 
@@ -59,6 +63,12 @@ std::optional<Failure> check(const Trial& trial, const std::vector<std::string>&
     return Failure{current, message};
 }
 
+#if defined(_WIN32)
+// With no fork, a crash or a hang is that of the whole program.
+std::optional<Failure> check_in_child(const Trial& trial, const std::vector<std::string>& targets, int /*seconds*/) {
+    return check(trial, targets, {});
+}
+#else
 std::optional<Failure> check_in_child(const Trial& trial, const std::vector<std::string>& targets, int seconds) {
     int ends[2];
     MH_ASSERT(pipe(ends) == 0);
@@ -83,5 +93,6 @@ std::optional<Failure> check_in_child(const Trial& trial, const std::vector<std:
     if (WTERMSIG(status) == SIGALRM) return Failure{target, "hang: it did not finish"};
     return Failure{target, concat("crash: ", strsignal(WTERMSIG(status)))};
 }
+#endif
 
 }  // namespace mh::test

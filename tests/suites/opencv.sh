@@ -6,26 +6,6 @@ opencv_source=$opencv_home/source
 opencv_build=$opencv_home/build
 prefix=$opencv_home/minihalide
 
-# Unpacks the upstream archive, without Debian's patches. It has lists of its own, so the system's stay as they are.
-fetch_opencv() {
-    [[ -d $opencv_source ]] && return
-    command -v apt-get >/dev/null || refuse "there is no apt here: unpack OpenCV 4.6 in $opencv_source"
-    echo "dev: fetching OpenCV's source into $opencv_home with apt-get"
-    local apt=$opencv_home/apt file
-    rm -rf "$apt"
-    mkdir -p "$apt"/{lists/partial,sources,unpacked}
-    for file in /etc/apt/sources.list /etc/apt/sources.list.d/{debian,ubuntu}.{list,sources}; do
-        [[ ! -f $file ]] || sed -E 's/^(Types: )?deb( |$)/\1deb-src\2/' "$file" >"$apt/sources/${file##*/}"
-    done
-    local options=(-qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$apt/sources"
-        -o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt" -o "APT::Sandbox::User=$(id -un)")
-    apt-get "${options[@]}" update
-    (cd "$apt" && apt-get "${options[@]}" source --download-only opencv)
-    tar -xf "$apt"/opencv_*.orig.tar.* -C "$apt/unpacked" --strip-components=1
-    mv "$apt/unpacked" "$opencv_source"
-    rm -rf "$apt"
-}
-
 # As shared libraries, which change without OpenCV being compiled again.
 install_minihalide() {
     cmake -S "$root" -B "$root/build/shared" --preset release --log-level=WARNING -DBUILD_SHARED_LIBS=ON \
@@ -117,7 +97,7 @@ parts=("${@:2}")
 for part in "${parts[@]}"; do
     [[ $part =~ ^(module|dnn|dnn-opencl|hal)$ ]] || refuse "the suite opencv has no part '$part'"
 done
-fetch_opencv
+debian_source opencv "$opencv_source"
 install_minihalide
 configure_opencv "$opencv_build" -DBUILD_LIST=core,imgproc,dnn,ts,minihalide \
     -DOPENCV_CMAKE_HOOKS_DIR="$root/tests/suites/opencv/hooks" \

@@ -15,26 +15,29 @@ class CrashNote {
 public:
     explicit CrashNote(const std::string& what) : text_("\nCrashed in " + what + "\n") {
         current_ = &text_;
-        struct sigaction action = {};
-        action.sa_handler = [](int signal) {
+        const auto report = [](int signal) {
             [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, current_->data(), current_->size());
+            std::signal(signal, SIG_DFL);
             std::raise(signal);
         };
-        action.sa_flags = SA_RESETHAND;
-        for (size_t i = 0; i < std::size(kSignals); ++i) sigaction(kSignals[i], &action, &previous_[i]);
+        for (size_t i = 0; i < std::size(kSignals); ++i) previous_[i] = std::signal(kSignals[i], report);
     }
     ~CrashNote() {
-        for (size_t i = 0; i < std::size(kSignals); ++i) sigaction(kSignals[i], &previous_[i], nullptr);
+        for (size_t i = 0; i < std::size(kSignals); ++i) std::signal(kSignals[i], previous_[i]);
         current_ = nullptr;
     }
     CrashNote(const CrashNote&) = delete;
     CrashNote& operator=(const CrashNote&) = delete;
 
 private:
+#if defined(SIGBUS)
     static constexpr int kSignals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+#else
+    static constexpr int kSignals[] = {SIGSEGV, SIGILL, SIGFPE, SIGABRT};
+#endif
     static inline const std::string* current_ = nullptr;
     std::string text_;
-    struct sigaction previous_[std::size(kSignals)] = {};
+    void (*previous_[std::size(kSignals)])(int) = {};
 };
 
 testing::AssertionResult each_gives(const std::vector<std::string>& names, const GuardedArray& expected,

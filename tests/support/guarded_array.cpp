@@ -1,15 +1,15 @@
 #include "support/guarded_array.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstring>
 #include <new>
 
+#include "runtime/pages.hpp"
 #include "support/error.hpp"
 
 namespace mh::test {
 namespace {
+
+using runtime::Access, runtime::map_pages, runtime::page_size, runtime::unmap_pages;
 
 constexpr unsigned char kCanary = 0xA5;
 /// Far enough that a row too many still lands in it.
@@ -41,17 +41,18 @@ std::string show(const Shape& shape) {
 }
 
 struct GuardedArray::Memory {
-    explicit Memory(size_t used) : bytes(round_up(static_cast<int64_t>(used), sysconf(_SC_PAGESIZE))) {
-        void* mapping = mmap(nullptr, bytes + 2 * kGuardBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (mapping == MAP_FAILED) throw std::bad_alloc();
-        pages = static_cast<unsigned char*>(mapping) + kGuardBytes;
-        protect(PROT_READ | PROT_WRITE);
+    explicit Memory(size_t used) : bytes(round_up(static_cast<int64_t>(used), static_cast<int64_t>(page_size()))) {
+        auto* mapping = static_cast<unsigned char*>(map_pages(bytes + 2 * kGuardBytes));
+        if (!mapping) throw std::bad_alloc();
+        pages = mapping + kGuardBytes;
+        MH_ASSERT(protect_pages(mapping, kGuardBytes, Access::None));
+        MH_ASSERT(protect_pages(pages + bytes, kGuardBytes, Access::None));
     }
-    ~Memory() { munmap(pages - kGuardBytes, bytes + 2 * kGuardBytes); }
+    ~Memory() { unmap_pages(pages - kGuardBytes, bytes + 2 * kGuardBytes); }
     Memory(const Memory&) = delete;
     Memory& operator=(const Memory&) = delete;
 
-    void protect(int access) const { MH_ASSERT(mprotect(pages, bytes, access) == 0); }
+    void make_read_only() const { MH_ASSERT(protect_pages(pages, bytes, Access::Read)); }
 
     size_t bytes;
     unsigned char* pages = nullptr;
@@ -90,7 +91,7 @@ GuardedArray GuardedArray::of(Type type, const Words& words, Guard guard) {
 GuardedArray GuardedArray::random(Type type, const Shape& shape, uint64_t seed, Guard guard) {
     GuardedArray array(type, shape, guard);
     array.fill_random(seed);
-    array.memory_->protect(PROT_READ);
+    array.memory_->make_read_only();
     return array;
 }
 

@@ -48,8 +48,10 @@ std::string key_of(const std::vector<Declaration>& declared, const std::vector<B
 
 /// Shared by whoever holds a lock of any Net, so that a child inherits neither such a lock nor half-moved weights.
 std::shared_mutex fork_gate;
+#if !defined(_WIN32)
 [[maybe_unused]] const int registration =
     pthread_atfork([] { fork_gate.lock(); }, [] { fork_gate.unlock(); }, [] { new (&fork_gate) std::shared_mutex; });
+#endif
 
 }  // namespace
 

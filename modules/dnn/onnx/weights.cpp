@@ -8,6 +8,7 @@
 
 #include "fail.hpp"
 #include "memory.hpp"
+#include "onnx/real_path.hpp"
 
 namespace mh::dnn {
 namespace {
@@ -160,14 +161,8 @@ uint64_t byte_count(const std::string& digits, const char* what, uint64_t usual)
 
 /// With its last slash.
 std::string folder_of(const std::string& path) {
-    const size_t slash = path.rfind('/');
+    const size_t slash = path.find_last_of(kSeparators);
     return slash == std::string::npos ? "./" : path.substr(0, slash + 1);
-}
-
-std::string real_path(const std::string& path) {
-    const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
-    if (!real) fail("cannot open '", path, "': ", std::strerror(errno), ". Keep the weight files beside the model.");
-    return real.get();
 }
 
 /// The real path of a weight file. A download cache makes the model and its weights links into one other folder, so a

@@ -54,7 +54,11 @@ Source::Source(const std::string& path) : path_(path), buffer_(kWindow) {
              ", not a regular file.");
     }
     size_ = status.st_size;
+#if defined(_WIN32)
+    descriptor_ = open(path.c_str(), O_RDONLY | O_BINARY | O_NOINHERIT);
+#else
     descriptor_ = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+#endif
     if (descriptor_ < 0) fail("cannot open '", path, "': ", std::strerror(errno), ".");
 }
 
@@ -64,8 +68,13 @@ Source::~Source() {
 
 void Source::read(Range range, char* to) const {
     while (range.size() > 0) {
-        const ssize_t count =
-            pread(descriptor_, to, std::min<uint64_t>(range.size(), 1 << 30), static_cast<off_t>(range.begin));
+        const auto wanted = static_cast<unsigned>(std::min<uint64_t>(range.size(), 1 << 30));
+        const auto offset = static_cast<off_t>(range.begin);
+#if defined(_WIN32)
+        const ssize_t count = lseek(descriptor_, offset, SEEK_SET) < 0 ? -1 : ::read(descriptor_, to, wanted);
+#else
+        const ssize_t count = pread(descriptor_, to, wanted, offset);
+#endif
         if (count < 0 && errno == EINTR) continue;
         if (count <= 0) fail("cannot read '", path_, "': ", count < 0 ? std::strerror(errno) : "it has shrunk", ".");
         range.begin += count;

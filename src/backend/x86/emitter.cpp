@@ -3,6 +3,7 @@
 #include <asmjit/x86.h>
 
 #include "backend/allocator.hpp"
+#include "backend/x86/convention.hpp"
 #include "backend/x86/isa.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
@@ -19,11 +20,12 @@ using vir::Code;
 using vir::Condition;
 using vir::Inst;
 
-// System V. rax and rdx are never allocated: division and multiplication need them, and they serve as scratch.
-constexpr a::Gp kArguments[] = {a::rdi, a::rsi, a::rdx, a::rcx, a::r8};
-constexpr a::Gp kPreserved[] = {a::rbx, a::rbp, a::r12, a::r13, a::r14, a::r15};
+// rax and rdx are never allocated: division and multiplication need them, and they serve as scratch.
 constexpr int kSavedStackPointer = 24;
-constexpr int kPage = 4096;
+constexpr int kFrameAlignment = 64;
+constexpr int kSavedVectorBytes = 16 * __builtin_popcount(kConvention.preserved_vectors);
+// The shadow space and a fifth argument, which keep the stack aligned.
+constexpr int kCallBytes = kConvention.shadow_bytes + (kConvention.argument_registers < 5 ? 16 : 0);
 
 a::CondCode condition_code(Condition condition) {
     constexpr a::CondCode kCodes[] = {a::CondCode::kE,  a::CondCode::kNE, a::CondCode::kL,
@@ -98,25 +100,27 @@ public:
         if (!streams_.empty()) as_.sfence();
         as_.vzeroupper();
         as_.mov(a::rsp, a::qword_ptr(a::rsp, kSavedStackPointer));
-        for (size_t i = std::size(kPreserved); i-- > 0;) {
-            if (scalars_used >> kPreserved[i].id() & 1) as_.pop(kPreserved[i]);
+        const uint32_t saved = scalars_used & kConvention.preserved_scalars;
+        preserve_vectors(false);
+        for (int number = 15; number >= 0; --number) {
+            if (saved >> number & 1) as_.pop(scalar(number));
         }
         as_.ret();
         emit_streams();
 
         as_.bind(entries_[functions_done_++]);
-        for (const a::Gp& reg : kPreserved) {
-            if (scalars_used >> reg.id() & 1) as_.push(reg);
+        for (int number = 0; number < 16; ++number) {
+            if (saved >> number & 1) as_.push(scalar(number));
         }
+        preserve_vectors(true);
         as_.mov(a::rax, a::rsp);
-        // Each page is touched in turn, so that an overflow meets the stack's guard page.
-        for (; frame_bytes > kPage; frame_bytes -= kPage) {
-            as_.sub(a::rsp, kPage);
+        for (; frame_bytes + kFrameAlignment > kStackPage; frame_bytes -= kStackPage) {
+            as_.sub(a::rsp, kStackPage);
             as_.mov(a::qword_ptr(a::rsp), a::rax);
         }
         as_.sub(a::rsp, frame_bytes);
-        as_.and_(a::rsp, -64);
-        for (int i = 0; i < 3; ++i) as_.mov(a::qword_ptr(a::rsp, 8 * i), kArguments[i]);
+        as_.and_(a::rsp, -kFrameAlignment);
+        for (int i = 0; i < 3; ++i) as_.mov(a::qword_ptr(a::rsp, 8 * i), scalar(kConvention.arguments[i]));
         as_.mov(a::qword_ptr(a::rsp, kSavedStackPointer), a::rax);
         as_.jmp(body_);
     }
@@ -157,10 +161,11 @@ public:
                 as_.jmp(exit_);
                 return;
             case Code::Call:
-                for (int i = 0; places.in[i].kind != Place::None; ++i) copy(kArguments[i], places.in[i]);
+                pass_arguments(places);
                 as_.vzeroupper();
                 as_.mov(a::rax, inst.immediate);
                 as_.call(a::rax);
+                if (kCallBytes > 0) as_.add(a::rsp, kCallBytes);
                 as_.mov(out, a::rax);
                 return;
             case Code::Function: as_.lea(out, a::ptr(entries_[inst.immediate])); return;
@@ -210,6 +215,29 @@ private:
         a::Mem address;
         a::Vec value;
     };
+
+    /// Pushes or pops all the vector registers that the convention preserves, while their upper halves are clear.
+    void preserve_vectors(bool saves) {
+        if (kSavedVectorBytes == 0) return;
+        if (saves) as_.sub(a::rsp, kSavedVectorBytes);
+        int offset = 0;
+        for (uint32_t rest = kConvention.preserved_vectors; rest != 0; rest &= rest - 1, offset += 16) {
+            const a::Xmm reg = a::xmm(__builtin_ctz(rest));
+            saves ? as_.movups(a::ptr(a::rsp, offset), reg) : as_.movups(reg, a::ptr(a::rsp, offset));
+        }
+        if (!saves) as_.add(a::rsp, kSavedVectorBytes);
+    }
+
+    /// The arguments are constants or in the frame, so they are all read before the stack pointer moves.
+    void pass_arguments(const Placed& places) {
+        int count = 0;
+        for (; places.in[count].kind != Place::None; ++count) {
+            copy(count < kConvention.argument_registers ? scalar(kConvention.arguments[count]) : a::Gp(a::rax),
+                 places.in[count]);
+        }
+        if (kCallBytes > 0) as_.sub(a::rsp, kCallBytes);
+        if (count > kConvention.argument_registers) as_.mov(a::qword_ptr(a::rsp, kConvention.shadow_bytes), a::rax);
+    }
 
     void handleError(asmjit::Error /*error*/, const char* message, asmjit::BaseEmitter* /*origin*/) override {
         if (failure_.empty()) failure_ = message;

@@ -1,0 +1,3 @@
+minihalide_add_test(platform_modules modules_test.cpp)
+target_link_libraries(platform_modules_test PRIVATE minihalide::dnn minihalide::imgproc)
+target_include_directories(platform_modules_test PRIVATE $<TARGET_PROPERTY:minihalide_dnn,INCLUDE_DIRECTORIES>)
