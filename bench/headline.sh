@@ -14,7 +14,7 @@ build release bench_headline
 programs=$out/bench/headline
 
 HALIDE_PIPELINES_CACHE=$cache/halide-pipelines-$({
-    cat "$root"/bench/headline/halide_{draft.hpp,knobs.hpp,pipelines.cpp} "$root/bench/pipelines/constants.hpp"
+    halide_sources
     grep -m1 '^flags' /proc/cpuinfo
 } | cksum | cut -d' ' -f1)
 export HALIDE_PIPELINES_CACHE

@@ -213,6 +213,7 @@ void motion(Draft& d) {
 
 Target target_named(const std::string& name) {
     const Target avx2("x86-64-linux-sse41-avx-avx2-fma-f16c");
+    if (name == "neon") return Target("arm-64-linux-arm_dot_prod");
     if (name == "opencl") return avx2.with_feature(Target::OpenCL).with_feature(Target::CLDoubles);
     return name == "avx512" ? get_host_target() : avx2;
 }

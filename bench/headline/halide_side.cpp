@@ -13,7 +13,12 @@
 #include "bench/headline/halide_buffers.hpp"
 #include "bench/headline/halide_knobs.hpp"
 #include "bench/headline/side.hpp"
+#include "bench/neon/counter.hpp"
 #include "bench/timing.hpp"
+
+#ifndef HALIDE_LINKER
+#define HALIDE_LINKER "cc"
+#endif
 
 namespace headline {
 namespace {
@@ -28,18 +33,19 @@ void* library(const std::string& words) {
     if (!std::filesystem::exists(stem + ".so")) {
         std::filesystem::create_directories(cache);
         const std::string command = "s='" + stem + "'; (timeout 300 '" HALIDE_PIPELINES "' " + words +
-                                    R"( "$s.o" && cc -shared "$s.o" -o "$s.new") >"$s.log" 2>&1)" +
+                                    R"( "$s.o" && ')" HALIDE_LINKER R"(' -shared "$s.o" -o "$s.new") >"$s.log" 2>&1)" +
                                     R"( && mv "$s.new" "$s.so" && rm "$s.o" "$s.log")";
         if (std::system(command.c_str()) != 0) throw std::runtime_error("Halide failed: see " + stem + ".log");
     }
     // All the pipelines share the runtime, and so its threads.
-    void* handle = dlopen((stem + ".so").c_str(), RTLD_NOW | (words.empty() ? RTLD_GLOBAL : RTLD_LOCAL));
+    void* handle =
+        dlopen((stem + ".so").c_str(), RTLD_NOW | (words.find(' ') == std::string::npos ? RTLD_GLOBAL : RTLD_LOCAL));
     if (!handle) throw std::runtime_error(dlerror());
     return handle;
 }
 
-void set_up_runtime(int threads) {
-    void* runtime = library("");
+void set_up_runtime(const std::string& target, int threads) {
+    void* runtime = library(target == "neon" ? target : "");
     reinterpret_cast<decltype(&halide_set_num_threads)>(dlsym(runtime, "halide_set_num_threads"))(threads);
     // The default handler aborts.
     reinterpret_cast<decltype(&halide_set_error_handler)>(dlsym(runtime, "halide_set_error_handler"))(
@@ -48,7 +54,7 @@ void set_up_runtime(int threads) {
 
 Run compiled(const Problem& problem, const std::string& target, const std::string& scheduler, Knobs knobs,
              int threads) {
-    set_up_runtime(threads);
+    set_up_runtime(target, threads);
     // Every thread gets at least two strips, even of an output whose rows go in pairs.
     const int strip = threads == 1 ? knobs[kStrip] : std::min(knobs[kStrip], (problem.height / 8 / threads + 1) * 2);
     knobs[kStrip] = 0;
@@ -115,6 +121,13 @@ private:
         std::vector<uint8_t> result(problem_.solved.output.bytes());
         Frame frame = problem_.solved;
         frame.output.data = result.data();
+        if (target_ == "neon") {
+            // Emulated times mean nothing.
+            const auto count = [&](const Run& counted) { return neon::instructions_in([&] { counted(frame); }); };
+            const int64_t instructions = count(run);
+            std::fprintf(stderr, "%s instructions\n", std::to_string(instructions).c_str());
+            return !best_ || 100 * instructions < 98 * count(best_);
+        }
         const auto time = [&](const Run& timed) {
             const std::clock_t start = std::clock();
             timed(frame);
@@ -161,6 +174,7 @@ std::string tune(const Problem& problem, const std::string& target) {
         turn(kRows, hand.knobs[kRows] == 1 ? 2 : 1);
         for (const int strip : {32, 64, 128, 256}) turn(kStrip, strip);
     }
+    if (target == "neon") return problem.name + " neon none 0 " + text_of(hand.knobs);
     for (const char* scheduler : {"Mullapudi2016", "Li2018", "Adams2019"}) {
         automatic.offer(scheduler, {hand.knobs[kFormula]});
     }
