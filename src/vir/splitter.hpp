@@ -22,6 +22,12 @@ public:
     /// Of signed integers, as a scalar.
     Reg last_lane(ir::Expr e);
 
+    /// One register of an op's lanes, emitted unless it is remembered.
+    Reg get(ir::Expr e, int reg);
+    void remember(ir::Expr e, int reg, Reg value) { regs_[uint64_t{e->id} << 16 | reg] = value; }
+    /// Stores a register to new room in the frame.
+    Address park(Reg value);
+
 private:
     /// A part of each lane that comes straight from memory, or is zero if `load` is null.
     struct Piece {
@@ -36,9 +42,7 @@ private:
     };
 
     int registers(ir::Expr e) const { return order_.registers(arith::width_of(e)); }
-    Reg get(ir::Expr e, int reg);
     Reg vector(ir::Expr e, int reg) { return isa_.as_vector(get(e, reg), arith::width_of(e), size_); }
-    void remember(ir::Expr e, int reg, Reg value) { regs_[uint64_t{e->id} << 16 | reg] = value; }
     void compute_side_by_side();
     Reg compute(ir::Expr e, int reg);
     Reg broadcast(ir::Expr e);
@@ -55,8 +59,6 @@ private:
     void guard(ir::Expr e);
     void iterate(ir::Expr loop);
     Reg lanewise(ir::Expr e, int reg);
-    /// Stores a register to new room in the frame.
-    Address park(Reg value);
 
     // In memory.cpp.
     bool find_pieces(ir::Expr e, std::vector<Piece>& pieces) const;

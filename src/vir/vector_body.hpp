@@ -30,6 +30,8 @@ struct StoreGroup {
 struct VectorBody {
     VectorBody(const std::vector<ir::Write>& scalar, const arith::LaneOptions& options,
                const std::vector<ir::BufferInfo>& buffers, const Isa& isa);
+    /// One with no accesses, for ops on registers of this size alone.
+    explicit VectorBody(int bytes) : lanes(bytes), size(bytes) {}
     VectorBody(const VectorBody&) = delete;
     VectorBody& operator=(const VectorBody&) = delete;
 
