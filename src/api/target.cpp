@@ -41,8 +41,10 @@ runtime::Target Target::resolved() const {
     if (has_feature(OpenCL) && best.backend != runtime::Backend::OpenCl)
         return {runtime::Backend::OpenCl, runtime::kOnlyAsScheduled};
     if (is_named_) return best;
-    if (arch != X86 || best.backend != runtime::Backend::Avx512 || has_avx512(*this)) return best;
-    return {runtime::Backend::Avx2, best.features & ~(runtime::kVbmi | runtime::kVnni)};
+    const bool is_wide = best.backend == runtime::Backend::Avx2 || best.backend == runtime::Backend::Avx512;
+    if (arch != X86 || !is_wide || has_avx512(*this)) return best;
+    return {has_feature(SSE41) && !has_feature(AVX2) ? runtime::Backend::Sse4 : runtime::Backend::Avx2,
+            best.features & ~(runtime::kVbmi | runtime::kVnni)};
 }
 
 std::vector<DeviceInfo> opencl_devices() {

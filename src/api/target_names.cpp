@@ -56,8 +56,8 @@ Target describe(const runtime::Target& own) {
     constexpr Target::Arch kArchitecture = Target::X86;
 #endif
     Target target(kSystem, kArchitecture, 8 * sizeof(void*));
-    target.set_features({Target::SSE41, Target::AVX, Target::AVX2, Target::FMA, Target::F16C},
-                        backend >= runtime::Backend::Avx2);
+    target.set_feature(Target::SSE41, backend >= runtime::Backend::Sse4);
+    target.set_features({Target::AVX, Target::AVX2, Target::FMA, Target::F16C}, backend >= runtime::Backend::Avx2);
     target.set_features({Target::AVX512, Target::AVX512_Skylake}, backend >= runtime::Backend::Avx512);
     target.set_feature(Target::AVXVNNI, own.has(runtime::kVnni));
     return target;

@@ -206,10 +206,19 @@ private:
         return places;
     }
 
+    // Of two operands that commute, the first should be in a register. If it is to be overwritten, it should also not
+    // be needed again, and best be the variable that the result will be assigned to.
+    int claim_to_be_first(const Inst& inst, int operand, bool is_overwritten) const {
+        if (where_[inst.in[operand]] < 0) return 0;
+        return !is_overwritten || !dies(inst, operand) ? 1 : function_.regs[inst.in[operand]].is_mutable ? 3 : 2;
+    }
+
     void ordinary(Inst inst) {
         uint8_t& overwritten = live_.overwritten[at_];
-        if (const int last = inst.flexible ? __builtin_ctz(inst.flexible) : 0;
-            inst.has(vir::kCommutes) && last > 0 && where_[inst.in[last - 1]] < 0 && where_[inst.in[last]] >= 0) {
+        const int last = inst.flexible ? __builtin_ctz(inst.flexible) : 0;
+        const bool overwrites = inst.has(vir::kTied) && last == 1;
+        if (inst.has(vir::kCommutes) && last > 0 &&
+            claim_to_be_first(inst, last, overwrites) > claim_to_be_first(inst, last - 1, overwrites)) {
             std::swap(inst.in[last], inst.in[last - 1]);
             if ((overwritten >> last & 1) != (overwritten >> (last - 1) & 1)) overwritten ^= 3 << (last - 1);
         }

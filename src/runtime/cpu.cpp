@@ -28,15 +28,16 @@ Target detect_target() {
     };
     const auto all = [](unsigned word, unsigned bits) { return (word & bits) == bits; };
     const Leaf basic(1), extended(7), vendor(0x80000001);
+    if (!all(basic.ecx, bit_SSE3 | bit_SSSE3 | bit_SSE4_1)) return {};
     if (!all(basic.ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_POPCNT | bit_F16C) ||
         !all(extended.ebx, bit_AVX2 | bit_BMI | bit_BMI2) || !all(vendor.ecx, bit_LZCNT)) {
-        return {};
+        return {Backend::Sse4, 0};
     }
 
     constexpr unsigned kYmmState = 0x06, kZmmAndMaskState = 0xE0;
     unsigned saved_state = 0;
     __asm__("xgetbv" : "=a"(saved_state) : "c"(0) : "edx");
-    if (!all(saved_state, kYmmState)) return {};
+    if (!all(saved_state, kYmmState)) return {Backend::Sse4, 0};
     if (!all(saved_state, kZmmAndMaskState) ||
         !all(extended.ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL)) {
         return {Backend::Avx2, 0};

@@ -17,6 +17,7 @@ struct BackendName {
 };
 constexpr BackendName kBackends[] = {{"avx512", Backend::Avx512},
                                      {"avx2", Backend::Avx2},
+                                     {"sse4", Backend::Sse4},
                                      {"opencl", Backend::OpenCl},
                                      {"interpreter", Backend::Interpreter},
                                      {"oracle", Backend::Oracle}};

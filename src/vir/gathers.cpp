@@ -236,7 +236,9 @@ Reg Splitter::look_up(Expr e, int reg) {
 Reg Splitter::gather(Expr e, int reg) {
     const int width = width_of(e);
     if (width == 8) return look_up(e, reg);
-    if (width == 32 && (e->value & arith::kHasRoom) != 0) {
+    // A window for each of four lanes would save nothing.
+    const bool is_sparse = (e->value & arith::kCrossesRows) != 0 && size_ == kBlockBytes;
+    if (width == 32 && (e->value & arith::kHasRoom) != 0 && !is_sparse) {
         const Family family = family_of(e);
         const bool crosses = (e->value & arith::kCrossesRows) != 0 && family.window == size_;
         const std::vector<Reg> words =

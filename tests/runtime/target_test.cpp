@@ -30,7 +30,8 @@ TEST(Target, TheBestOneIsFoundAgainByItsName) { EXPECT_EQ(parse_target(name_of(b
 TEST(Target, TheBestOneAgreesWithTheCompilersOwnDetection) {
     const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
     const bool avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-    EXPECT_EQ(best_target().backend, avx512 ? Backend::Avx512 : avx2 ? Backend::Avx2 : Backend::Interpreter);
+    const Backend older = __builtin_cpu_supports("sse4.1") ? Backend::Sse4 : Backend::Interpreter;
+    EXPECT_EQ(best_target().backend, avx512 ? Backend::Avx512 : avx2 ? Backend::Avx2 : older);
     EXPECT_EQ(best_target().has(kVbmi), __builtin_cpu_supports("avx512vbmi") != 0);
     EXPECT_EQ(best_target().has(kVnni), __builtin_cpu_supports("avx512vnni") != 0);
 }

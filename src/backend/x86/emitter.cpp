@@ -53,7 +53,10 @@ bool is_small(const Place& place) {
 class Encoder final : public Emitter, asmjit::ErrorHandler {
 public:
     Encoder(const vir::Module& module, const runtime::Target& target, bool wants_listing)
-        : module_(module), target_(target), evex_(target.backend == runtime::Backend::Avx512) {
+        : module_(module),
+          target_(target),
+          evex_(target.backend == runtime::Backend::Avx512),
+          legacy_(target.backend == runtime::Backend::Sse4) {
         holder_.init(asmjit::Environment(asmjit::Arch::kX64));
         holder_.setErrorHandler(this);
         if (wants_listing) holder_.setLogger(&logger_);
@@ -61,7 +64,8 @@ public:
         pool_ = as_.newLabel();
         for (size_t i = 0; i < module.functions.size(); ++i) entries_.push_back(as_.newLabel());
         using F = asmjit::CpuFeatures::X86;
-        allowed_.add(F::kAVX, F::kAVX2, F::kFMA, F::kBMI, F::kBMI2, F::kLZCNT, F::kPOPCNT, F::kF16C);
+        allowed_.add(F::kSSE, F::kSSE2, F::kSSE3, F::kSSSE3, F::kSSE4_1);
+        if (!legacy_) allowed_.add(F::kAVX, F::kAVX2, F::kFMA, F::kBMI, F::kBMI2, F::kLZCNT, F::kPOPCNT, F::kF16C);
         if (evex_) allowed_.add(F::kAVX512_F, F::kAVX512_BW, F::kAVX512_DQ, F::kAVX512_VL);
         if (target.has(runtime::kVbmi)) allowed_.add(F::kAVX512_VBMI);
         if (target.has(runtime::kVnni)) allowed_.add(F::kAVX512_VNNI);
@@ -98,7 +102,7 @@ public:
         as_.bind(exit_);
         // Nothing else orders streaming stores before what tells other threads of them.
         if (!streams_.empty()) as_.sfence();
-        as_.vzeroupper();
+        if (!legacy_) as_.vzeroupper();
         as_.mov(a::rsp, a::qword_ptr(a::rsp, kSavedStackPointer));
         const uint32_t saved = scalars_used & kConvention.preserved_scalars;
         preserve_vectors(false);
@@ -128,6 +132,7 @@ public:
     void move(const Place& to, const Place& from, int bytes) override {
         const uint32_t opcode = to.bank == Bank::Scalar ? I::kIdMov
                                 : to.bank == Bank::Mask ? I::kIdKmovq
+                                : legacy_               ? I::kIdMovaps
                                                         : I::kIdVmovaps;
         as_.emit(opcode, operand(to, bytes), operand(from, bytes));
     }
@@ -162,7 +167,7 @@ public:
                 return;
             case Code::Call:
                 pass_arguments(places);
-                as_.vzeroupper();
+                if (!legacy_) as_.vzeroupper();
                 as_.mov(a::rax, inst.immediate);
                 as_.call(a::rax);
                 if (kCallBytes > 0) as_.add(a::rsp, kCallBytes);
@@ -179,12 +184,13 @@ public:
             case Code::Shr: return shift(I::kIdShr, I::kIdShrx, out, left, right);
             case Code::Sar: return shift(I::kIdSar, I::kIdSarx, out, left, right);
             case Code::MulHigh:
-                copy(a::rdx, left);
-                as_.emit(I::kIdMulx, out, out, not_immediate(right, a::rax), a::rdx);
+                copy(a::rax, left);
+                as_.emit(I::kIdMul, a::rdx, a::rax, not_immediate(right, a::rdx));
+                as_.mov(out, a::rdx);
                 return;
             case Code::Divide: return divide(out, left, right);
-            case Code::Popcount: as_.emit(I::kIdPopcnt, out, not_immediate(left, a::rax)); return;
-            case Code::Clz: as_.emit(I::kIdLzcnt, out, not_immediate(left, a::rax)); return;
+            case Code::Popcount: return count_ones(out, left);
+            case Code::Clz: return count_leading_zeros(out, left);
             case Code::Extend:
                 return extend(inst, out,
                               left.kind == Place::Immediate ? scalar(in_register(left, a::rax).id(), inst.bytes)
@@ -297,10 +303,44 @@ private:
         if (count.kind == Place::Immediate) {
             copy(out, value);
             as_.emit(by_constant, out, Imm(count.value & 63));
+        } else if (legacy_) {
+            // The count has to be in cl, which is borrowed.
+            copy(a::rax, value);
+            as_.mov(a::rdx, a::rcx);
+            copy(a::rcx, count);
+            as_.emit(by_constant, a::rax, a::cl);
+            as_.mov(a::rcx, a::rdx);
+            as_.mov(out, a::rax);
         } else {
             const Operand source = not_immediate(value, a::rax);
             as_.emit(by_register, out, source, in_register(count, a::rdx));
         }
+    }
+
+    void count_ones(const a::Gp& out, const Place& value) {
+        if (!legacy_) {
+            as_.emit(I::kIdPopcnt, out, not_immediate(value, a::rax));
+            return;
+        }
+        // Neighbouring fields are added, into fields twice as wide.
+        copy(out, value);
+        for (int width = 1; width < 64; width *= 2) {
+            as_.mov(a::rdx, UINT64_MAX / ((uint64_t{1} << width) + 1));
+            as_.mov(a::rax, out);
+            as_.shr(a::rax, width);
+            as_.and_(a::rax, a::rdx);
+            as_.and_(out, a::rdx);
+            as_.add(out, a::rax);
+        }
+    }
+
+    void count_leading_zeros(const a::Gp& out, const Place& value) {
+        as_.emit(legacy_ ? I::kIdBsr : I::kIdLzcnt, out, not_immediate(value, a::rax));
+        if (!legacy_) return;
+        // That gave the top bit's number, and only a flag if there is none.
+        as_.mov(a::eax, 64 ^ 63);
+        as_.cmovz(out, a::rax);
+        as_.xor_(out, 63);
     }
 
     void divide(const a::Gp& out, const Place& dividend, const Place& divisor) {
@@ -349,7 +389,7 @@ private:
         as_.emit(I::kIdCmp, not_immediate(places.in[1], a::rax), Imm(0));
         as_.jne(stream.start);
         as_.bind(stream.plain);
-        as_.vmovups(stream.address, stream.value);
+        as_.emit(encodable(I::kIdVmovups), stream.address, stream.value);
         as_.bind(stream.done);
     }
 
@@ -359,7 +399,7 @@ private:
             as_.lea(a::rax, stream.address);
             as_.test(a::al, stream.value.size() - 1);
             as_.jnz(stream.plain);
-            as_.vmovntps(stream.address, stream.value);
+            as_.emit(encodable(I::kIdVmovntps), stream.address, stream.value);
             as_.jmp(stream.done);
         }
     }
@@ -381,11 +421,24 @@ private:
             if (inst.in[i]) operands[count++] = operand(places.in[i], inst.operand_bytes[i]);
         }
         if (inst.has(vir::kHasImmediate)) operands[count++] = Imm(inst.immediate);
-        asmjit::BaseInst full(
-            inst.opcode, inst.has(vir::kZeroMasked) ? asmjit::InstOptions::kX86_ZMask : asmjit::InstOptions::kNone);
+        asmjit::BaseInst full(encodable(inst.opcode), inst.has(vir::kZeroMasked) ? asmjit::InstOptions::kX86_ZMask
+                                                                                 : asmjit::InstOptions::kNone);
         if (inst.in[vir::kMask]) full.setExtraReg(a::k(static_cast<uint32_t>(places.in[vir::kMask].value)));
         check_features(full, operands, count, inst.bytes);
         as_.emitInst(full, operands, count);
+    }
+
+    // An instruction that is older than AVX has the same name without the v.
+    uint32_t encodable(uint32_t opcode) {
+        if (!legacy_) return opcode;
+        uint32_t& older = older_opcodes_[opcode];
+        if (older == 0) {
+            asmjit::String name;
+            asmjit::InstAPI::instIdToString(asmjit::Arch::kX64, opcode, name);
+            older = asmjit::InstAPI::stringToInstId(asmjit::Arch::kX64, name.data() + 1, name.size() - 1);
+            MH_ASSERT(older != 0);
+        }
+        return older;
     }
 
     // Against the assembler's own tables, so that a row of ours that is wrong for some processor fails on every one.
@@ -402,7 +455,7 @@ private:
     std::string failure_;
     const vir::Module& module_;
     const runtime::Target target_;
-    const bool evex_;
+    const bool evex_, legacy_;
     asmjit::StringLogger logger_;
     asmjit::CodeHolder holder_;
     a::Assembler as_;
@@ -412,6 +465,7 @@ private:
     size_t functions_done_ = 0;
     asmjit::CpuFeatures allowed_;
     IdSet checked_;
+    IdMap<uint32_t> older_opcodes_;
 };
 
 }  // namespace

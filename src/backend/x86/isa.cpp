@@ -119,6 +119,12 @@ Inst Isa::make(uint32_t opcode, int size, std::initializer_list<Reg> operands, u
     return inst;
 }
 
+Reg Isa::vector(Inst inst) {
+    // Before AVX, the first of two operands is also the result.
+    if (legacy_ && (inst.in[1] || inst.memory == 1)) inst.flags |= vir::kTied;
+    return code_.emit(inst, Bank::Vector);
+}
+
 Inst Isa::with_immediate(Inst inst, int64_t immediate) {
     inst.flags |= vir::kHasImmediate;
     inst.immediate = immediate;
@@ -171,6 +177,7 @@ Reg Isa::logic(Op op, Type type, int size, Reg a, Reg b) {
 }
 
 Reg Isa::compare(Op op, Type type, int size, Reg a, Reg b) {
+    if (legacy_ && op == Op::Lt && type == Int(64)) return less_in_halves(a, b);
     const int predicate = op == Op::Eq ? 0 : op == Op::Lt ? 1 : 2;
     Inst inst;
     if (type.is_float()) {
@@ -189,6 +196,11 @@ Reg Isa::select(Type type, int size, Reg condition, Reg a, Reg b) {
     if (is_splat(b, 0) && is_splat(a, 0xFF)) return condition;
     if (!is_mask(condition) && (is_splat(a, 0) || is_splat(b, 0)))
         return is_splat(b, 0) ? logic(Op::And, type, size, condition, a) : logic(Op::AndNot, type, size, condition, b);
+    if (legacy_) {
+        // The old blends want their mask in xmm0.
+        const Reg chosen = logic(Op::And, type, size, a, condition);
+        return logic(Op::Or, type, size, chosen, logic(Op::AndNot, type, size, condition, b));
+    }
     if (evex_ && !is_mask(condition))
         return vector(with_immediate(make(I::kIdVpternlogd, size, {b, a, condition}, vir::kTied), 0xD8));
     if (evex_ && is_splat(b, 0)) {
@@ -207,6 +219,12 @@ Reg Isa::select(Type type, int size, Reg condition, Reg a, Reg b) {
 
 // The operand that is overwritten should be one that is not needed again, as one from outside the loop would be.
 Reg Isa::multiply_add(Type type, int size, Reg a, Reg b, Reg c, int negated) {
+    if (legacy_) {
+        const Reg sign = splat(code_, type.bits(), size, INT64_MIN >> (64 - type.bits()));
+        if (negated & arith::kNegatesProduct) b = logic(Op::Xor, type, size, b, sign);
+        if (negated & arith::kNegatesAddend) c = logic(Op::Xor, type, size, c, sign);
+        return type.bits() == 32 ? multiply_add_floats(a, b, c) : multiply_add_doubles(a, b, c);
+    }
     // By what is negated; then the forms that overwrite the addend and a factor; then float and double.
     constexpr uint16_t kOpcodes[4][2][2] = {
         {{I::kIdVfmadd231ps, I::kIdVfmadd231pd}, {I::kIdVfmadd213ps, I::kIdVfmadd213pd}},
@@ -247,12 +265,15 @@ Reg Isa::lanes(Op op, Type type, int size, Reg a, Reg b, Reg c) {
     }
     const Row* row = find_row(kRows, op, type);
     MH_ASSERT(has(op, type, false));
+    if (legacy_ && (op == Op::Shl || op == Op::Shr))
+        return shift_lane_by_lane(opcode_of(find_row(kShiftsByConstant, op, type), type), type.bytes(), a, b);
     return vector(make(opcode_of(row, type), size, {a, b, c}, row->flags));
 }
 
 Reg Isa::shift(Op op, Type type, int size, Reg a, int count) {
     Inst inst = with_immediate(make(opcode_of(find_row(kShiftsByConstant, op, type), type), size, {a}), count);
     if (!evex_) inst.flexible = 0;
+    if (legacy_) inst.flags |= vir::kTied;
     if (type.bits() > 8) return vector(inst);
     // Bytes are shifted as words, and lose what came in from their neighbours.
     return logic(Op::And, type, size, vector(inst),
@@ -320,6 +341,11 @@ Reg Isa::any(Reg mask, int width, int size) {
 Reg Isa::broadcast(int width, int size, Reg value) {
     const bool is_scalar = code_.info(value).bank == Bank::Scalar;
     if (is_scalar && !evex_) value = to_real(Op::Reinterpret, Float(64), value);
+    if (legacy_) {
+        ByteMap map(size);
+        for (int at = 0; at < size; ++at) map[at] = at % (width / 8);
+        return shuffle(size, {value}, map);
+    }
     Inst inst = make(by_width(width, {I::kIdVpbroadcastb, I::kIdVpbroadcastw, I::kIdVpbroadcastd, I::kIdVpbroadcastq}),
                      size, {value});
     inst.operand_bytes[0] = !(is_scalar && evex_) ? 16 : width == 64 ? 8 : 4;

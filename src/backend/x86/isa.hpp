@@ -1,4 +1,4 @@
-// Instruction selection for AVX2 and AVX-512.
+// Instruction selection for SSE4.1, AVX2 and AVX-512. Opcodes are AVX's throughout; the encoder finds the older ones.
 #pragma once
 
 #include "runtime/target.hpp"
@@ -21,12 +21,15 @@ enum Pseudo : uint16_t {
 class Isa final : public vir::Isa {
 public:
     Isa(vir::Builder& code, const runtime::Target& target)
-        : code_(code), target_(target), evex_(target.backend == runtime::Backend::Avx512) {}
+        : code_(code),
+          target_(target),
+          evex_(target.backend == runtime::Backend::Avx512),
+          legacy_(target.backend == runtime::Backend::Sse4) {}
 
     bool has(Op op, Type type, bool by_constant) const override;
-    int vector_bytes() const override { return evex_ ? 64 : 32; }
+    int vector_bytes() const override { return evex_ ? 64 : legacy_ ? 16 : 32; }
     int vector_registers() const override { return evex_ ? 32 : 16; }
-    bool can_mask(int element_bytes) const override { return evex_ || element_bytes >= 4; }
+    bool can_mask(int element_bytes) const override { return evex_ || (!legacy_ && element_bytes >= 4); }
 
     bool permutes_bytes() const override { return evex_ && target_.has(runtime::kVbmi); }
 
@@ -70,7 +73,7 @@ private:
     static vir::Inst with_mask(vir::Inst inst, Reg mask, bool zeroes);
     /// The address stands for operand `place`, which is `bytes` long.
     vir::Inst with_address(vir::Inst inst, const Address& address, int place, int bytes);
-    Reg vector(const vir::Inst& inst) { return code_.emit(inst, vir::Bank::Vector); }
+    Reg vector(vir::Inst inst);
     Reg mask(const vir::Inst& inst) { return code_.emit(inst, vir::Bank::Mask); }
 
     bool is_mask(Reg reg) const { return code_.info(reg).bank == vir::Bank::Mask; }
@@ -86,11 +89,21 @@ private:
     Reg look_up_in_blocks(int size, const std::vector<Reg>& table, Reg indices);
     Reg join_blocks(int size, const std::vector<Reg>& sources, const ByteMap& map);
     Reg shuffle_in_blocks(int size, Reg source, const ByteMap& map);
+    Reg shuffle_at_once(const std::vector<Reg>& sources, const ByteMap& map);
     Reg shuffle_in_rounds(int size, const std::vector<Reg>& sources, const ByteMap& map);
+
+    // In stand_ins.cpp.
+    Reg reorder_dwords(Reg value, int order);
+    Reg extract_word(Reg value, int lane);
+    Reg multiply_add_floats(Reg a, Reg b, Reg c);
+    Reg multiply_add_doubles(Reg a, Reg b, Reg c);
+    Reg less_in_halves(Reg a, Reg b);
+    Reg shift_lane_by_lane(uint32_t opcode, int bytes, Reg value, Reg counts);
+    Reg gather_lane_by_lane(Address address, int bytes, Reg indices);
 
     vir::Builder& code_;
     const runtime::Target target_;
-    const bool evex_;
+    const bool evex_, legacy_;
 };
 
 }  // namespace mh::backend::x86

@@ -31,8 +31,9 @@ Inst Isa::with_address(Inst inst, const Address& address, int place, int bytes) 
 Reg Isa::load(const Address& address, int size, int bytes) {
     if (is_power_of_two(bytes) && bytes >= 4) {
         const uint32_t opcode = bytes == 4 ? I::kIdVmovss : bytes == 8 ? I::kIdVmovsd : I::kIdVmovups;
-        return vector(
-            with_address(make(opcode, std::max(bytes, 16), {}, bytes >= 16 ? vir::kPlainLoad : 0), address, 0, bytes));
+        // Before AVX, the other instructions can only read memory that is aligned.
+        const uint16_t flags = bytes >= 16 && !legacy_ ? vir::kPlainLoad : 0;
+        return vector(with_address(make(opcode, std::max(bytes, 16), {}, flags), address, 0, bytes));
     }
     if (evex_) return load_masked(address, size, byte_mask(size, low_bits(bytes), 0));
     if (bytes > 16) {
@@ -82,6 +83,7 @@ void Isa::store_or_stream(const Address& address, int size, Reg value, Reg strea
 }
 
 Reg Isa::load_broadcast(const Address& address, int width, int size) {
+    if (legacy_) return broadcast(width, size, load(address, size, width / 8));
     const uint32_t opcode =
         by_size(width / 8, {I::kIdVpbroadcastb, I::kIdVpbroadcastw, I::kIdVpbroadcastd, I::kIdVpbroadcastq});
     return vector(with_address(make(opcode, size, {}), address, 0, width / 8));
@@ -99,6 +101,7 @@ Reg Isa::load_extended(const Address& address, Type from, int width, int size) {
 }
 
 Reg Isa::gather(const Address& base, int width, int size, Reg indices) {
+    if (legacy_) return gather_lane_by_lane(base, width / 8, indices);
     Address address = base;
     address.index = indices;
     Inst inst =

@@ -90,6 +90,7 @@ Reg Isa::shuffle(int size, const std::vector<Reg>& all_sources, const ByteMap& a
     }
     if (sources.empty()) return splat(code_, 8, size, 0);
     if (is_identity(map)) return sources[0];
+    if (const Reg shuffled = legacy_ ? shuffle_at_once(sources, map) : 0) return shuffled;
     if (sources.size() == 1 && stays_in_blocks(map)) return shuffle_in_blocks(size, sources[0], map);
     const int element = moves_whole(map, 4) ? 4 : moves_whole(map, 2) ? 2 : 1;
     if (const Reg joined = join_blocks(size, sources, map)) return joined;
@@ -98,6 +99,35 @@ Reg Isa::shuffle(int size, const std::vector<Reg>& all_sources, const ByteMap& a
     if (slides) return vector(with_immediate(make(I::kIdValignd, size, {sources[1], sources[0]}), map[0] / 4));
     if (evex_ && (element > 1 || target_.has(runtime::kVbmi))) return permute_any(size, element, sources, map);
     return element == 4 && size == 32 ? permute_dwords(size, sources, map) : shuffle_in_rounds(size, sources, map);
+}
+
+// SSE4.1: one instruction that needs no table, where vpshufb would take three for two sources; or 0.
+Reg Isa::shuffle_at_once(const std::vector<Reg>& sources, const ByteMap& map) {
+    constexpr int kSize = kBlockBytes;
+    if (sources.size() > 2) return 0;
+    int order = 0;
+    bool by_halves = moves_whole(map, 4);
+    for (int at = 0; by_halves && at < kSize; at += 4) {
+        const int source = element_source(map, at, 4);
+        by_halves = source == kAnyByte || (source >= 0 && source / kSize == (sources.size() == 2 ? at / 8 : 0));
+        order |= std::max(source, 0) % kSize / 4 << at / 2;
+    }
+    if (sources.size() == 1) return by_halves ? reorder_dwords(sources[0], order) : 0;
+    if (by_halves) return vector(with_immediate(make(I::kIdVshufps, kSize, {sources[0], sources[1]}), order));
+
+    const auto follows = [&](int first, int element) {
+        for (int at = 0; at < kSize; ++at) {
+            const int wanted = first + at / element % 2 * kSize + at / element / 2 * element + at % element;
+            if (map[at] != wanted && map[at] != kAnyByte) return false;
+        }
+        return true;
+    };
+    if (map[0] > 0 && follows(map[0], kSize))
+        return vector(with_immediate(make(I::kIdVpalignr, kSize, {sources[1], sources[0]}), map[0]));
+    for (int element = 1; element <= 4 && (map[0] == 0 || map[0] == 8); element *= 2) {
+        if (follows(map[0], element)) return zip(8 * element, kSize, sources[0], sources[1], map[0] / 8);
+    }
+    return 0;
 }
 
 // The first blocks of several registers, one after the other; or 0 if the map is not that.
