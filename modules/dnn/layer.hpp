@@ -16,6 +16,8 @@ struct Machine {
     int lanes = 0, registers = 0, threads = 0;
     /// Whether one instruction adds four products of bytes to each lane.
     bool has_byte_products = false;
+    /// Whether a multiply-add that rounds once is an emulation, which is slow.
+    bool lacks_fma = false;
 };
 
 /// That of the plan which this thread is making.

@@ -34,7 +34,7 @@ cv::Mat opencv_edges(const cv::Mat& bgr, int level) {
     return mask;
 }
 
-bool is_interpreted() { return !mh::get_target_from_environment().has_feature(mh::Target::AVX2); }
+bool is_interpreted() { return !mh::get_target_from_environment().has_feature(mh::Target::SSE41); }
 
 TEST(Edges, EqualsOpenCvAtEverySizeWithOneCompilation) {
     const auto edges = make_edges();

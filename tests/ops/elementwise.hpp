@@ -17,6 +17,8 @@ public:
     explicit Columns(const std::vector<Type>& types);
     /// One column of these words.
     Columns(Type type, const Words& words);
+    /// A further column, as long as the others.
+    void add(Type type, const Words& words);
 
     /// The element of a column at the variable of `is_right`.
     Expr operator[](size_t column) const { return reads_[column]; }
@@ -24,8 +26,6 @@ public:
     size_t size() const { return arrays_[0].size(); }
 
 private:
-    void add(Type type, const Words& words);
-
     std::vector<GuardedArray> arrays_;
     std::vector<Expr> reads_;
 };

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "minihalide/error.hpp"
+#include "minihalide/target.hpp"
 #include "runtime/cpu.hpp"
 #include "runtime/scoped_variable.hpp"
 
@@ -36,6 +37,15 @@ TEST(Target, TheBestOneAgreesWithTheCompilersOwnDetection) {
     EXPECT_EQ(best_target().has(kVnni), __builtin_cpu_supports("avx512vnni") != 0);
 }
 #endif
+
+TEST(Target, HalidesDescriptionOfAnOlderCpuChoosesItsCode) {
+    if (best_target().backend < Backend::Sse4) GTEST_SKIP() << "This CPU has no SSE4.1.";
+    const ScopedVariable empty("MH_TARGET", "");
+    EXPECT_EQ(mh::Target("x86-64-linux-sse41").resolved().backend, Backend::Sse4);
+    EXPECT_EQ(mh::Target("x86-64-linux-sse41-avx2").resolved().backend, std::min(best_target().backend, Backend::Avx2));
+    EXPECT_TRUE(mh::Target("sse4").has_feature(mh::Target::SSE41));
+    EXPECT_FALSE(mh::Target("sse4").features_any_of({mh::Target::AVX, mh::Target::FMA}));
+}
 
 TEST(Target, OptionalInstructionsCanBeMaskedOffOrTheCpuIsBlamed) {
     if (best_target().backend == Backend::Avx512) {
