@@ -1,14 +1,23 @@
-"""Derives the polynomials of src/api/transcendental.cpp by the Remez exchange. Needs mpmath.
+"""Derives the coefficients of the math functions. Needs mpmath and NumPy.
 
+Those of src/api/transcendental.cpp, by the Remez exchange:
 python3 tools/fit_polynomials.py | clang-format --assume-filename=x.hpp > src/api/math_polynomials.hpp
+
+Those of Sigmoid and Erf in modules/dnn/ops/formulas.cpp, by Lawson's method, which also fits a quotient:
+python3 tools/fit_polynomials.py dnn
 """
 
+import argparse
+import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import mpmath as mp  # type: ignore
+import numpy as np
+from numpy.typing import NDArray
 
 Real: TypeAlias = Any
+Array: TypeAlias = NDArray[np.float64]
 Function: TypeAlias = Callable[[Real], Real]
 
 mp.mp.prec = 160
@@ -57,6 +66,25 @@ def rounded_fit(
             result.append(+fit.pop(0))
         values = [v - result[-1] * x**power for x, v in zip(points, values, strict=True)]
     return result, max(abs(v * w) for v, w in zip(values, weights, strict=True))
+
+
+def lawson(
+    points: Array, values: Array, weights: Array, above: range, below: range, rounds: int
+) -> tuple[Array, Array, float]:
+    """The coefficients, at these powers, of the P / (1 + Q) with the least greatest weighted error; and that error.
+
+    Each round solves P - values Q = values by least squares, with more stress on the points that were furthest off.
+    """
+    upper, lower = (points[:, None] ** np.array(powers, int) for powers in (above, below))
+    rows = np.hstack([upper, -values[:, None] * lower])
+    stress, divisor = np.ones(len(points)), np.ones(len(points))
+    for _ in range(rounds):
+        scale = np.sqrt(stress) * weights / divisor
+        p, q = np.split(np.linalg.lstsq(rows * scale[:, None], values * scale)[0], [len(above)])
+        divisor = 1 + lower @ q
+        errors = abs(upper @ p / divisor - values) * weights
+        stress = stress * errors / (stress @ errors)
+    return p, q, float(errors.max())
 
 
 def odd(function: Function, first_terms: list[Real]) -> tuple[Function, Function]:
@@ -126,13 +154,38 @@ POLYNOMIALS: list[tuple[str, str, tuple[Function, Function], Real, Real, int, in
     ),
 ]
 
-print("// Written by tools/fit_polynomials.py. Coefficients run from the constant term up.")
-print("#pragma once\n\nnamespace mh::api {")
-for name, meaning, (function, weight), low, high, *sizes in POLYNOMIALS:
-    wanted = [(terms, bits) for terms, bits in zip(sizes, (24, 53), strict=True) if terms]
-    fits = [rounded_fit(function, weight, low, high, terms, bits) for terms, bits in wanted]
-    errors = " and ".join(f"{float(error):.1e}" for _, error in fits)
-    print(f"\n/// {meaning} Relative error{'s' * (len(fits) - 1)} {errors}.")
-    for (coefficients, _), width, digits in zip(fits, (32, 64), (9, 17), strict=False):
-        print(f"constexpr double k{name}{width}[] = {{{', '.join(f'{float(c):.{digits}g}' for c in coefficients)}}};")
-print("\n}  // namespace mh::api")
+
+def print_header() -> None:
+    print("// Written by tools/fit_polynomials.py. Coefficients run from the constant term up.")
+    print("#pragma once\n\nnamespace mh::api {")
+    for name, meaning, (function, weight), low, high, *sizes in POLYNOMIALS:
+        wanted = [(terms, bits) for terms, bits in zip(sizes, (24, 53), strict=True) if terms]
+        fits = [rounded_fit(function, weight, low, high, terms, bits) for terms, bits in wanted]
+        errors = " and ".join(f"{float(error):.1e}" for _, error in fits)
+        print(f"\n/// {meaning} Relative error{'s' * (len(fits) - 1)} {errors}.")
+        for (coefficients, _), width, digits in zip(fits, (32, 64), (9, 17), strict=False):
+            print(
+                f"constexpr double k{name}{width}[] = {{{', '.join(f'{float(c):.{digits}g}' for c in coefficients)}}};"
+            )
+    print("\n}  // namespace mh::api")
+
+
+def print_network_formulas() -> None:
+    def listed(coefficients: Array) -> str:
+        return "{" + ", ".join(f"{c!s}F" for c in coefficients[::-1].astype(np.float32)) + "}"
+
+    f = np.linspace(-0.5, 0.5, 600)
+    p, _, error = lawson(f, 2**f - 1, 2**-f, range(1, 6), range(0), 400)
+    print(f"2^f = P(f), for |f| <= 1/2. Relative error {error:.1e} before rounding.\nP: {listed(np.r_[1, p])}")
+
+    # Fitting in x^2 / 16 keeps the columns alike in size.
+    x = 3.9 * np.sin(np.linspace(0.001, np.pi / 2, 500))
+    ratio = np.array([math.erf(value) for value in x]) / x
+    p, q, error = lawson(x * x / 16, ratio, 1 / ratio, range(5), range(1, 7), 300)
+    print(f"erf(x) = x P(x^2) / Q(x^2), for |x| <= 3.9. Relative error {error:.1e} before rounding.")
+    print(f"P: {listed(p / 16.0 ** np.arange(5))}\nQ: {listed(np.r_[1, q] / 16.0 ** np.arange(7))}")
+
+
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+parser.add_argument("part", nargs="?", choices=["core", "dnn"], default="core")
+{"core": print_header, "dnn": print_network_formulas}[parser.parse_args().part]()
