@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
+include(${CMAKE_CURRENT_LIST_DIR}/code_block.cmake)
 
 function(run)
     execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
@@ -39,7 +40,7 @@ if(way STREQUAL "installed_shared")
 endif()
 
 build(${CMAKE_CURRENT_LIST_DIR}/consumer ${work}/consumer ${options})
-run(${work}/consumer/consumer)
+run(${work}/consumer/app)
 
 if(NOT way STREQUAL "fetched")
     # The prefix alone must not lead to our HalideConfig.cmake; Halide_DIR alone must.
@@ -50,4 +51,7 @@ if(NOT way STREQUAL "fetched")
     build(${CMAKE_CURRENT_LIST_DIR}/halide_consumer ${work}/halide_consumer
         -D Halide_DIR=${work}/prefix/lib/cmake/minihalide/halide)
     run(${work}/halide_consumer/halide_consumer ${work}/ramp.pgm)
+
+    include(${CMAKE_CURRENT_LIST_DIR}/pkg_config.cmake)
+    include(${CMAKE_CURRENT_LIST_DIR}/debian.cmake)
 endif()

@@ -1,0 +1,31 @@
+# Lets `cpack` make one Debian package of all that is installed.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The minihalide project" CACHE STRING "The Maintainer of the Debian package")
+set(CPACK_PACKAGE_DESCRIPTION "Compiles chains of image functions, and formulas for a pixel, to fused vector code
+at run time. This package has the libraries, the headers, and the files for
+CMake and pkg-config.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_SOURCE_IGNORE_FILES "/\\.git/" "/build/")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libopencv-dev, ocl-icd-libopencl1")
+
+if(core_type STREQUAL "SHARED_LIBRARY")
+    set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+    set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+else()
+    set(debian_needs "")
+    if(asmjit_is_imported)
+        list(APPEND debian_needs libasmjit-dev)
+    endif()
+    if(yaml_cpp_is_used)
+        list(APPEND debian_needs libyaml-cpp-dev)
+    endif()
+    list(JOIN debian_needs ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+endif()
+if(NOT asmjit_is_imported)
+    # The one that we downloaded installs its own headers and archive.
+    set(CPACK_DEBIAN_PACKAGE_CONFLICTS libasmjit-dev)
+endif()
+include(CPack)
