@@ -9,7 +9,8 @@ namespace mh {
 
 namespace api {
 class KernelState;
-}
+class TracedKernel;
+}  // namespace api
 namespace driver {
 class Executable;
 }
@@ -35,6 +36,11 @@ struct Argument {
     Argument(T value)
         : kind(std::is_unsigned_v<T> ? Kind::Unsigned : Kind::Signed), integer(static_cast<int64_t>(value)) {}
     Argument(double value) : kind(Kind::Real), real(value) {}
+};
+
+/// What is declared of an image for compiling ahead of time, such as {CV_8U, 3}.
+struct ImageType {
+    int depth, channels;
 };
 
 /// Where one result of a call goes.
@@ -89,6 +95,12 @@ public:
     /// The shapes of the results of that call, which is checked but neither compiled nor run.
     std::vector<ImageShape> result_shapes(const Argument* const* arguments, int argument_count,
                                           SourceLocation where = SourceLocation::here()) const;
+    /// Write a C file, and its header, for `int name(arguments..., results...)`, given the type of each image among the
+    /// arguments. They are in the library minihalide::aot.
+    void compile_to_c(const std::string& path, const std::vector<ImageType>& images, const std::string& name,
+                      const Target& target = Target(), SourceLocation where = SourceLocation::here()) const;
+    void compile_to_header(const std::string& path, const std::vector<ImageType>& images, const std::string& name,
+                           const Target& target = Target(), SourceLocation where = SourceLocation::here()) const;
     /// The compiler's own form of what explain describes.
     std::shared_ptr<const driver::Executable> executable(const Argument* const* arguments, int argument_count,
                                                          SourceLocation where) const;
@@ -98,6 +110,7 @@ public:
     int compile_count() const;
 
 private:
+    const api::TracedKernel& traced_for(const std::vector<ImageType>& images, SourceLocation where) const;
     /// For a call with these arguments.
     runtime::Target target_for(const Argument* const* arguments, int argument_count, SourceLocation where) const;
 

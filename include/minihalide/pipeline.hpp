@@ -159,6 +159,14 @@ public:
     /// The same, giving a function of these inputs and then the outputs. It needs <minihalide/callable.hpp>.
     Callable compile_to_callable(const std::vector<PipelineArgument>& inputs, const Target& target = Target(),
                                  SourceLocation where = SourceLocation::here()) const;
+    /// Write a C file, and its header, for `int name(inputs..., outputs...)`. They are in the library minihalide::aot.
+    /// The name defaults to that of the first output.
+    void compile_to_c(const std::string& path, const std::vector<PipelineArgument>& inputs,
+                      const std::string& name = "", const Target& target = Target(),
+                      SourceLocation where = SourceLocation::here()) const;
+    void compile_to_header(const std::string& path, const std::vector<PipelineArgument>& inputs,
+                           const std::string& name = "", const Target& target = Target(),
+                           SourceLocation where = SourceLocation::here()) const;
     /// Its ImageParams and then its Params, each sorted by name.
     std::vector<PipelineArgument> infer_arguments(SourceLocation where = SourceLocation::here()) const;
     /// From any thread: makes the running calls of `realize` leave their MH_ loops, and throw.

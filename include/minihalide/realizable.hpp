@@ -47,6 +47,16 @@ public:
     }
     Callable compile_to_callable(const std::vector<PipelineArgument>& inputs, const Target& target = Target(),
                                  SourceLocation where = SourceLocation::here()) const;
+    void compile_to_c(const std::string& path, const std::vector<PipelineArgument>& inputs,
+                      const std::string& name = "", const Target& target = Target(),
+                      SourceLocation where = SourceLocation::here()) const {
+        pipeline_.compile_to_c(path, inputs, name, target, where);
+    }
+    void compile_to_header(const std::string& path, const std::vector<PipelineArgument>& inputs,
+                           const std::string& name = "", const Target& target = Target(),
+                           SourceLocation where = SourceLocation::here()) const {
+        pipeline_.compile_to_header(path, inputs, name, target, where);
+    }
     std::vector<PipelineArgument> infer_arguments(SourceLocation where = SourceLocation::here()) const;
     std::string explain(const Target& target = Target(), SourceLocation where = SourceLocation::here()) const {
         return pipeline_.explain(target, where);

@@ -7,6 +7,10 @@
 #include "api/slots.hpp"
 #include "api/specialized_program.hpp"
 
+namespace mh::aot {
+struct Entry;
+}
+
 namespace mh::api {
 
 /// The buffers that hold a function's values when it is an output. Its types and its rank must be known.
@@ -81,6 +85,7 @@ public:
     std::shared_ptr<const driver::Executable> dense_variant(const Target& target, SourceLocation where) const;
 
 private:
+    friend struct aot::Entry;
     using FixedSlots = std::vector<std::pair<int, int64_t>>;
     /// Whether `known_shapes_` hold, and the dimensions in which reads are clamped.
     using Adaptation = std::pair<bool, std::vector<BufferDimension>>;

@@ -12,7 +12,7 @@ constexpr int place_of(int dimension, graph::Field field) { return graph::field_
 
 /// Sets and reads one constraint, which depends on arguments alone. Null stands for none.
 void set_constraint(const graph::ParameterPtr& parameter, int place, const graph::Expr& value);
-graph::Expr constraint_of(const graph::ParameterPtr& parameter, int place);
+MH_API graph::Expr constraint_of(const graph::ParameterPtr& parameter, int place);
 
 /// A bool that depends on arguments alone, and what to say if it is false.
 struct PipelineRequirement {
@@ -31,6 +31,8 @@ public:
 
     /// (slot, value) for those that are constants.
     const std::vector<std::pair<int, int64_t>>& fixed_slots() const { return fixed_slots_; }
+    /// The user's, and then one for each limit of a scalar.
+    const std::vector<PipelineRequirement>& requirements() const { return requirements_; }
     /// Throws a RuntimeError for the first that a call breaks.
     void check(const int64_t* slots, SourceLocation where) const;
     /// Gives the buffer at `first_slot` the min and extents that its constraints ask for, and strides that keep its

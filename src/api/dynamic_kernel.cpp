@@ -1,4 +1,5 @@
 // A kernel's traces, and finding the one for a call without a lock.
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
@@ -51,6 +52,24 @@ public:
         }
         const TracedKernel* found = find(arguments, is_windowed);
         return found ? *found : trace(arguments, is_windowed, where);
+    }
+
+    [[gnu::cold]] const TracedKernel& traced_for(const std::vector<ImageType>& images, SourceLocation where) {
+        const size_t wanted = std::count(scalars_.begin(), scalars_.end(), nullptr);
+        if (images.size() != wanted)
+            fail(where, "the kernel takes ", wanted, " image(s), but was given ", images.size(), " type(s).");
+        std::vector<Argument> arguments(scalars_.size(), 0);
+        std::vector<const Argument*> addresses(scalars_.size());
+        for (size_t i = 0, next = 0; i < scalars_.size(); ++i) {
+            addresses[i] = &arguments[i];
+            if (scalars_[i]) continue;
+            ImageView view;
+            view.data = this;
+            view.shape = {1, 1, images[next].channels, images[next].depth};
+            arguments[i] = view;
+            ++next;
+        }
+        return traced_for(addresses.data(), static_cast<int>(addresses.size()), where);
     }
 
     [[gnu::noinline]] void check_and_call(runtime::Target target, bool follows, const Argument* const* arguments,
@@ -239,6 +258,10 @@ void DynamicKernel::call_in_windows(const Argument* const* arguments, int argume
                                     const std::vector<ImageView>& results, SourceLocation where) const {
     const runtime::Target target = target_for(arguments, argument_count, where);
     state_->traced_for(arguments, argument_count, where, true).call_in_windows(target, arguments, results, where);
+}
+
+const api::TracedKernel& DynamicKernel::traced_for(const std::vector<ImageType>& images, SourceLocation where) const {
+    return state_->traced_for(images, where);
 }
 
 void DynamicKernel::cancel() const { state_->cancel(); }

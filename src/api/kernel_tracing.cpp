@@ -96,6 +96,7 @@ public:
         }
         kernel_.requirements_ = std::move(requirements);
         kernel_.host_expressions_ = std::make_unique<driver::HostExpressions>(host_expressions_, pipeline_.arguments);
+        kernel_.host_formulas_ = std::move(host_expressions_);
         kernel_.program_ = std::make_unique<driver::Program>(graph::snapshot(pipeline_), std::move(fixed_slots_));
     }
 

@@ -6,6 +6,10 @@
 #include "driver/program.hpp"
 #include "minihalide/dynamic_kernel.hpp"
 
+namespace mh::aot {
+struct Entry;
+}
+
 namespace mh::api {
 
 /// The slots of an image's buffer: its address, and the fields of its three dimensions.
@@ -63,6 +67,7 @@ public:
     int compile_count() const { return program_->compile_count(); }
 
 private:
+    friend struct aot::Entry;
     /// An image's buffer. The slots of an input are followed by those of its own width and height.
     struct ImageSlots {
         int first_slot, depth, channels, element_shift;
@@ -107,6 +112,7 @@ private:
     bool is_windowed_;
     bool is_pointwise_ = false;
     /// Each output's width and height, then each requirement's condition.
+    std::vector<graph::Expr> host_formulas_;
     std::unique_ptr<driver::HostExpressions> host_expressions_;
     std::unique_ptr<driver::Program> program_;
 };

@@ -43,8 +43,8 @@ void compile_for_host(Compilation& result, const Variant& variant, bool wants_re
     result.host = machine_code_for(result.lowered.nest, variant, wants_report);
 }
 
-void compile_for_device(Compilation& result, const Variant& variant) {
-    const runtime::Device& device = runtime::device_at(variant.target.device);
+void compile_for_device(Compilation& result, const Variant& variant, const runtime::Device* assumed) {
+    const runtime::Device& device = assumed ? *assumed : runtime::device_at(variant.target.device);
     ir::Pipeline& pipeline = result.pipeline;
     const ir::Arguments arguments(result.builder, pipeline.source.arguments, variant.known_slots);
     pipeline.is_on_device = true;
@@ -70,12 +70,13 @@ void compile_for_device(Compilation& result, const Variant& variant) {
 
 }  // namespace
 
-std::unique_ptr<Compilation> run_phases(const graph::Pipeline& source, const Variant& variant, bool wants_report) {
+std::unique_ptr<Compilation> run_phases(const graph::Pipeline& source, const Variant& variant, bool wants_report,
+                                        const runtime::Device* assumed) {
     for (std::vector<int> moved_out;;) {
         auto result = std::make_unique<Compilation>(source);
         result->moved_out = moved_out;
         try {
-            variant.target.backend == runtime::Backend::OpenCl ? compile_for_device(*result, variant)
+            variant.target.backend == runtime::Backend::OpenCl ? compile_for_device(*result, variant, assumed)
                                                                : compile_for_host(*result, variant, wants_report);
             return result;
         } catch (const lower::DoesNotFit& misfit) {

@@ -8,6 +8,10 @@
 #include "driver/compile.hpp"
 #include "lower/lower.hpp"
 
+namespace mh::runtime {
+struct Device;
+}
+
 namespace mh::driver {
 
 /// Both are empty for the interpreter.
@@ -30,7 +34,9 @@ struct Compilation {
     std::vector<int> moved_out;
 };
 
-std::unique_ptr<Compilation> run_phases(const graph::Pipeline& source, const Variant& variant, bool wants_report);
+/// With `assumed`, code for OpenCL is for such a device, and not for one of this machine's.
+std::unique_ptr<Compilation> run_phases(const graph::Pipeline& source, const Variant& variant, bool wants_report,
+                                        const runtime::Device* assumed = nullptr);
 Generated machine_code_for(const ir::LoopNest& nest, const Variant& variant, bool wants_report);
 
 /// Runs `work` with the stack that recursion over expressions of this depth needs.

@@ -17,7 +17,7 @@ using ir::Expr;
 std::string cast(Type type, const std::string& value) { return concat("(", name_of(type), ")", value); }
 
 std::string integer_literal(Type type, int64_t word) {
-    if (type == UInt(64)) return std::to_string(static_cast<uint64_t>(word)) + "ul";
+    if (type == UInt(64)) return cast(type, std::to_string(static_cast<uint64_t>(word)) + "ul");
     if (type == UInt(32)) return concat(static_cast<uint32_t>(word), "u");
     const char* suffix = type == Int(64) ? "l" : "";
     // The most negative number is no literal.
