@@ -14,8 +14,8 @@ struct Machine {
     bool is_device = false;
     /// The floats in a vector, the vector registers, and the threads.
     int lanes = 0, registers = 0, threads = 0;
-    /// Whether one instruction adds four products of bytes to each lane.
-    bool has_byte_products = false;
+    /// The bytes of which one instruction adds four products with signed ones to each lane; empty if there are none.
+    Type byte_products;
     /// Whether a multiply-add that rounds once is an emulation, which is slow.
     bool lacks_fma = false;
 };

@@ -59,6 +59,7 @@ Target describe(const runtime::Target& own) {
     target.set_feature(Target::SSE41, backend >= runtime::Backend::Sse4);
     target.set_features({Target::AVX, Target::AVX2, Target::FMA, Target::F16C}, backend >= runtime::Backend::Avx2);
     target.set_features({Target::AVX512, Target::AVX512_Skylake}, backend >= runtime::Backend::Avx512);
+    target.set_feature(Target::ARMDotProd, own.has(runtime::kDotProduct));
     target.set_feature(Target::AVXVNNI, own.has(runtime::kVnni));
     return target;
 }

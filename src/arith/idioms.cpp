@@ -32,6 +32,9 @@ Expr Narrower::lift_shift(Expr x, int count) {
         if (lanes_.has(Op::Average, type))
             return lanes_.binary(Op::Average, type, bits(body[0], type.bits()), bits(body[1], type.bits()));
     }
+    if (const Type type = ir::narrowest_type(body->range);
+        rounds && count <= type.bits() && lanes_.has(Op::MulRound, type, true))
+        return lanes_.node(Op::MulRound, type, {bits(body, type.bits())}, count);
     // The rest shift by a fixed count, to which a constant multiplier can be scaled.
     if (ir::narrowest_type(x->range).bits() <= 16 && !(rounds && natural_width(body) == 16 && fits(body, Int(16))))
         return {};

@@ -22,12 +22,12 @@
 //   Truncate   To half the width. `value` says if the result is known to hold all of it.
 //   Pack       A signed value to half the width, saturating.
 //   AddSat, SubSat, Average (rounding up), MulHigh
-//   MulRound   (a * b + 2^14) >> 15, of int16.
+//   MulRound   (a * b + 2^14) >> 15, of int16. With one operand, a shift right by `value` that rounds, and never wraps.
 //   MulWide    The 64-bit product of the low halves.
 //   Dot        The sum of the products of the low halves and of the high halves. The halves are signed, but for the
 //              first operand's when they are bytes; the sum must then fit. With kOfBytes, it does that to each half.
 //   DotAdd     (sum, a, b) sum + Dot(a, b); with kOfBytes, the products are of all four bytes, and a target
-//              has that as DotAdd of uint8.
+//              has that as DotAdd of uint8. With kOfSignedBytes, or as DotAdd of int8, the first are signed too.
 //   AndNot     ~a & b. For this, And, Or and Xor, `value` is 1 if both are masks.
 //   Var        (scalar variable) What a Loop carries; `value` is 1 for a mask.
 //   Loop       A value that is the same in all lanes is carried as a scalar. Its condition is a scalar, or
@@ -43,7 +43,7 @@ namespace mh::arith {
 
 using ir::Expr;
 
-constexpr int kNegatesProduct = 1, kNegatesAddend = 2, kOfBytes = 2;
+constexpr int kNegatesProduct = 1, kNegatesAddend = 2, kOfBytes = 2, kOfSignedBytes = 4;
 /// Added to the `value` of a Gather that fills its registers and needs no safe pair,
 /// if kGatherReach bytes may be read after each element.
 constexpr int kHasRoom = 16, kCrossesRows = 32, kOfFour = 64, kGatherReach = 160;

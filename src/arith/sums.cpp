@@ -68,14 +68,16 @@ Expr Narrower::add_dot(Expr total, Expr a, Expr b) {
     return total ? lanes_.binary(Op::Add, total, dot) : dot;
 }
 
-// Takes out products of an unsigned and a signed byte, four at a time.
+// Takes out products of a byte and a signed byte, four at a time.
 Expr Narrower::add_fours(Expr total, std::vector<Term>& terms) {
+    const Type first = lanes_.has(Op::DotAdd, UInt(8)) ? UInt(8) : Int(8);
+    if (!lanes_.has(Op::DotAdd, first)) return total;
     std::vector<Term> products, rest;
     for (Term term : terms) {
         Expr a = term.atom, b = term.factor;
         if (!b && a->op == Op::Mul && !a->wraps) std::tie(a, b) = std::pair(a[0], a[1]);
-        if (b && !(fits(a, UInt(8)) && fits(b, Int(8)))) std::swap(a, b);
-        const bool is_product = a && b && term.weight == 1 && fits(a, UInt(8)) && fits(b, Int(8)) &&
+        if (b && !(fits(a, first) && fits(b, Int(8)))) std::swap(a, b);
+        const bool is_product = a && b && term.weight == 1 && fits(a, first) && fits(b, Int(8)) &&
                                 natural_width(a) == 8 && natural_width(b) == 8;
         is_product ? products.push_back({a, b, 1}) : rest.push_back(term);
     }
@@ -85,7 +87,8 @@ Expr Narrower::add_fours(Expr total, std::vector<Term>& terms) {
             const auto pair = [&](int i) { return lanes_.zip(bits(four[i].*which, 8), bits(four[i + 1].*which, 8)); };
             return lanes_.zip(pair(0), pair(2));
         };
-        total = lanes_.node(Op::DotAdd, Int(32), {total, side(&Term::atom), side(&Term::factor)}, kOfBytes);
+        total = lanes_.node(Op::DotAdd, Int(32), {total, side(&Term::atom), side(&Term::factor)},
+                            first.is_int() ? kOfSignedBytes : kOfBytes);
     }
     terms = std::move(rest);
     return total;
@@ -248,8 +251,7 @@ Expr Narrower::sum(Expr e, int width) {
     }
     terms.varying = std::move(moving);
     Expr total = add_weighted({}, fixed, width);
-    if (is_carried && width == 32 && options_.optional_rules && lanes_.has(Op::DotAdd, UInt(8)))
-        total = add_fours(total, terms.varying);
+    if (is_carried && width == 32 && options_.optional_rules) total = add_fours(total, terms.varying);
     total = add_pairs(total, terms, width);
     const bool subtracts_first = !total && std::all_of(terms.varying.begin(), terms.varying.end(),
                                                        [](const Term& term) { return term.weight < 0; });

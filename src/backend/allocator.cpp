@@ -20,7 +20,7 @@ using vir::Inst;
 using vir::kBanks;
 using vir::Reg;
 
-constexpr int kMostRegisters = 32;
+constexpr int kMostRegisters = 32, kVectors = static_cast<int>(Bank::Vector);
 // Well inside the smallest stack that a thread is likely to have.
 constexpr int kLargestFrame = 1 << 20;
 
@@ -38,10 +38,17 @@ public:
           emitter_(emitter),
           live_(function),
           where_(function.regs.size(), -1),
+          wishes_(where_),
           slots_(function.regs.size(), -1),
           weights_(function.regs.size()),
           frame_bytes_(function.frame_bytes) {
         for (int bank = 0; bank < kBanks; ++bank) usable_[bank] = emitter.registers(static_cast<Bank>(bank));
+        // What is stored from consecutive registers is best computed there.
+        for (auto inst = function.insts.rbegin(); inst != function.insts.rend(); ++inst) {
+            for (int i = 0; !inst->out && i < inst->run; ++i)
+                wishes_[inst->in[i]] = static_cast<int8_t>(last_run() + i);
+            if (inst->has(vir::kTied)) wishes_[inst->in[0]] = wishes_[inst->out];
+        }
     }
 
     int run() {
@@ -213,6 +220,43 @@ private:
         return !is_overwritten || !dies(inst, operand) ? 1 : function_.regs[inst.in[operand]].is_mutable ? 3 : 2;
     }
 
+    // Four consecutive vector registers, which are the last that anything else takes.
+    int last_run() const { return floor_log2(usable_[kVectors]) - 3; }
+
+    // Frees the consecutive vector registers that are least missed, and gives the first.
+    int take_run(int count) {
+        int best = -1;
+        int64_t least = INT64_MAX;
+        for (int first = 0; first + count <= kMostRegisters; ++first) {
+            const uint32_t run = ((1U << count) - 1) << first;
+            int64_t loss = loops_.empty() ? 0 : __builtin_popcount(open_[loops_.back()].pinned[kVectors] & run);
+            for (int number = first; number < first + count; ++number) {
+                if (const Reg held = state_.holder[kVectors][number]) loss += distance(held) < 0 ? 64 : 8;
+            }
+            if ((usable_[kVectors] & run) == run && loss < least) std::tie(least, best) = std::pair(loss, first);
+        }
+        for (int number = best; number < best + count; ++number) {
+            if (const Reg held = state_.holder[kVectors][number]) evict(held);
+        }
+        return best;
+    }
+
+    void with_run(const Inst& inst) {
+        Placed places = gather_operands(inst);
+        const int first = inst.out ? take_run(inst.run) : last_run();
+        for (int i = 0; !inst.out && i < inst.run; ++i) {
+            const Reg held = state_.holder[kVectors][first + i];
+            places.in[i] = in_register(kVectors, first + i);
+            if (held == inst.in[i]) continue;
+            if (held) evict(held);
+            emitter_.move(places.in[i], place(inst.in[i]), function_.regs[inst.in[i]].bytes);
+        }
+        release_dying(inst);
+        places.out = in_register(kVectors, first);
+        emitter_.emit(inst, places);
+        for (Reg i = 0; i < inst.results(); ++i) define(inst.out + i, first + static_cast<int>(i));
+    }
+
     void ordinary(Inst inst) {
         uint8_t& overwritten = live_.overwritten[at_];
         const int last = inst.flexible ? __builtin_ctz(inst.flexible) : 0;
@@ -227,7 +271,7 @@ private:
         int number = -1;
         if (inst.has(vir::kTied)) {
             const bool in_place = places.in[0].kind == Place::Register && dies(inst, 0);
-            number = in_place ? where_[inst.in[0]] : take(bank(inst.out));
+            number = in_place ? where_[inst.in[0]] : take(bank(inst.out), wishes_[inst.out]);
             if (!in_place)
                 emitter_.move(in_register(bank(inst.out), number), places.in[0], function_.regs[inst.in[0]].bytes);
         } else if (inst.has(vir::kEarlyClobber)) {
@@ -242,7 +286,8 @@ private:
                 preferred = where_[reg];
         }
         release_dying(inst);
-        if (inst.out && number < 0) number = take(bank(inst.out), preferred);
+        if (inst.out && number < 0)
+            number = take(bank(inst.out), wishes_[inst.out] >= 0 ? wishes_[inst.out] : preferred);
         if (inst.out) places.out = in_register(bank(inst.out), number);
         emitter_.emit(inst, places);
         if (inst.out) define(inst.out, number);
@@ -359,8 +404,10 @@ private:
             // A variable's next value takes over its register, so it adds nothing.
             if (!inst.out || live_.born[inst.out] != at || live_.overwritten[at] != 0) continue;
             const int b = bank(inst.out);
-            pressure[b] = std::max(pressure[b], ++alive[b] + (inst.temporary || inst.has(vir::kTied) ? 1 : 0));
-            ++ending[std::min(std::max(live_.last[inst.out], at + 1), end) - at_][b];
+            for (Reg reg = inst.out; reg < inst.out + inst.results(); ++reg) {
+                pressure[b] = std::max(pressure[b], ++alive[b] + (inst.temporary || inst.has(vir::kTied) ? 1 : 0));
+                ++ending[std::min(std::max(live_.last[reg], at + 1), end) - at_][b];
+            }
         }
         std::stable_sort(used.begin(), used.end(), [&](Reg a, Reg b) { return weights_[a] > weights_[b]; });
         return used;
@@ -465,7 +512,7 @@ private:
                 emitter_.bind(open_.back().label, false);
                 open_.pop_back();
                 break;
-            default: ordinary(inst); break;
+            default: inst.run > 0 ? with_run(inst) : ordinary(inst); break;
         }
         recycle();
     }
@@ -475,7 +522,7 @@ private:
     Liveness live_;
     int at_ = 0;
     State state_;
-    std::vector<int8_t> where_;
+    std::vector<int8_t> where_, wishes_;
     std::vector<int> slots_, weights_, surveyed_ = std::vector<int>(where_.size(), -1);
     std::array<std::vector<int>, 7> spare_slots_;
     std::vector<Reg> retired_;

@@ -37,8 +37,8 @@ public:
                 if (is_vector(reg) && born_[reg] < begin && std::count(outside.begin(), outside.end(), reg) == 0)
                     outside.push_back(reg);
             }
-            born_[insts[at].out] = at;
-            ready_[insts[at].out] = INT32_MAX;
+            std::fill_n(born_.begin() + insts[at].out, insts[at].results(), at);
+            std::fill_n(ready_.begin() + insts[at].out, insts[at].results(), INT32_MAX);
         }
         ready_[0] = 0;
         // What a loop carries needs its registers, but other values can be read from memory.
@@ -57,7 +57,7 @@ public:
             std::rotate(insts.begin() + at, insts.begin() + best, insts.begin() + best + 1);
             alive += growth(insts[at], begin);
             for (const Reg reg : insts[at].in) --uses_[reg];
-            ready_[insts[at].out] = at + kLatency;
+            std::fill_n(ready_.begin() + insts[at].out, insts[at].results(), at + kLatency);
         }
     }
 
@@ -74,7 +74,7 @@ private:
 
     int growth(const Inst& inst, int begin) const {
         const bool replaces = inst.has(vir::kTied) && is_carried(inst.in[0]);
-        int count = function_.regs[inst.out].bank == Bank::Vector && !replaces ? 1 : 0;
+        int count = function_.regs[inst.out].bank == Bank::Vector && !replaces ? static_cast<int>(inst.results()) : 0;
         for (int i = 0; i < 3; ++i)
             count -= is_vector(inst.in[i]) && born_[inst.in[i]] >= begin && uses_[inst.in[i]] == 1 ? 1 : 0;
         return count;

@@ -71,7 +71,8 @@ Liveness::Liveness(const vir::Function& function)
             touch(reg);
             ++first_use_[reg + 2];
         }
-        for (const Reg reg : {inst.out, inst.temporary}) {
+        for (Reg i = 0; i <= inst.results(); ++i) {
+            const Reg reg = i < inst.results() ? inst.out + i : inst.temporary;
             if (!reg) continue;
             if (born[reg] < 0) born[reg] = at;
             touch(reg);
@@ -101,9 +102,18 @@ void fold_loads(vir::Function& function) {
     }
     std::vector<Inst>& insts = function.insts;
     std::vector<bool> folded(insts.size());
+    // A target may have looked through an instruction to its operands, and left it with no use.
+    for (size_t at = insts.size(); at-- > 0;) {
+        const Inst& inst = insts[at];
+        const auto first = uses.begin() + inst.out;
+        folded[at] = inst.out != 0 && !inst.has(vir::kWrites) && inst.code != Code::Copy &&
+                     std::all_of(first, first + inst.results(), [](int count) { return count == 0; });
+        for (int i = 0; folded[at] && i < vir::kOperands; ++i) --uses[inst.in[i]];
+    }
     int last_effect = -1;
     for (int at = 0; at < static_cast<int>(insts.size()); ++at) {
         Inst& inst = insts[at];
+        if (folded[at]) continue;
         if (inst.has(vir::kWrites) || inst.code == Code::Copy) last_effect = at;
         if (inst.has(vir::kPlainLoad)) loaded_at[inst.out] = at;
         if (inst.code != Code::Target || inst.memory != vir::kNoMemory || inst.flexible == 0) continue;

@@ -2,7 +2,6 @@
 
 #include "autoschedule/autoschedule.hpp"
 #include "autoschedule/device.hpp"
-#include "backend/x86/isa.hpp"
 #include "bounds/domains.hpp"
 #include "graph/build.hpp"
 #include "ir/import.hpp"
@@ -91,10 +90,9 @@ Generated machine_code_for(const ir::LoopNest& nest, const Variant& variant, boo
     if (target.backend == runtime::Backend::Interpreter) return {};
     vir::Module module;
     vir::Builder instructions(module);
-    backend::x86::Isa isa(instructions, target);
-    vir::generate(nest, {variant.wide_offsets, has_optional_rules(variant), wants_report}, module, instructions, isa);
-    return {backend::x86::assemble(module, target, wants_report && target.has(runtime::kListing)),
-            std::move(module.report)};
+    const std::unique_ptr<vir::Isa> isa = backend::isa_for(instructions, target);
+    vir::generate(nest, {variant.wide_offsets, has_optional_rules(variant), wants_report}, module, instructions, *isa);
+    return {backend::assemble(module, target, wants_report && target.has(runtime::kListing)), std::move(module.report)};
 }
 
 void with_stack_for(int depth, const std::function<void()>& work) {

@@ -3,8 +3,8 @@
 
 #include <functional>
 
+#include "backend/machine.hpp"
 #include "backend/opencl/steps.hpp"
-#include "backend/x86/emitter.hpp"
 #include "driver/compile.hpp"
 #include "lower/lower.hpp"
 

@@ -12,6 +12,7 @@
 #endif
 #if defined(__linux__)
 #include <sched.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 #endif
 
@@ -48,6 +49,11 @@ Target detect_target() {
     if (all(extended.ecx, bit_AVX512VNNI)) target.features |= kVnni;
     return target;
 }
+#elif defined(__aarch64__) && defined(__linux__)
+Target detect_target() { return {Backend::Neon, (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0 ? kDotProduct : 0U}; }
+#elif defined(__aarch64__) && defined(__APPLE__)
+// Every Mac with such a processor has them.
+Target detect_target() { return {Backend::Neon, kDotProduct}; }
 #else
 Target detect_target() { return {}; }
 #endif

@@ -18,6 +18,7 @@ struct BackendName {
 constexpr BackendName kBackends[] = {{"avx512", Backend::Avx512},
                                      {"avx2", Backend::Avx2},
                                      {"sse4", Backend::Sse4},
+                                     {"neon", Backend::Neon},
                                      {"opencl", Backend::OpenCl},
                                      {"interpreter", Backend::Interpreter},
                                      {"oracle", Backend::Oracle}};
@@ -29,6 +30,7 @@ struct Modifier {
 };
 constexpr Modifier kModifiers[] = {{"no_vbmi", kVbmi, false},
                                    {"no_vnni", kVnni, false},
+                                   {"no_dot_product", kDotProduct, false},
                                    {"few_registers", kFewRegisters, true},
                                    {"no_optional_rules", kNoOptionalRules, true},
                                    {"poison_scratch", kPoisonScratch, true},
@@ -55,7 +57,8 @@ Target parse(std::string_view text, const char* source) {
     const size_t colon = first.rfind("opencl:", 0) == 0 ? first.find(':') : first.size();
     const BackendName& chosen = look_up(kBackends, first.substr(0, colon), "unknown target", source);
     const Target best = best_target();
-    if (chosen.backend > best.backend && chosen.backend != Backend::OpenCl) {
+    if (chosen.backend == Backend::Neon ? best.backend != Backend::Neon
+                                        : chosen.backend > best.backend && chosen.backend != Backend::OpenCl) {
         fail({}, "this CPU cannot run the target '", chosen.name, "'", source, ". Its best is '", name_of(best), "'.");
     }
 
@@ -89,7 +92,8 @@ std::string name_of(const Target& target) {
     std::string name = std::find_if(std::begin(kBackends), std::end(kBackends), is_chosen)->name;
     if (target.device >= 0) name += concat(":", target.device);
     for (const Modifier& modifier : kModifiers) {
-        const bool applies = modifier.turns_on || target.backend == Backend::Avx512;
+        const bool applies =
+            modifier.turns_on || target.backend == (modifier.feature == kDotProduct ? Backend::Neon : Backend::Avx512);
         if (applies && target.has(modifier.feature) == modifier.turns_on) name += concat("-", modifier.name);
     }
     return name;

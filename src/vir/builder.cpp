@@ -114,6 +114,8 @@ Reg Builder::emit(Inst inst, Bank bank) {
     const int scope = destination(deepest_operand(inst), inst.has(kReads), static_cast<int>(open_.size()) - 1);
     inst.out =
         add_reg({bank, bank == Bank::Vector ? std::max<uint8_t>(inst.bytes, 16) : uint8_t{8}, false, false, 0, scope});
+    for (int i = 1; i < inst.run; ++i) add_reg(RegInfo(info(inst.out)));
+    function_.regs[inst.out].definition = static_cast<int>(insts_.size());
     append(scope, inst);
     known = {inst, inst.out};
     return inst.out;

@@ -24,6 +24,9 @@ public:
     /// How many scopes are around its definition.
     int depth(Reg reg) const { return scopes_[info(reg).scope].depth; }
 
+    /// The instruction that computes it, or null. The next one that is added may move that.
+    const Inst* definition(Reg reg) const { return info(reg).definition < 0 ? nullptr : &insts_[info(reg).definition]; }
+
     Reg immediate(int64_t value);
     Reg constant(Bank bank, const void* data, int bytes);
     /// The bytes of a constant that is not a scalar.

@@ -22,6 +22,8 @@ struct RegInfo {
     bool is_constant = false;
     int64_t constant = 0;
     int scope = 0;
+    /// While it is built: the instruction that writes it, if there is just one.
+    int definition = -1;
 };
 
 enum class Condition : uint8_t { Equal, NotEqual, Less, AtMost, Below, BelowOrEqual };
@@ -106,10 +108,14 @@ struct Inst {
     uint8_t flexible = 0;
     /// The operand in whose place the address stands.
     int8_t memory = kNoMemory;
-    uint8_t unused[3] = {};
+    /// If not 0, so many operands of a store, or else results from `out` on, lie in consecutive registers.
+    uint8_t run = 0;
+    /// Whatever else a target's emitter needs to know of the result.
+    uint8_t result_view = 0, unused = 0;
     Reg out = 0;
     Reg temporary = 0;
 
+    Reg results() const { return out == 0 ? 0 : run > 0 ? run : 1; }
     bool has(Flag flag) const { return (flags & flag) != 0; }
     bool is_control() const { return code >= Code::If && code <= Code::Call; }
 };

@@ -27,6 +27,10 @@ public:
     /// Whether sliding along two aligned registers by so many bytes is cheaper than loading from there.
     virtual bool prefers_sliding(int size, int bytes) const = 0;
 
+    /// Whether it loads and stores two to four interleaved channels in one instruction, and its arithmetic extends
+    /// its operands. No shuffle is then asked to do either.
+    virtual bool has_structures() const { return false; }
+
     /// A lane op that keeps the width. Masks may come back in a bank of their own.
     virtual Reg lanes(Op op, Type type, int size, Reg a, Reg b = 0, Reg c = 0) = 0;
     /// a * b + c, with the terms that `negated` names as a lane Fma does.
@@ -55,10 +59,12 @@ public:
     /// The first `bytes` bytes, and no more.
     virtual Reg load(const Address& address, int size, int bytes) = 0;
     virtual void store(const Address& address, int size, int bytes, Reg value) = 0;
+    /// The lanes of whole registers, interleaved; only if has_structures().
+    virtual void store_structures(const Address& /*address*/, int /*width*/, const std::vector<Reg>& /*values*/) {}
     /// A whole register, which goes past the caches if the scalar `streams` is not 0 and the target can do that.
     virtual void store_or_stream(const Address& address, int size, Reg value, Reg streams) = 0;
     virtual Reg load_broadcast(const Address& address, int width, int size) = 0;
-    /// Consecutive elements of `from`, extended to fill a register of lanes of `width`.
+    /// Consecutive elements of `from`, extended to fill a register of lanes of `width`; or 0.
     virtual Reg load_extended(const Address& address, Type from, int width, int size) = 0;
     /// The bytes at `offsets` from the address, reading only within [first, end); or 0, to have them loaded and
     /// shuffled.
@@ -76,6 +82,9 @@ public:
     virtual Reg load_masked(const Address& address, int size, Reg mask) = 0;
     virtual void store_masked(const Address& address, int size, Reg mask, Reg value) = 0;
 };
+
+/// The sources that a shuffle reads, each once, in the order of their first use. It renumbers the map for them.
+std::vector<Reg> used_sources(int size, const std::vector<Reg>& sources, ByteMap& map);
 
 /// A constant with `word` in every lane.
 Reg splat(Builder& code, int width, int size, int64_t word);

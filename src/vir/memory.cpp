@@ -39,6 +39,8 @@ Reg Splitter::load(Expr e, int reg) {
         dense &= VectorBody::stride_of(piece.load[3]) == 1;
     }
     const int width = width_of(e);
+    const int64_t stride = VectorBody::stride_of(pieces[0].load[3]);
+    if (e->op == Op::Zip && !pieces.back().load && isa_.has_structures() && stride >= 1 && stride <= 4) return 0;
     if (dense && e->op == Op::Zip && body_.anchor < width && body_.anchor >= width_of(pieces[0].load)) return 0;
 
     const int64_t origin = (VectorBody::displacement(pieces[0].load) - 64 * body_.lanes) * group.element_bytes - 64;
@@ -142,6 +144,15 @@ void Splitter::store(const StoreGroup& group, int64_t chunk) {
     for (const arith::LaneWrite* write : group.writes) {
         parts[constant_part(write->offset) + write->table->weights[0] - constant_part(group.offset)] =
             narrows ? part_of(write->value) : Part{write->value, 0};
+    }
+
+    const auto reg = static_cast<int>(chunk / pitch);
+    if (isa_.has_structures() && group.stride >= 2 && group.stride <= 4 && (reg + 1) * size_ <= body_.lanes * element) {
+        if (chunk % pitch != 0) return;
+        std::vector<Reg> values;
+        for (const Part& part : parts) values.push_back(vector(part.whole, reg));
+        return isa_.store_structures(scalars_.address(leader.base, group.offset, element) + chunk * size_, width,
+                                     values);
     }
 
     std::vector<Reg> sources;

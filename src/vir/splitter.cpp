@@ -83,7 +83,7 @@ Reg Splitter::compute(Expr e, int reg) {
         case Op::Var: MH_UNREACHABLE();
         default: break;
     }
-    if (e->args.size() == 1 && (e->op == Op::Shl || e->op == Op::Shr))
+    if (e->args.size() == 1 && (e->op == Op::Shl || e->op == Op::Shr || e->op == Op::MulRound))
         return isa_.shift(e->op, e->type, size_, vector(e[0], reg), static_cast<int>(e->value));
     Reg args[3] = {};
     // A chain of multiply-adds is started from its far end, or every factor would wait in a register.
@@ -99,7 +99,10 @@ Reg Splitter::compute(Expr e, int reg) {
         if (code_.info(args[1 - i]).bank == Bank::Mask) args[i] = isa_.as_mask(args[i], width_of(e), size_);
     }
     const bool of_bytes = (e->op == Op::Dot || e->op == Op::DotAdd) && e->value == arith::kOfBytes;
-    const Type type = !of_bytes ? e->type : e->op == Op::Dot ? Int(16) : UInt(8);
+    const Type type = e->op == Op::DotAdd && e->value == arith::kOfSignedBytes ? Int(8)
+                      : !of_bytes                                              ? e->type
+                      : e->op == Op::Dot                                       ? Int(16)
+                                                                               : UInt(8);
     return isa_.lanes(e->op, type, size_, args[0], args[1], args[2]);
 }
 
@@ -129,7 +132,7 @@ Reg Splitter::table(Expr e, int reg) {
 Reg Splitter::widen(Expr e, int reg) {
     if (const Reg loaded = load_extended(e, reg)) return loaded;
     if (const Reg loaded = load(e, reg)) return loaded;
-    if (const Reg regrouped = regroup(e, reg)) return regrouped;
+    if (const Reg regrouped = isa_.has_structures() ? 0 : regroup(e, reg)) return regrouped;
     const int width = width_of(e[0]), origin = order_.origin(2 * width, reg);
     const Reg low = vector(e[0], origin / 2);
     if (e->op == Op::Zip) return isa_.zip(width, size_, low, vector(e[1], origin / 2), origin % 2);

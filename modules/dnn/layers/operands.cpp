@@ -52,11 +52,12 @@ Operands::Operands(const Tensor& given, const Tensor& given_zero, const Tensor& 
     : input(given), weights(given_weights), type(given.type().bits() > 8 ? given.type() : Int(32)) {
     if (type == given.type()) return;
     const bool has_one_zero = !given_zero.defined() || (given_zero.is_constant() && given_zero.size() == 1);
-    if (machine().has_byte_products && !machine().is_device && has_one_zero && may_keep_zero && weights.is_constant() &&
-        is_always(weight_zero, weights.type().is_int() ? 0 : 128)) {
+    if (machine().byte_products != Type() && !machine().is_device && has_one_zero && may_keep_zero &&
+        weights.is_constant() && is_always(weight_zero, weights.type().is_int() ? 0 : 128)) {
+        const Type bytes = machine().byte_products;
         zero = (given_zero.defined() ? static_cast<int>(integers_of(given_zero)[0]) : 0) +
-               (input.type().is_int() ? 128 : 0);
-        input = with_sign(input, UInt(8));
+               static_cast<int>(bytes.lowest() - input.type().lowest());
+        input = with_sign(input, bytes);
         weights = with_sign(weights, Int(8));
         run = 4;
     } else {

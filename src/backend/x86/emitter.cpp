@@ -2,7 +2,7 @@
 
 #include <asmjit/x86.h>
 
-#include "backend/allocator.hpp"
+#include "backend/encoder.hpp"
 #include "backend/x86/convention.hpp"
 #include "backend/x86/isa.hpp"
 #include "support/bits.hpp"
@@ -50,38 +50,19 @@ bool is_small(const Place& place) {
     return place.kind != Place::Immediate || place.value == static_cast<int32_t>(place.value);
 }
 
-class Encoder final : public Emitter, asmjit::ErrorHandler {
+class Encoder final : public AsmjitEncoder<a::Assembler> {
 public:
     Encoder(const vir::Module& module, const runtime::Target& target, bool wants_listing)
-        : module_(module),
+        : AsmjitEncoder(asmjit::Arch::kX64, module, wants_listing),
           target_(target),
           evex_(target.backend == runtime::Backend::Avx512),
           legacy_(target.backend == runtime::Backend::Sse4) {
-        holder_.init(asmjit::Environment(asmjit::Arch::kX64));
-        holder_.setErrorHandler(this);
-        if (wants_listing) holder_.setLogger(&logger_);
-        holder_.attach(&as_);
-        pool_ = as_.newLabel();
-        for (size_t i = 0; i < module.functions.size(); ++i) entries_.push_back(as_.newLabel());
         using F = asmjit::CpuFeatures::X86;
         allowed_.add(F::kSSE, F::kSSE2, F::kSSE3, F::kSSSE3, F::kSSE4_1);
         if (!legacy_) allowed_.add(F::kAVX, F::kAVX2, F::kFMA, F::kBMI, F::kBMI2, F::kLZCNT, F::kPOPCNT, F::kF16C);
         if (evex_) allowed_.add(F::kAVX512_F, F::kAVX512_BW, F::kAVX512_DQ, F::kAVX512_VL);
         if (target.has(runtime::kVbmi)) allowed_.add(F::kAVX512_VBMI);
         if (target.has(runtime::kVnni)) allowed_.add(F::kAVX512_VNNI);
-    }
-
-    MachineCode finish(int inner_spills) {
-        MachineCode code{
-            {}, holder_.labelOffset(entries_[0]), inner_spills, std::string(logger_.data(), logger_.dataSize())};
-        holder_.resetLogger();
-        as_.align(asmjit::AlignMode::kData, 64);
-        as_.bind(pool_);
-        as_.embed(module_.pool.data(), module_.pool.size());
-        if (!failure_.empty()) throw_internal_error(failure_.c_str(), __FILE_NAME__, __LINE__);
-        const asmjit::CodeBuffer& buffer = holder_.textSection()->buffer();
-        code.bytes.assign(buffer.data(), buffer.data() + buffer.size());
-        return code;
     }
 
     uint32_t registers(Bank bank) const override {
@@ -136,8 +117,6 @@ public:
                                                         : I::kIdVmovaps;
         as_.emit(opcode, operand(to, bytes), operand(from, bytes));
     }
-
-    Label new_label() override { return as_.newLabel().id(); }
 
     void bind(Label label, bool is_hot_loop) override {
         if (is_hot_loop) as_.align(asmjit::AlignMode::kCode, 16);
@@ -243,10 +222,6 @@ private:
         }
         if (kCallBytes > 0) as_.sub(a::rsp, kCallBytes);
         if (count > kConvention.argument_registers) as_.mov(a::qword_ptr(a::rsp, kConvention.shadow_bytes), a::rax);
-    }
-
-    void handleError(asmjit::Error /*error*/, const char* message, asmjit::BaseEmitter* /*origin*/) override {
-        if (failure_.empty()) failure_ = message;
     }
 
     Operand operand(const Place& place, int bytes) const {
@@ -452,17 +427,10 @@ private:
         MH_ASSERT(allowed_.hasAll(needed));
     }
 
-    std::string failure_;
-    const vir::Module& module_;
     const runtime::Target target_;
     const bool evex_, legacy_;
-    asmjit::StringLogger logger_;
-    asmjit::CodeHolder holder_;
-    a::Assembler as_;
-    asmjit::Label pool_, body_, exit_;
-    std::vector<asmjit::Label> entries_;
+    asmjit::Label body_, exit_;
     std::vector<Stream> streams_;
-    size_t functions_done_ = 0;
     asmjit::CpuFeatures allowed_;
     IdSet checked_;
     IdMap<uint32_t> older_opcodes_;
@@ -471,10 +439,7 @@ private:
 }  // namespace
 
 MachineCode assemble(vir::Module& module, const runtime::Target& target, bool wants_listing) {
-    Encoder encoder(module, target, wants_listing);
-    int inner_spills = 0;
-    for (vir::Function& function : module.functions) inner_spills += allocate_and_emit(function, encoder);
-    return encoder.finish(inner_spills);
+    return Encoder(module, target, wants_listing).encode(module);
 }
 
 }  // namespace mh::backend::x86

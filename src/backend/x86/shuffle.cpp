@@ -79,15 +79,8 @@ Reg index_vector(vir::Builder& code, const ByteMap& map, int element) {
 }  // namespace
 
 Reg Isa::shuffle(int size, const std::vector<Reg>& all_sources, const ByteMap& all_map) {
-    std::vector<Reg> sources;
     ByteMap map = all_map;
-    for (int& entry : map) {
-        if (entry < 0) continue;
-        const Reg reg = all_sources[entry / size];
-        const auto place = std::find(sources.begin(), sources.end(), reg) - sources.begin();
-        if (place == static_cast<ptrdiff_t>(sources.size())) sources.push_back(reg);
-        entry = static_cast<int>(place) * size + entry % size;
-    }
+    const std::vector<Reg> sources = vir::used_sources(size, all_sources, map);
     if (sources.empty()) return splat(code_, 8, size, 0);
     if (is_identity(map)) return sources[0];
     if (const Reg shuffled = legacy_ ? shuffle_at_once(sources, map) : 0) return shuffled;
