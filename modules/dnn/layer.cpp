@@ -20,6 +20,7 @@ const Machine& machine() { return Planner::current().machine; }
 Layer::Layer(const Tensor& tensor, const Order& order, const std::string& name)
     : shape(tensor.shape()),
       order(order),
+      source_order(tensor.order()),
       name(name),
       schedule([this] { schedule_plainly(); }),
       is_constant(tensor.is_constant()) {
@@ -85,6 +86,14 @@ void Layer::schedule_plainly() {
     if (loops.size() > 1 && shape[loops[0]] <= kMostUnrolled && shape[loops[1]] > shape[loops[0]]) {
         output.unroll(axes[loops[0]]);
         loops.erase(loops.begin());
+    }
+    // When transposing, the next loop runs along the source's rows, while they are in the cache.
+    const auto along = std::find_first_of(source_order.begin(), source_order.end(), loops.begin(), loops.end());
+    if (const auto place = std::find(loops.begin(), loops.end(), *along); place - loops.begin() > 1) {
+        std::rotate(loops.begin() + 1, place, place + 1);
+        std::vector<VarOrRVar> nest;
+        for (const int axis : loops) nest.emplace_back(axes[axis]);
+        output.reorder(nest);
     }
     const int lanes = 4 * machine().lanes;
     output.vectorize(axes[loops[0]], lanes);

@@ -29,6 +29,8 @@ struct Layer {
 
     Shape shape;
     Order order;
+    /// The order that suits what the tensor reads.
+    Order source_order;
     /// That of its anchor's node, if it has one.
     std::string name;
     /// The Var of each axis.
