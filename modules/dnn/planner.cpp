@@ -83,7 +83,9 @@ Machine machine_of(const Target& target) {
     const bool lacks_fma = !is_device && lanes == 4 && real.has_feature(Target::SSE41);
     // A product that is not fused takes a register on its way to the sum.
     const int registers = lanes == 16 || real.arch == Target::ARM ? 32 : lacks_fma ? 15 : 16;
-    const Type bytes = real.has_feature(Target::AVXVNNI) ? UInt(8) : real.has_feature(Target::ARMDotProd) ? Int(8) : Type();
+    const Type bytes = real.has_feature(Target::AVXVNNI)      ? UInt(8)
+                       : real.has_feature(Target::ARMDotProd) ? Int(8)
+                                                              : Type();
     return {is_device, lanes, registers, num_threads(), bytes, lacks_fma};
 }
 

@@ -123,6 +123,15 @@ Expr expand(Expr e) {
     }
 }
 
+Expr within_reach(Expr cast) {
+    const Expr x = cast[0];
+    if (fits(x, cast->type)) return x;
+    const double top = cast->type.bits() == 64 ? 0x1p63 : 0x1p31;
+    ir::Builder& builder = *x->builder;
+    return select(less(builder.make(Op::Abs, x->type, {x}), builder.real(x->type, top)), x,
+                  builder.real(x->type, -top));
+}
+
 Expr expand_for_lanes(Expr e) {
     if (Expr expansion = expand(e)) return expansion;
     const Expr x = e->args.size() > 0 ? e[0] : Expr();

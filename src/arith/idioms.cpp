@@ -18,7 +18,16 @@ bool is_exact(Expr e, Op op) { return e->op == op && !e->wraps; }
 Expr Narrower::lift(Expr e, int wanted) {
     if (e->op == Op::Shr && is_const(e[1])) return lift_shift(bare(e[0]), static_cast<int>(e[1]->value));
     if ((e->op == Op::Min || e->op == Op::Max) && is_const(e[1])) return lift_clamp(e, wanted);
-    return {};
+    // A conversion that saturates, and makes 0 of NaN, needs no clamp to the limits of an unsigned type before it.
+    if (e->op != Op::Cast || e->type != Int(32) || !lanes_.support().converts_with_saturation()) return {};
+    const auto unrounded = [](Expr x) { return x->op == Op::Round ? x[0] : x; };
+    const Expr top = unrounded(e[0]);
+    if (top->type != Float(32) || top->op != Op::Min || top[0]->op != Op::Max || top[0][1] != like(top, 0)) return {};
+    if (wanted > 16 || top[1] != like(top, (1 << wanted) - 1)) return {};
+    const bool rounds = top != e[0] || top[0][0]->op == Op::Round;
+    const Expr words = lanes_.node(rounds ? Op::RoundToInt : Op::Cast, e->type, {real(unrounded(top[0][0]))}, 1);
+    const Expr halves = lanes_.node(Op::Pack, wanted == 16 ? UInt(16) : Int(16), {words});
+    return wanted == 16 ? halves : lanes_.node(Op::Pack, UInt(8), {halves});
 }
 
 Expr Narrower::lift_shift(Expr x, int count) {

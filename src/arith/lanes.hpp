@@ -54,6 +54,8 @@ public:
     virtual ~Support() = default;
     /// Shl and Shr are asked about with counts per lane, and with `by_constant`.
     virtual bool has(Op op, Type type, bool by_constant = false) const = 0;
+    /// Whether floats out of an integer's range convert to its nearest limit, and NaN to 0.
+    virtual bool converts_with_saturation() const { return false; }
 };
 
 inline int width_of(Expr lanes) { return ir::width_of(lanes->type); }
@@ -66,6 +68,7 @@ public:
     LaneBuilder(ir::Builder& builder, const Support& support) : builder_(builder), support_(support) {}
 
     bool has(Op op, Type type, bool by_constant = false) const { return support_.has(op, type, by_constant); }
+    const Support& support() const { return support_; }
     Expr node(Op op, Type type, ir::Exprs args, int64_t value = 0) { return builder_.opaque(op, type, args, value); }
 
     Expr broadcast(Expr scalar, int width);

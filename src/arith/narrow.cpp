@@ -233,10 +233,11 @@ Expr Narrower::choose(Expr e, int width) {
 
 // To or from a float.
 Expr Narrower::convert(Expr e) {
-    const Expr x = e[0];
+    Expr x = e[0];
     if (x->type.is_float() && e->type.is_float()) return lanes_.node(Op::Cast, e->type, {real(x)}, 1);
     if (x->type.is_float()) {
         if (!lanes_.has(Op::Cast, e->type)) return lanewise(e);
+        if (lanes_.support().converts_with_saturation()) x = within_reach(e);
         const bool rounds = x->op == Op::Round && e->type == Int(32);
         return lanes_.node(rounds ? Op::RoundToInt : Op::Cast, e->type, {real(rounds ? x[0] : x)}, 1);
     }

@@ -15,12 +15,9 @@ struct BackendName {
     const char* name;
     Backend backend;
 };
-constexpr BackendName kBackends[] = {{"avx512", Backend::Avx512},
-                                     {"avx2", Backend::Avx2},
-                                     {"sse4", Backend::Sse4},
-                                     {"neon", Backend::Neon},
-                                     {"opencl", Backend::OpenCl},
-                                     {"interpreter", Backend::Interpreter},
+constexpr BackendName kBackends[] = {{"avx512", Backend::Avx512}, {"avx2", Backend::Avx2},
+                                     {"sse4", Backend::Sse4},     {"neon", Backend::Neon},
+                                     {"opencl", Backend::OpenCl}, {"interpreter", Backend::Interpreter},
                                      {"oracle", Backend::Oracle}};
 
 struct Modifier {

@@ -34,7 +34,7 @@ std::vector<std::string> find_targets() {
     names = {"interpreter-no_optional_rules-poison_scratch", "interpreter"};
     // One form of it is enough where the wider ones take the others.
     if (cpu_runs("sse4")) names.emplace_back("sse4");
-    for (const std::string backend : {"avx2", "avx512"}) {
+    for (const std::string backend : {"avx2", "avx512", "neon"}) {
         if (!cpu_runs(backend)) continue;
         names.insert(names.end(), {backend + "-no_optional_rules", backend, backend + "-few_registers-poison_scratch"});
         if (backend == "avx512") names.emplace_back("avx512-no_vbmi-no_vnni");

@@ -42,6 +42,7 @@ public:
     bool can_mask(int /*element_bytes*/) const override { return false; }
     bool permutes_bytes() const override { return false; }
     bool prefers_sliding(int /*size*/, int /*bytes*/) const override { return false; }
+    bool converts_with_saturation() const override { return true; }
     bool has_structures() const override { return true; }
 
     Reg lanes(Op op, Type type, int size, Reg a, Reg b, Reg c) override;
