@@ -3,6 +3,9 @@ minihalide_add_programs(bench_)
 # Its plain C++ is a contender, and it loads Halide as the comparisons in tests/peer do.
 if(NOT CMAKE_CROSSCOMPILING)
     target_compile_options(bench_control PRIVATE -O3 -march=native)
+    target_compile_options(bench_simd PRIVATE -O3 -march=native)
+    # GCC warns about its own AVX-512 headers.
+    target_compile_options(bench_simd PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
 endif()
 target_link_libraries(bench_control PRIVATE ${CMAKE_DL_LIBS})
 
