@@ -16,8 +16,6 @@ struct Machine {
     int lanes = 0, registers = 0, threads = 0;
     /// The bytes of which one instruction adds four products with signed ones to each lane; empty if there are none.
     Type byte_products;
-    /// Whether a multiply-add that rounds once is an emulation, which is slow.
-    bool lacks_fma = false;
 };
 
 /// That of the plan which this thread is making.

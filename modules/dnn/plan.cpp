@@ -116,8 +116,7 @@ Plan::Plan(const Model& model, const std::vector<Buffer<>>& inputs, const Target
     if (state_->arena_bytes > INT32_MAX - kCacheLine)
         fail("its intermediate tensors take ", state_->arena_bytes,
              " bytes at once, and the limit is 2 GiB. Use a smaller batch.");
-    compile_all(state_->launches, planner.machine.lacks_fma ? target.with_feature(Target::StrictFloat) : target,
-                planner.machine.threads);
+    compile_all(state_->launches, target, planner.machine.threads);
     for (const Launch& launch : state_->launches) {
         for (const auto& storage : launch.inputs) {
             if (state_->is_on_device && storage->contents.defined() && storage->elements > 0)

@@ -79,14 +79,12 @@ std::string description_of(const Operation& operation) {
 Machine machine_of(const Target& target) {
     const Target real = target.has_unknowns() ? get_target_from_environment({}) : target;
     const int lanes = real.natural_vector_size<float>();
-    const bool is_device = real.has_feature(Target::OpenCL);
-    const bool lacks_fma = !is_device && lanes == 4 && real.has_feature(Target::SSE41);
-    // A product that is not fused takes a register on its way to the sum.
-    const int registers = lanes == 16 || real.arch == Target::ARM ? 32 : lacks_fma ? 15 : 16;
+    // Without FMA, a product takes a register on its way to the sum.
+    const int registers = lanes == 16 || real.arch == Target::ARM ? 32 : lanes == 4 ? 15 : 16;
     const Type bytes = real.has_feature(Target::AVXVNNI)      ? UInt(8)
                        : real.has_feature(Target::ARMDotProd) ? Int(8)
                                                               : Type();
-    return {is_device, lanes, registers, num_threads(), bytes, lacks_fma};
+    return {real.has_feature(Target::OpenCL), lanes, registers, num_threads(), bytes};
 }
 
 }  // namespace

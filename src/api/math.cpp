@@ -43,7 +43,10 @@ Expr fma(const Expr& a, const Expr& b, const Expr& c, SourceLocation where) {
     if (api::is_short_float(type)) {
         return cast(type, fma(cast<double>(cast(type, a)), cast<double>(cast(type, b)), Expr(addend)));
     }
-    return Expr(graph::make(Op::Fma, type, {api::convert(type, a.node()), api::convert(type, b.node()), addend}));
+    graph::Node node =
+        *graph::make(Op::Fma, type, {api::convert(type, a.node()), api::convert(type, b.node()), addend});
+    node.is_strict = true;
+    return Expr(graph::share(std::move(node)));
 }
 
 Expr strict_float(const Expr& x, SourceLocation where) {

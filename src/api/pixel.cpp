@@ -301,7 +301,10 @@ Pixel detail::fma_pixel(const Pixel& a, const Pixel& b, const Pixel& c, SourceLo
     const int channels = common_channels(a.channels(), common_channels(b.channels(), c.channels(), where), where);
     const Type type = arithmetic_type(a.type(where), arithmetic_type(b.type(where), c.type(where)));
     const auto operand = [&](const Pixel& pixel) { return cast(type, PixelAccess::formula(pixel, where)); };
-    return PixelAccess::make(fma(operand(a), operand(b), operand(c), where), channels);
+    // Like OpenCV's v_fma, it rounds twice on a CPU without FMA.
+    graph::Node node = *fma(operand(a), operand(b), operand(c), where).node();
+    node.is_strict = false;
+    return PixelAccess::make(Expr(graph::share(std::move(node))), channels);
 }
 
 Pixel detail::abs_pixel(const Pixel& value, SourceLocation where) {

@@ -9,6 +9,7 @@
 #include "runtime/cpu.hpp"
 #include "runtime/deep_stack.hpp"
 #include "runtime/devices.hpp"
+#include "runtime/fusing.hpp"
 #include "support/error.hpp"
 #include "vir/generate.hpp"
 
@@ -27,7 +28,7 @@ std::vector<autoschedule::Freedom> import(ir::Pipeline& pipeline, const ir::Argu
         autoschedule::hoist_paddings(pipeline);
     }
     ir::mark_inlined(pipeline);
-    ir::import_definitions(pipeline, arguments, has_optional_rules(variant));
+    ir::import_definitions(pipeline, arguments, has_optional_rules(variant), runtime::parts_products(variant.target));
     if (has_optional_rules(variant)) bounds::drop_unreachable_borders(pipeline);
     return freedoms;
 }

@@ -27,8 +27,8 @@ struct Scope {
 
 class Importer {
 public:
-    Importer(const Arguments& arguments, Pipeline* pipeline)
-        : builder_(arguments.builder()), arguments_(arguments), pipeline_(pipeline) {}
+    Importer(const Arguments& arguments, Pipeline* pipeline, bool parts_products = false)
+        : builder_(arguments.builder()), arguments_(arguments), pipeline_(pipeline), parts_products_(parts_products) {}
 
     Expr value(const graph::Expr& e, Scope& scope) {
         if (e.use_count() == 1 || e->args.empty()) return translate(*e, scope);
@@ -147,6 +147,7 @@ private:
             args[i] = value(node.args[i], scope);
             if (node.op == Op::Select && is_const(args[0])) return value(node.args[args[0]->value ? 1 : 2], scope);
         }
+        if (node.op == Op::Fma && parts_products_ && !node.is_strict) return args[0] * args[1] + args[2];
         return builder_.make(node.op, type, {args, node.args.size()}, node.value);
     }
 
@@ -347,6 +348,7 @@ private:
     Builder& builder_;
     const Arguments& arguments_;
     Pipeline* pipeline_;
+    bool parts_products_;
     Coordinates index_;
     IdMap<std::vector<Expr>> expansions_;
     IdMap<Expr> locals_;
@@ -356,8 +358,8 @@ private:
 
 }  // namespace
 
-void import_definitions(Pipeline& pipeline, const Arguments& arguments, bool narrow_storage) {
-    Importer importer(arguments, &pipeline);
+void import_definitions(Pipeline& pipeline, const Arguments& arguments, bool narrow_storage, bool parts_products) {
+    Importer importer(arguments, &pipeline, parts_products);
     for (Function& function : pipeline.functions) {
         if (!function.inlined) importer.define(function, narrow_storage);
     }

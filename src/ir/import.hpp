@@ -6,7 +6,9 @@
 namespace mh::ir {
 
 /// Fills in the definitions of the functions that are not marked `inlined`.
-void import_definitions(Pipeline& pipeline, const Arguments& arguments, bool narrow_storage);
+/// With `parts_products`, an Fma that is not strict rounds twice.
+void import_definitions(Pipeline& pipeline, const Arguments& arguments, bool narrow_storage,
+                        bool parts_products = false);
 
 /// Expressions of the arguments alone.
 std::vector<Expr> import_expressions(const std::vector<graph::Expr>& expressions, const Arguments& arguments);

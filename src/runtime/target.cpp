@@ -6,6 +6,7 @@
 
 #include "runtime/cpu.hpp"
 #include "runtime/devices.hpp"
+#include "runtime/fusing.hpp"
 #include "support/error.hpp"
 
 namespace mh::runtime {
@@ -28,6 +29,7 @@ struct Modifier {
 constexpr Modifier kModifiers[] = {{"no_vbmi", kVbmi, false},
                                    {"no_vnni", kVnni, false},
                                    {"no_dot_product", kDotProduct, false},
+                                   {"exact_fma", kExactFma, true},
                                    {"few_registers", kFewRegisters, true},
                                    {"no_optional_rules", kNoOptionalRules, true},
                                    {"poison_scratch", kPoisonScratch, true},

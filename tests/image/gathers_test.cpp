@@ -242,7 +242,7 @@ TEST(Gathers, ShareTheirLoadsBetweenBranches) {
 TEST(Gathers, SkipTheBorderRuleInsideTheImage) {
     const Call call{{random_picture(UInt(8), 90, 8), map_of({1, 0, 0, 0}, 64, 2)}, {}};
     for (const std::string& target : targets()) {
-        if (target != "sse4" && target != "avx2" && target != "avx512") continue;
+        if (target != "sse4-exact_fma" && target != "avx2" && target != "avx512") continue;
         EXPECT_THAT(call.explain(sampler(BORDER_REFLECT, 2, 2), target), testing::HasSubstr("inside the image"));
     }
 }

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "ops/elementwise.hpp"
+#include "runtime/cpu.hpp"
 
 namespace mh::test {
 namespace {
@@ -62,6 +63,29 @@ void check_hard_cases() {
 
 TEST(MultiplyAdd, OfFloatsRoundsOnce) { check_hard_cases<float>(); }
 TEST(MultiplyAdd, OfDoublesRoundsOnce) { check_hard_cases<double>(); }
+
+TEST(MultiplyAdd, WithoutFmaRoundsOnceOnlyWhereThatIsPromised) {
+    if (runtime::best_target().backend < runtime::Backend::Sse4) GTEST_SKIP() << "This CPU has no SSE4.1.";
+    const Var x("x");
+    constexpr int kCount = 101;
+    Buffer<float> numbers(kCount);
+    for (int i = 0; i < kCount; ++i) numbers(i) = 1 + static_cast<float>(2 * i + 1) * 0x1p-12F;
+    const Expr a = numbers(x);
+    for (const int width : {1, 8}) {
+        const auto on = [&](const char* target, const Expr& value) {
+            Func result("result");
+            result(x) = value;
+            const Buffer<float> values = result.vectorize(x, width).realize({kCount}, Target(target));
+            return std::vector<float>(values.data(), values.data() + kCount);
+        };
+        const std::vector<float> fused = on("oracle", a * a - 1), parted = on("oracle", strict_float(a * a - 1));
+        ASSERT_NE(fused, parted);
+        EXPECT_EQ(on("sse4", a * a - 1), parted);
+        EXPECT_EQ(on("sse4-exact_fma", a * a - 1), fused);
+        EXPECT_EQ(on("sse4", fma(a, a, -1.F)), fused);
+        EXPECT_EQ(on("sse4", sin(a * 1000)), on("oracle", sin(a * 1000)));
+    }
+}
 
 }  // namespace
 }  // namespace mh::test

@@ -32,8 +32,8 @@ std::vector<std::string> find_targets() {
     }
     // The simplest first: the first one to fail tells which part of the compiler is at fault.
     names = {"interpreter-no_optional_rules-poison_scratch", "interpreter"};
-    // One form of it is enough where the wider ones take the others.
-    if (cpu_runs("sse4")) names.emplace_back("sse4");
+    // One form of it is enough where the wider ones take the others. Only this one has the oracle's bits.
+    if (cpu_runs("sse4")) names.emplace_back("sse4-exact_fma");
     for (const std::string backend : {"avx2", "avx512", "neon"}) {
         if (!cpu_runs(backend)) continue;
         names.insert(names.end(), {backend + "-no_optional_rules", backend, backend + "-few_registers-poison_scratch"});
