@@ -168,13 +168,18 @@ std::vector<Reg> Splitter::gather_along_row(const Family& family, Reg indices) {
     code_.begin_group();
     for (Reg& word : words) word = code_.variable(word, size_);
     code_.begin_if({Condition::NotEqual, needs_more, zero});
-    const Reg is_scattered = isa_.any(beyond(distance, kMostWindows * family.step), 32, size_);
-    code_.begin_if({Condition::NotEqual, is_scattered, zero});
-    gather_one_by_one(family, indices, words);
-    code_.end_if();
-    code_.begin_if({Condition::Equal, is_scattered, zero});
-    walk_windows(family, origins, distance, words);
-    code_.end_if();
+    if (size_ == kBlockBytes) {
+        // Four loads are quicker than a walk.
+        gather_one_by_one(family, indices, words);
+    } else {
+        const Reg is_scattered = isa_.any(beyond(distance, kMostWindows * family.step), 32, size_);
+        code_.begin_if({Condition::NotEqual, is_scattered, zero});
+        gather_one_by_one(family, indices, words);
+        code_.end_if();
+        code_.begin_if({Condition::Equal, is_scattered, zero});
+        walk_windows(family, origins, distance, words);
+        code_.end_if();
+    }
     code_.end_if();
     code_.end_pure_group(words);
     return words;
