@@ -1,6 +1,7 @@
 #include "runtime/devices.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cstdlib>
 #include <cstring>
 #include <vector>
@@ -9,6 +10,12 @@
 
 namespace mh::runtime {
 namespace {
+
+/// Whatever the case of their letters.
+bool mentions(const std::string& text, const std::string& word) {
+    const auto alike = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+    return std::search(text.begin(), text.end(), word.begin(), word.end(), alike) != text.end();
+}
 
 constexpr uint32_t kMostListed = 64;
 
@@ -95,7 +102,7 @@ int choose_device(const std::string& choice) {
     std::string known;
     for (int i = 0; i < device_count(); ++i) {
         const std::string name = concat(device_at(i).name, " (", device_at(i).platform, ")");
-        if (is_number ? std::stoi(wanted) == i : strcasestr(name.c_str(), wanted.c_str()) != nullptr) return i;
+        if (is_number ? std::stoi(wanted) == i : mentions(name, wanted)) return i;
         known += concat(i == 0 ? "" : "; ", i, ": ", name);
     }
     fail_call({}, "there is no OpenCL device '", wanted, "'", choice.empty() ? " (MH_OPENCL_DEVICE)" : "",
