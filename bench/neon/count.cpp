@@ -1,11 +1,13 @@
 // Instructions per pixel of the nine pipelines on AArch64, ours and those of Halide's schedules by hand, on one thread.
-// The arguments are [--tune-halide] [PIPELINE...].
+// The arguments are [--explain | --tune-halide] [PIPELINE...].
 #include <cstdio>
 #include <opencv2/core.hpp>
 
+#include "bench/headline/photo.hpp"
 #include "bench/headline/side.hpp"
 #include "bench/neon/counter.hpp"
 #include "bench/pipelines/constants.hpp"
+#include "bench/pipelines/trial.hpp"
 
 extern "C" const headline::Side* halide_side();
 
@@ -52,16 +54,31 @@ void compare(const std::vector<std::string>& names) {
     std::printf("| Geometric mean | | | %.2f |\n", std::pow(product, 1 / static_cast<double>(names.size())));
 }
 
+void explain(const std::string& name) {
+    for (const bench::Workload& workload : bench::nine_pipelines()) {
+        if (workload.name != name) continue;
+        const bench::Trial trial(workload, headline::photo({kWidth, kHeight}));
+        std::puts(trial.explain(workload.ours().on(mh::Target("neon-listing"))).c_str());
+    }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
     try {
         cv::setNumThreads(0);
-        const bool tunes = argc > 1 && std::strcmp(argv[1], "--tune-halide") == 0;
-        std::vector<std::string> names(argv + 1 + tunes, argv + argc);
+        const std::string mode = argc > 1 && argv[1][0] == '-' ? argv[1] : "";
+        std::vector<std::string> names(argv + (mode.empty() ? 1 : 2), argv + argc);
         if (names.empty()) names = headline_side()->pipelines;
-        if (!tunes) return compare(names), 0;
-        for (const std::string& name : names) std::puts(halide_side()->tune(problems_of(name)[0], "neon").c_str());
+        if (mode.empty()) {
+            compare(names);
+        } else if (mode == "--explain") {
+            std::for_each(names.begin(), names.end(), explain);
+        } else if (mode == "--tune-halide") {
+            for (const std::string& name : names) std::puts(halide_side()->tune(problems_of(name)[0], "neon").c_str());
+        } else {
+            throw std::runtime_error("there is no option '" + mode + "'.");
+        }
         return 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());
