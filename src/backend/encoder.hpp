@@ -13,10 +13,10 @@ template <typename Assembler>
 class AsmjitEncoder : public Emitter, asmjit::ErrorHandler {
 public:
     AsmjitEncoder(asmjit::Arch arch, const vir::Module& module, bool wants_listing) {
-        holder_.init(asmjit::Environment(arch));
+        if (holder_.init(asmjit::Environment(arch)) != asmjit::kErrorOk) throw std::bad_alloc();
         holder_.setErrorHandler(this);
         if (wants_listing) holder_.setLogger(&logger_);
-        holder_.attach(&as_);
+        if (holder_.attach(&as_) != asmjit::kErrorOk) throw std::bad_alloc();
         pool_ = as_.newLabel();
         for (size_t i = 0; i < module.functions.size(); ++i) entries_.push_back(as_.newLabel());
     }
@@ -25,13 +25,15 @@ public:
     MachineCode encode(vir::Module& module) {
         MachineCode code;
         for (vir::Function& function : module.functions) code.inner_spills += allocate_and_emit(function, *this);
+        if (error_ == asmjit::kErrorOutOfMemory) throw std::bad_alloc();
         code.entry = holder_.labelOffset(entries_[0]);
         code.listing.assign(logger_.data(), logger_.dataSize());
         holder_.resetLogger();
         as_.align(asmjit::AlignMode::kData, 64);
         as_.bind(pool_);
         as_.embed(module.pool.data(), module.pool.size());
-        if (!failure_.empty()) throw_internal_error(failure_.c_str(), __FILE_NAME__, __LINE__);
+        if (error_ == asmjit::kErrorOutOfMemory) throw std::bad_alloc();
+        if (error_ != asmjit::kErrorOk) throw_internal_error(failure_.c_str(), __FILE_NAME__, __LINE__);
         const asmjit::CodeBuffer& buffer = holder_.textSection()->buffer();
         code.bytes.assign(buffer.data(), buffer.data() + buffer.size());
         return code;
@@ -40,10 +42,13 @@ public:
     Label new_label() override { return as_.newLabel().id(); }
 
 private:
-    void handleError(asmjit::Error /*error*/, const char* message, asmjit::BaseEmitter* /*origin*/) override {
-        if (failure_.empty()) failure_ = message;
+    void handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter* /*origin*/) override {
+        if (error_ != asmjit::kErrorOk) return;
+        error_ = error;
+        if (error != asmjit::kErrorOutOfMemory) failure_ = message;
     }
 
+    asmjit::Error error_ = asmjit::kErrorOk;
     std::string failure_;
     asmjit::StringLogger logger_;
     asmjit::CodeHolder holder_;

@@ -1,8 +1,8 @@
 #include "backend/interleave.hpp"
 
 #include <algorithm>
-
 #include <tuple>
+#include <utility>
 
 namespace mh::backend {
 namespace {
@@ -23,7 +23,8 @@ public:
           registers_(registers),
           uses_(function.regs.size()),
           ready_(uses_.size()),
-          born_(uses_.size(), -1) {
+          born_(uses_.size(), -1),
+          listed_(born_) {
         for (const Inst& inst : function.insts) {
             for (const Reg reg : inst.in) ++uses_[reg];
         }
@@ -34,7 +35,7 @@ public:
         std::vector<Reg> outside;
         for (int at = begin; at < end; ++at) {
             for (const Reg reg : insts[at].in) {
-                if (is_vector(reg) && born_[reg] < begin && std::count(outside.begin(), outside.end(), reg) == 0)
+                if (is_vector(reg) && born_[reg] < begin && std::exchange(listed_[reg], begin) != begin)
                     outside.push_back(reg);
             }
             std::fill_n(born_.begin() + insts[at].out, insts[at].results(), at);
@@ -82,7 +83,7 @@ private:
 
     vir::Function& function_;
     const int registers_;
-    std::vector<int> uses_, ready_, born_;
+    std::vector<int> uses_, ready_, born_, listed_;
 };
 
 }  // namespace

@@ -125,6 +125,9 @@ void run_random_programs(Generator generate) {
             ++failures;
         } else if (result.trial) {
             if (count == 1) print(*result.trial, targets().back());
+            // Children inherit what an emulator has translated, so a few that are known to be harmless also run here.
+            if (passed < count / 10 && passed < 40 && result.trial->threads == 1 && !tests_a_device())
+                check(*result.trial, targets_for(seed));
             ++passed;
         }
     }
