@@ -101,6 +101,12 @@ Expr Narrower::expansion(Expr e) {
     constexpr Op kCandidates[] = {Op::Div, Op::Mod, Op::Wrap, Op::Cast, Op::Popcount, Op::Clz};
     if (std::find(std::begin(kCandidates), std::end(kCandidates), e->op) == std::end(kCandidates)) return {};
     if (const Expr* known = expansions_.find(e->id)) return *known;
+    // Where a shift can add as well, that is cheaper than the high half of a product.
+    if (e->op == Op::Div && !e->type.is_float() && is_const(e[1], 255) && e[0]->range.within({0, 255 * 256 - 1}) &&
+        lanes_.has(Op::MulRound, UInt(16), true)) {
+        const Expr next = cast(Int(32), e[0]) + 1;
+        return expansions_[e->id] = cast(e->type, (next + (next >> 8)) >> 8);
+    }
     const Expr expanded = expand_for_lanes(e);
     return expansions_[e->id] = expanded;
 }

@@ -16,8 +16,10 @@ struct Freedom {
 /// Before the definitions are imported: gives compute_root to the functions that are worth storing.
 std::vector<Freedom> choose_stored(ir::Pipeline& pipeline, const ir::KnownSlots& known);
 
-/// After that: moves them into their consumers, and shapes the loops.
-void choose_loops(ir::Pipeline& pipeline, const ir::Arguments& arguments, const std::vector<Freedom>& freedoms);
+/// After that: moves them into their consumers, and shapes the loops. `has_structures` says that the target's loads and
+/// stores separate and join channels for nothing.
+void choose_loops(ir::Pipeline& pipeline, const ir::Arguments& arguments, const std::vector<Freedom>& freedoms,
+                  bool has_structures);
 
 /// For any schedule, before the definitions are imported: inlines the functions that are computed for each vector of
 /// their only consumer and read point by point. The work is the same, and the consumer's row becomes one loop.

@@ -38,8 +38,13 @@ struct Decision {
 
 class LoopChooser {
 public:
-    LoopChooser(ir::Pipeline& pipeline, const ir::Arguments& arguments, const std::vector<Freedom>& freedoms)
-        : pipeline_(pipeline), arguments_(arguments), freedoms_(freedoms), decisions_(freedoms.size()) {}
+    LoopChooser(ir::Pipeline& pipeline, const ir::Arguments& arguments, const std::vector<Freedom>& freedoms,
+                bool has_structures)
+        : pipeline_(pipeline),
+          arguments_(arguments),
+          freedoms_(freedoms),
+          decisions_(freedoms.size()),
+          channel_cost_(has_structures ? 0 : kShuffleCost) {}
 
     void run() {
         const int count = static_cast<int>(decisions_.size());
@@ -167,7 +172,7 @@ private:
         const Expr c = function.variables[0], x = function.variables[1];
         ir::Dependence by_channel(c), by_x(x);
         const int64_t channels = axes.channels;
-        int64_t flat = 0, planar = is_output ? kShuffleCost * channels * function.stored_types[0].bytes() : 0;
+        int64_t flat = 0, planar = is_output ? channel_cost_ * channels * function.stored_types[0].bytes() : 0;
         bool possible = true;
         visit(function.stages[0].values, [&](Expr e) {
             if (!by_x(e)) return e->op != Op::Call || !by_channel(e) || (possible = false);
@@ -191,7 +196,7 @@ private:
                         (by_channel(e) && e->args.size() > 0 && e[e->args.size() > 1 ? 1 : 0]->reads_memory &&
                          !by_channel(e[0]));
             flat += lines_up ? 0 : channels * kShuffleCost * e->type.bytes();
-            planar += packed > 1 ? copies * kShuffleCost * e->type.bytes() : 0;
+            planar += packed > 1 ? copies * channel_cost_ * e->type.bytes() : 0;
             return true;
         });
         return possible && flat <= planar;
@@ -280,12 +285,14 @@ private:
     const ir::Arguments& arguments_;
     const std::vector<Freedom>& freedoms_;
     std::vector<Decision> decisions_;
+    const int64_t channel_cost_;
 };
 
 }  // namespace
 
-void choose_loops(ir::Pipeline& pipeline, const ir::Arguments& arguments, const std::vector<Freedom>& freedoms) {
-    LoopChooser(pipeline, arguments, freedoms).run();
+void choose_loops(ir::Pipeline& pipeline, const ir::Arguments& arguments, const std::vector<Freedom>& freedoms,
+                  bool has_structures) {
+    LoopChooser(pipeline, arguments, freedoms, has_structures).run();
 }
 
 }  // namespace mh::autoschedule

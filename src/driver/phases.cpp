@@ -35,7 +35,8 @@ std::vector<autoschedule::Freedom> import(ir::Pipeline& pipeline, const ir::Argu
 
 void compile_for_host(Compilation& result, const Variant& variant, bool wants_report) {
     const ir::Arguments arguments(result.builder, result.pipeline.source.arguments, variant.known_slots);
-    autoschedule::choose_loops(result.pipeline, arguments, import(result.pipeline, arguments, variant));
+    autoschedule::choose_loops(result.pipeline, arguments, import(result.pipeline, arguments, variant),
+                               variant.target.backend == runtime::Backend::Neon);
     lower::overlap_async(result.pipeline);
     const int64_t cache_bytes = variant.target.has(runtime::kPoisonScratch) ? 0 : runtime::largest_cache_bytes();
     result.lowered = lower::lower(result.pipeline, arguments,

@@ -17,6 +17,8 @@ namespace {
 using ir::Expr;
 
 constexpr int kMostLanes = 256;
+// In operations, and in elements.
+constexpr int kLightBody = 60, kShortRow = 32;
 constexpr int64_t kCacheLine = 64;
 // Enough independent sums to hide the latency of an add.
 constexpr int kAccumulators = 4;
@@ -104,7 +106,7 @@ private:
 
     // Enough to fill a register with the narrowest element in memory.
     void choose_lanes() {
-        int narrowest = 64, widest = 8, carried_bits = 0;
+        int narrowest = 64, widest = 8, carried_bits = 0, operations = 0;
         ir::Dependence moves(loop_.variable);
         std::vector<Expr> values;
         for (const ir::Write& write : interior_.writes) {
@@ -113,6 +115,9 @@ private:
         }
         visit(values, [&](Expr e) {
             if (!moves(e)) return false;
+            operations += e->op == Op::Load && e[1]->reads_memory      ? kLightBody
+                          : e->type != ir::kIndex && e->op != Op::Cast ? 1
+                                                                       : 0;
             if (e->op == Op::Load && !e[1]->reads_memory) narrowest = std::min(narrowest, ir::width_of(e->type));
             if (e->type.is_float()) widest = std::max(widest, e->type.bits());
             if (e->op != Op::Loop) return true;
@@ -127,6 +132,12 @@ private:
         const int register_bits = 8 * context_.isa.vector_bytes();
         const ir::VectorFacts& facts = loop_.facts;
         lanes_ = register_bits / std::max(narrowest, widest / 4);
+        // The smallest registers hold so little that counting, addressing and prefetching would be much of a light
+        // loop.
+        for (; register_bits == 8 * kBlockBytes && lanes_ < kShortRow && lanes_ * narrowest < 8 * kCacheLine &&
+               operations <= kLightBody && facts.most % (2 * lanes_) == 0;
+             operations *= 2)
+            lanes_ *= 2;
         if (carried_bits > 0)
             lanes_ = facts.lanes > 0
                          ? std::max(facts.lanes, register_bits / 32)

@@ -102,8 +102,7 @@ Reg Isa::look_up(int size, const std::vector<Reg>& table, Reg indices) {
 
 // An address has an index or a displacement; with `bytes` 0, neither. The sum is shared by the accesses around it.
 Inst Isa::with_address(Inst inst, Address address, int bytes, bool is_store) {
-    const bool keeps_index =
-        bytes > 0 && bytes < kSize && address.displacement == 0 && (address.scale == 1 || address.scale == bytes);
+    const bool keeps_index = bytes > 0 && address.displacement == 0 && (address.scale == 1 || address.scale == bytes);
     if (!keeps_index)
         address = {code_.address_of({address.base, address.index, address.scale}), 0, 1, address.displacement,
                    address.after};
