@@ -6,6 +6,7 @@
 
 #include "support/bits.hpp"
 #include "support/error.hpp"
+#include "support/fused.hpp"
 
 namespace mh::interp {
 namespace {
@@ -67,7 +68,7 @@ int64_t float_op(Op op, Real a, Real b, Real c) {
         case Op::Ceil: return word_of(std::ceil(a));
         case Op::Trunc: return word_of(std::trunc(a));
         case Op::Round: return word_of(std::nearbyint(a));
-        case Op::Fma: return word_of(std::fma(a, b, c));
+        case Op::Fma: return word_of(fused_multiply_add(a, b, c));
         case Op::Eq: return a == b ? 1 : 0;
         case Op::Lt: return a < b ? 1 : 0;
         case Op::Le: return a <= b ? 1 : 0;

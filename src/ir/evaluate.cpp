@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "support/error.hpp"
+#include "support/fused.hpp"
 
 namespace mh::ir {
 namespace {
@@ -44,7 +45,7 @@ int64_t evaluate_real(Op op, const int64_t* words) {
         case Op::Ceil: return word(std::ceil(a));
         case Op::Trunc: return word(std::trunc(a));
         case Op::Round: return word(std::nearbyint(a));
-        case Op::Fma: return word(std::fma(a, b, operand(2)));
+        case Op::Fma: return word(fused_multiply_add(a, b, operand(2)));
         case Op::Eq: return a == b;
         case Op::Lt: return a < b;
         case Op::Le: return a <= b;

@@ -4,6 +4,7 @@
 
 #include "ops/elementwise.hpp"
 #include "runtime/cpu.hpp"
+#include "support/fused.hpp"
 
 namespace mh::test {
 namespace {
@@ -51,7 +52,12 @@ void check_hard_cases() {
     int wrong_if_rounded_twice = 0;
     const auto plain = [&](const int64_t* words) {
         const auto term = [&](int i) { return static_cast<Real>(real_of(type, words[i])); };
-        const Real exact = std::fma(term(0), term(1), term(2));
+        const Real exact = fused_multiply_add(term(0), term(1), term(2));
+#if defined(__x86_64__) && defined(__SIZEOF_FLOAT128__)
+        // Windows' stand-in, against the C library's where that is right.
+        EXPECT_TRUE(same_word(type, word_from_real(type, fused_in_wider_type(term(0), term(1), term(2))),
+                              word_from_real(type, exact)));
+#endif
         const volatile double product = double{term(0)} * term(1);
         wrong_if_rounded_twice += std::isfinite(exact) && static_cast<Real>(product + term(2)) != exact ? 1 : 0;
         return word_from_real(type, exact);

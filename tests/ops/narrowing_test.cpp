@@ -6,6 +6,7 @@
 
 #include "arith/factors.hpp"
 #include "ops/elementwise.hpp"
+#include "support/fused.hpp"
 
 namespace mh::test {
 namespace {
@@ -118,7 +119,7 @@ TEST(ExactFloats, RoundAsFloatsDo) {
                                       first * second};
                 const auto plain = [&](const int64_t* words) {
                     const float u = static_cast<float>(words[0]) * k.p,
-                                v = std::fma(static_cast<float>(words[1]), k.q, k.r);
+                                v = fused_multiply_add(static_cast<float>(words[1]), k.q, k.r);
                     const float values[] = {u + v, std::abs(u - v), std::min(u, v), std::max(u, v), u * v};
                     return static_cast<int64_t>(rounding.plain(values[form]));
                 };

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "support/error.hpp"
+#include "support/fused.hpp"
 
 namespace mh::test {
 namespace {
@@ -30,8 +31,8 @@ int zeros_from(Type t, Wide a, int bit, int step) {
 }
 
 double fused(Type t, double a, double b, double c) {
-    if (t.bits() == 64) return std::fma(a, b, c);
-    return std::fma(static_cast<float>(a), static_cast<float>(b), static_cast<float>(c));
+    if (t.bits() == 64) return fused_multiply_add(a, b, c);
+    return fused_multiply_add(static_cast<float>(a), static_cast<float>(b), static_cast<float>(c));
 }
 
 /// Whether a one-letter name stands at this place.

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "backend/x86/isa.hpp"
+#include "support/fused.hpp"
 
 namespace mh::backend::x86 {
 namespace {
@@ -20,7 +21,7 @@ int64_t multiply_add_words(int64_t a, int64_t b, int64_t c) {
     const int64_t words[] = {a, b, c};
     double terms[3];
     std::memcpy(terms, words, sizeof terms);
-    const double result = std::fma(terms[0], terms[1], terms[2]);
+    const double result = fused_multiply_add(terms[0], terms[1], terms[2]);
     std::memcpy(&a, &result, sizeof a);
     return a;
 }
