@@ -7,7 +7,9 @@
 #include "driver/buffer_view.hpp"
 #include "graph/build.hpp"
 #include "graph/collect.hpp"
+#include "runtime/short_lock.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace mh::api {
 namespace {
@@ -29,8 +31,17 @@ void require_one_region(const std::vector<ParameterPtr>& tuple, SourceLocation w
     }
 }
 
+void require_few_stages(const std::vector<FunctionPtr>& functions, SourceLocation where) {
+    size_t count = 0;
+    for (const FunctionPtr& function : functions) count += function->stages.size();
+    if (count <= kMostStages) return;
+    fail(where, "the pipeline has ", count, " stages, and the limit is ", kMostStages,
+         ". Use an RDom for what repeats, or call a shorter pipeline several times.");
+}
+
 graph::Pipeline pipeline_for(const PipelineSource& source, const std::vector<FunctionPtr>& functions,
                              size_t dropped_values, SourceLocation where) {
+    require_few_stages(functions, where);
     graph::Pipeline pipeline{{}, graph::parameters_of(functions), source.auto_schedule};
     std::vector<ParameterPtr>& arguments = pipeline.arguments;
     std::vector<ParameterPtr> written;
@@ -99,7 +110,7 @@ runtime::Target compiler_for(const Target& target) {
 
 const std::vector<ParameterPtr>& output_buffers_of(graph::Function& function) {
     static std::mutex mutex;
-    const std::lock_guard<std::mutex> lock(mutex);
+    const runtime::ShortLock lock(mutex);
     const bool is_defined = !function.stages.empty();
     const std::vector<Type>& types = is_defined ? function.types : function.required_types;
     for (size_t i = function.output_buffers.size(); i < types.size(); ++i) {
@@ -152,7 +163,7 @@ CompiledPipeline::FixedSlots CompiledPipeline::fixed_slots(bool with_known_shape
 const SpecializedProgram& CompiledPipeline::adapted(const Adaptation& adaptation) const {
     const auto& [has_known_shapes, clamped] = adaptation;
     if (has_known_shapes && clamped.empty()) return program_;
-    const std::lock_guard<std::mutex> lock(mutex_);
+    const runtime::ShortLock lock(mutex_);
     auto found = adapted_.find(adaptation);
     if (found == adapted_.end()) {
         graph::Pipeline copy = graph::snapshot(program_.pipeline());
@@ -197,7 +208,7 @@ const SpecializedProgram& CompiledPipeline::program_for(const Target& target, in
 
 void CompiledPipeline::cancel() const {
     program_.cancel();
-    const std::lock_guard<std::mutex> lock(mutex_);
+    const runtime::ShortLock lock(mutex_);
     for (const auto& entry : adapted_) entry.second->cancel();
 }
 

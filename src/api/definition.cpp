@@ -11,8 +11,10 @@
 #include "graph/print.hpp"
 #include "graph/traverse.hpp"
 #include "minihalide/var.hpp"
+#include "runtime/short_lock.hpp"
 #include "schedule/directives.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace mh::api {
 namespace {
@@ -102,7 +104,7 @@ void check_required(const Function& function, const graph::Stage& stage) {
 }
 
 void check_signature(const Function& function, const graph::Stage& stage) {
-    if (const std::lock_guard<std::mutex> lock(flags_mutex); function.is_frozen) {
+    if (const runtime::ShortLock lock(flags_mutex); function.is_frozen) {
         fail(stage.where, "'", function.name, "' takes no more updates, because it has been realized or another Func ",
              "calls it. Add all its updates before that.");
     }
@@ -197,7 +199,7 @@ void prepare_update(const graph::FunctionPtr& owner, graph::Stage& stage, Contra
     finish_expressions(function, stage, contraction);
     check_update(function, stage, variables);
     stage.schedule.loops = schedule::first_loops(function, stage);
-    const std::lock_guard<std::mutex> lock(flags_mutex);
+    const runtime::ShortLock lock(flags_mutex);
     if (domain && !domain->is_used) domain->is_used = true;
 }
 
@@ -215,6 +217,7 @@ int define(const graph::FunctionPtr& function, const std::vector<graph::Expr>& c
     stage.args = coordinates;
     stage.values = values;
     stage.where = where;
+    for (const graph::Expr& value : values) require_depth_within_limit(value->depth, where);
     check_locals_are_bound(stage);
     if (function->stages.empty()) {
         prepare_pure(function, stage, contraction);
@@ -229,7 +232,7 @@ int define(const graph::FunctionPtr& function, const std::vector<graph::Expr>& c
 }
 
 void freeze(Function& function) {
-    const std::lock_guard<std::mutex> lock(flags_mutex);
+    const runtime::ShortLock lock(flags_mutex);
     // A thread that froze it earlier may be copying it, without the lock.
     if (!function.is_frozen) function.is_frozen = true;
 }

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <mutex>
 #include <optional>
 
 #include "api/traced_kernel.hpp"
 #include "runtime/fork_safe_lock.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace mh {
 namespace api {
@@ -22,7 +22,7 @@ public:
     const uint64_t identity = ++kernel_count;
 
     [[gnu::cold]] KernelState(std::unique_ptr<KernelBody> body, SourceLocation where)
-        : body_(std::move(body)), definition_(where), mutex_(std::make_shared<std::mutex>()) {
+        : body_(std::move(body)), definition_(where), body_lock_(std::make_shared<std::atomic<int>>(0)) {
         if (!body_) fail(where, "a Kernel needs a body.");
         for (const Expr& parameter : body_->parameters()) {
             if (parameter.defined() && parameter.node()->op != Op::Param) {
@@ -37,7 +37,7 @@ public:
         : body_(other.body_),
           definition_(other.definition_),
           scalars_(other.scalars_),
-          mutex_(other.mutex_),
+          body_lock_(other.body_lock_),
           scheduler_(std::move(scheduler)) {}
 
     [[gnu::cold]] ~KernelState() { delete newest_.load(); }
@@ -152,10 +152,12 @@ private:
 
     [[gnu::cold, gnu::noinline]] const TracedKernel& trace(const Argument* const* arguments, bool is_windowed,
                                                            SourceLocation where) {
-        const std::lock_guard lock(*mutex_);
+        const runtime::ForkSafeLock lock(*body_lock_);
         if (const TracedKernel* found = find(arguments, is_windowed)) return *found;
-        auto* entry = new Entry{
-            TracedKernel(*body_, scheduler_.get(), scalars_, arguments, is_windowed, definition_, where), nullptr};
+        auto* entry = within_memory(where, [&] {
+            return new Entry{
+                TracedKernel(*body_, scheduler_.get(), scalars_, arguments, is_windowed, definition_, where), nullptr};
+        });
         entry->older.reset(newest_.load());
         newest_.store(entry, std::memory_order_release);
         return entry->kernel;
@@ -175,7 +177,7 @@ private:
     /// One per parameter; null for an image.
     std::vector<graph::ParameterPtr> scalars_;
     /// It goes with the body, which only one thread may run at a time.
-    std::shared_ptr<std::mutex> mutex_;
+    std::shared_ptr<std::atomic<int>> body_lock_;
     std::shared_ptr<const KernelScheduler> scheduler_;
     /// It owns the list, which only grows.
     std::atomic<const Entry*> newest_{nullptr};

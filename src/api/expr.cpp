@@ -6,6 +6,7 @@
 #include "api/types.hpp"
 #include "graph/build.hpp"
 #include "graph/print.hpp"
+#include "runtime/short_lock.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 
@@ -21,7 +22,7 @@ Expr::Expr(const char* text) {
     // Compiled code and the buffers that it fills keep the address, so the text is never freed.
     static auto& texts = *new std::set<std::string>;
     static std::mutex mutex;
-    const std::lock_guard<std::mutex> lock(mutex);
+    const runtime::ShortLock lock(mutex);
     node_ = graph::make(Op::Const, Handle(), {}, bit_cast<int64_t>(texts.insert(text).first->c_str()));
 }
 

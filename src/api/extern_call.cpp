@@ -8,6 +8,7 @@
 #include "api/types.hpp"
 #include "graph/build.hpp"
 #include "graph/print.hpp"
+#include "runtime/short_lock.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 
@@ -26,8 +27,8 @@ CallbackPtr new_callback(const std::string& name, const detail::ExternFunction& 
 /// Equal calls are merged only if they have the very same Callback.
 CallbackPtr pure_callback(const std::string& name, const detail::ExternFunction& function) {
     static std::mutex mutex;
-    static std::map<std::pair<uintptr_t, uintptr_t>, CallbackPtr> callbacks;
-    const std::lock_guard<std::mutex> lock(mutex);
+    const runtime::ShortLock lock(mutex);
+    static auto& callbacks = *new std::map<std::pair<uintptr_t, uintptr_t>, CallbackPtr>;
     CallbackPtr& callback = callbacks[{bit_cast<uintptr_t>(function.address), bit_cast<uintptr_t>(function.invoke)}];
     if (!callback) callback = new_callback(name, function, Purity::Pure);
     return callback;

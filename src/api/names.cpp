@@ -4,6 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "runtime/short_lock.hpp"
 #include "support/error.hpp"
 
 namespace mh::api {
@@ -24,8 +25,9 @@ std::string fresh_name(const char* prefix) {
 
 std::string unique_name(const std::string& wanted) {
     static std::mutex mutex;
-    static std::unordered_map<std::string, int64_t> counts;
-    const std::lock_guard<std::mutex> lock(mutex);
+    const runtime::ShortLock lock(mutex);
+    // Never destroyed, since Funcs may be made while the process exits.
+    static auto& counts = *new std::unordered_map<std::string, int64_t>;
     const int64_t earlier = counts[wanted]++;
     return earlier == 0 && !looks_made_up(wanted) ? wanted : concat(wanted, "$", earlier);
 }

@@ -12,7 +12,9 @@
 #include "graph/print.hpp"
 #include "graph/traverse.hpp"
 #include "minihalide/func.hpp"
+#include "runtime/short_lock.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace mh {
 namespace {
@@ -122,14 +124,14 @@ struct Pipeline::State {
             given.has_feature(Target::NoAsserts)) {
             return given;
         }
-        const std::lock_guard<std::mutex> lock(mutex);
+        const runtime::ShortLock lock(mutex);
         return jit_target && given.resolved() == Target().resolved() ? *jit_target : given;
     }
 
     std::shared_ptr<const CompiledPipeline> compiled_for(const Target& target, size_t dropped_values,
                                                          SourceLocation where) {
         const api::CompileOptions options{target.has_feature(Target::StrictFloat), dropped_values};
-        const std::lock_guard<std::mutex> lock(mutex);
+        const runtime::ShortLock lock(mutex);
         for (const auto& [own_options, pipeline] : compiled) {
             if (!(own_options == options)) continue;
             if (pipeline->is_current()) return pipeline;
@@ -138,7 +140,9 @@ struct Pipeline::State {
         }
         for (const FunctionPtr& output : source.outputs) api::require_defined(*output, "realized", where);
         for (const FunctionPtr& output : source.outputs) api::freeze(*output);
-        return compiled.emplace_back(options, std::make_shared<CompiledPipeline>(source, options, where)).second;
+        return within_memory(where, [&] {
+            return compiled.emplace_back(options, std::make_shared<CompiledPipeline>(source, options, where)).second;
+        });
     }
 };
 
@@ -281,17 +285,17 @@ JITHandlers& Pipeline::jit_handlers() const { return state({}).handlers; }
 
 void Pipeline::compile_jit(const Target& target, SourceLocation where) const {
     executable(target, where);
-    const std::lock_guard<std::mutex> lock(state_->mutex);
+    const runtime::ShortLock lock(state_->mutex);
     state_->jit_target = target;
 }
 
 void Pipeline::cancel() const {
-    const std::lock_guard<std::mutex> lock(state({}).mutex);
+    const runtime::ShortLock lock(state({}).mutex);
     for (const auto& entry : state_->compiled) entry.second->cancel();
 }
 
 void Pipeline::invalidate_cache() {
-    const std::lock_guard<std::mutex> lock(state({}).mutex);
+    const runtime::ShortLock lock(state({}).mutex);
     state_->compiled.clear();
 }
 
@@ -306,7 +310,7 @@ std::shared_ptr<const driver::Executable> Pipeline::executable(const Target& tar
 void Pipeline::print_loop_nest(SourceLocation where) const { std::fputs(explain(Target(), where).c_str(), stderr); }
 
 Pipeline& Pipeline::auto_schedule() {
-    const std::lock_guard<std::mutex> lock(state({}).mutex);
+    const runtime::ShortLock lock(state({}).mutex);
     if (!state_->source.auto_schedule) state_->compiled.clear();
     state_->source.auto_schedule = true;
     return *this;

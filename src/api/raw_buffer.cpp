@@ -9,6 +9,7 @@
 #include "api/names.hpp"
 #include "api/types.hpp"
 #include "graph/build.hpp"
+#include "runtime/short_lock.hpp"
 #include "support/error.hpp"
 
 namespace mh {
@@ -377,7 +378,7 @@ Expr BufferBase::operator()(const std::vector<Expr>& coordinates, SourceLocation
     if (!defined()) fail(where, "an undefined Buffer cannot be read. Construct it with its sizes first.");
     std::vector<graph::Expr> indices = api::to_coordinates(coordinates, name(), dimensions(), where);
     static std::mutex mutex;
-    const std::lock_guard<std::mutex> lock(mutex);
+    const runtime::ShortLock lock(mutex);
     graph::ParameterPtr parameter = contents_->parameter.lock();
     if (!parameter || parameter->dimensions != dimensions()) {
         parameter = std::make_shared<graph::Parameter>();

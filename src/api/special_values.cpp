@@ -24,12 +24,12 @@ Marker new_marker(const char* name) {
 }
 
 const Marker& undef_marker() {
-    static const Marker marker = new_marker("undef");
+    static const Marker& marker = *new Marker(new_marker("undef"));
     return marker;
 }
 
 const Marker& random_marker() {
-    static const Marker marker = new_marker("random");
+    static const Marker& marker = *new Marker(new_marker("random"));
     return marker;
 }
 

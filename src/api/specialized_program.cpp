@@ -5,6 +5,7 @@
 #include "graph/build.hpp"
 #include "graph/collect.hpp"
 #include "graph/traverse.hpp"
+#include "runtime/short_lock.hpp"
 #include "schedule/check.hpp"
 #include "support/error.hpp"
 
@@ -114,7 +115,7 @@ const SpecializedProgram::Case& SpecializedProgram::case_for(const int64_t* slot
     std::vector<const Stage*> chosen;
     chosen.reserve(stages_.size());
     for (const Stage* stage : stages_) chosen.push_back(&outcomes.choose(*stage));
-    const std::lock_guard<std::mutex> lock(mutex_);
+    const runtime::ShortLock lock(mutex_);
     auto found = cases_.find(chosen);
     if (found == cases_.end())
         found = cases_.emplace(chosen, std::make_shared<Case>(general_, outcomes, fixed_slots_)).first;
@@ -136,12 +137,12 @@ std::shared_ptr<const driver::Executable> SpecializedProgram::variant_for(const 
 
 void SpecializedProgram::cancel() const {
     general_.cancel();
-    const std::lock_guard<std::mutex> lock(mutex_);
+    const runtime::ShortLock lock(mutex_);
     for (const auto& entry : cases_) entry.second->program->cancel();
 }
 
 int SpecializedProgram::compile_count() const {
-    const std::lock_guard<std::mutex> lock(mutex_);
+    const runtime::ShortLock lock(mutex_);
     int count = general_.compile_count();
     for (const auto& entry : cases_) count += entry.second->program->compile_count();
     return count;

@@ -33,7 +33,7 @@ graph::Stage& add_specialization(const schedule::StageRef& general, const graph:
              "specialize_fail last.");
     }
     graph::Stage special = general.get();
-    special.specializations.clear();
+    special.specializations = std::vector<graph::Stage>();
     special.condition = condition;
     return known.emplace_back(std::move(special));
 }

@@ -11,6 +11,8 @@ using ir::Expr;
 
 // Operations that pay for a branch that may be mispredicted, and for one that goes the same way along a row.
 constexpr int64_t kWorthAnyBranch = 14, kWorthSteadyBranch = 5;
+// Each branch costs compile time for all those around it, so deeper choices share the innermost.
+constexpr int kDeepestBranch = 64;
 
 int64_t cost_of(Expr e) {
     if (e->args.size() == 0 || (e->variables == 0 && !e->reads_memory)) return 0;
@@ -87,7 +89,7 @@ private:
         const int home = home_[e->id];
         if (e->op == Op::Loop) return is_evaluated_once(operand) ? home : child(home, e, {}, false);
         const auto [condition, holds] = need_of(e, operand);
-        return condition ? child(home, condition, condition, holds) : home;
+        return condition && regions_[home].depth < kDeepestBranch ? child(home, condition, condition, holds) : home;
     }
 
     void place_operands(Expr e) {
@@ -154,6 +156,7 @@ private:
         std::vector<Expr> args(rewritten.begin(), rewritten.end());
         for (size_t i = 1; i < args.size() && need_of(e, i).first; ++i) {
             const int r = region_of_use(e, i);
+            if (r == home_[e->id]) break;
             if (regions_[r].is_guarded && home_[e[i]->id] == r && e[i]->args.size() > 0) args[i] = result_for(r, e[i]);
         }
         return Rewriter::rebuild(e, args);

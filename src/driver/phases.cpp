@@ -11,6 +11,7 @@
 #include "runtime/devices.hpp"
 #include "runtime/fusing.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 #include "vir/generate.hpp"
 
 namespace mh::driver {
@@ -98,13 +99,10 @@ Generated machine_code_for(const ir::LoopNest& nest, const Variant& variant, boo
 }
 
 void with_stack_for(int depth, const std::function<void()>& work) {
-    constexpr int kDeepest = 250000;
     // The most that any phase takes for one level, with room for a sanitizer. Only what is touched is ever backed.
     constexpr size_t kBytesPerLevel = 4096;
-    if (depth > kDeepest)
-        fail({}, "The pipeline's expressions are nested ", depth, " deep, and the limit is ", kDeepest,
-             ". Use an RDom for long sums.");
-    runtime::run_with_stack(depth <= 128 ? 0 : depth * kBytesPerLevel, work);
+    require_depth_within_limit(depth, {});
+    within_memory({}, [&] { runtime::run_with_stack(depth <= 128 ? 0 : depth * kBytesPerLevel, work); });
 }
 
 int depth_of(const graph::Pipeline& pipeline) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <typeinfo>
 
 #include "autoschedule/device.hpp"
@@ -11,6 +12,7 @@
 #include "driver/variant_cache.hpp"
 #include "ir/stmt.hpp"
 #include "runtime/scratch.hpp"
+#include "runtime/short_lock.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 
@@ -276,14 +278,14 @@ void Program::State::run_nonempty_outputs(const runtime::Target& target, int64_t
     }
     if (wanted.empty()) return;
     MH_ASSERT(wanted.size() < pipeline.outputs.size());
-    std::unique_lock<std::mutex> lock(parts_mutex);
+    std::optional<runtime::ShortLock> lock(parts_mutex);
     std::unique_ptr<Program>& part = parts[functions];
     if (!part) {
         graph::Pipeline rest = pipeline;
         rest.outputs = std::move(wanted);
         part = std::make_unique<Program>(std::move(rest), fixed_slots);
     }
-    lock.unlock();
+    lock.reset();
     part->state_->run(target, slots, where, call_of(slots).context, call_of(slots).device, nullptr);
 }
 
@@ -440,7 +442,7 @@ const graph::Pipeline& Program::pipeline() const { return state_->pipeline; }
 int Program::slot_count() const { return state_->slot_count; }
 
 int Program::compile_count() const {
-    const std::lock_guard<std::mutex> lock(state_->parts_mutex);
+    const runtime::ShortLock lock(state_->parts_mutex);
     int count = state_->cache.compile_count();
     for (const auto& [functions, part] : state_->parts) count += part ? part->compile_count() : 0;
     return count;
@@ -448,7 +450,7 @@ int Program::compile_count() const {
 
 void Program::cancel() const {
     state_->running.cancel();
-    const std::lock_guard<std::mutex> lock(state_->parts_mutex);
+    const runtime::ShortLock lock(state_->parts_mutex);
     for (const auto& [functions, part] : state_->parts) {
         if (part) part->cancel();
     }

@@ -28,9 +28,15 @@ RunningCalls::RunningCalls(const graph::Pipeline& pipeline) {
     }
 }
 
+RunningCalls::Entry*& RunningCalls::first() {
+    // A held lock names the generation of its process.
+    if (const int now = lock_; std::exchange(generation_, now) != now) first_ = nullptr;
+    return first_;
+}
+
 void RunningCalls::cancel() {
     const runtime::ForkSafeLock lock(lock_);
-    for (const Entry* entry = first_; entry; entry = entry->next_) entry->call_.stopped = 1;
+    for (const Entry* entry = first(); entry; entry = entry->next_) entry->call_.stopped = 1;
 }
 
 void RunningCalls::Entry::link() {
@@ -38,17 +44,16 @@ void RunningCalls::Entry::link() {
     watcher_ = std::exchange(current_watcher, nullptr);
     if (watcher_) watcher_->started(call_.stopped);
     const runtime::ForkSafeLock lock(calls_.lock_);
-    next_ = calls_.first_;
-    calls_.first_ = this;
+    next_ = std::exchange(calls_.first(), this);
 }
 
 void RunningCalls::Entry::unlink() {
     current_watcher = watcher_;
     if (watcher_) watcher_->finished();
     const runtime::ForkSafeLock lock(calls_.lock_);
-    Entry** link = &calls_.first_;
-    while (*link != this) link = &(*link)->next_;
-    *link = next_;
+    Entry** link = &calls_.first();
+    while (*link && *link != this) link = &(*link)->next_;
+    if (*link) *link = next_;
 }
 
 }  // namespace mh::driver

@@ -40,7 +40,11 @@ public:
     };
 
 private:
+    /// The list, without the calls that a fork left behind. It needs the lock.
+    Entry*& first();
+
     bool can_cancel_ = false;
+    int generation_ = 0;
     std::atomic<int> lock_{0};
     Entry* first_ = nullptr;
 };

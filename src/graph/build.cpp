@@ -19,8 +19,12 @@ struct DeepNode : Node {
         thread_local Pending* outermost = nullptr;
         Pending own;
         Pending& pending = outermost ? *outermost : own;
-        for (Expr& arg : args) pending.push_back(std::move(arg));
-        if (function) pending.push_back(std::move(function));
+        try {
+            // Room is made before an operand is moved, so a failure leaves it here.
+            for (Expr& arg : args) pending.emplace_back() = std::move(arg);
+            if (function) pending.emplace_back() = std::move(function);
+        } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the rest is freed by recursion
+        }
         if (outermost) return;
         outermost = &own;
         while (!own.empty()) {

@@ -6,12 +6,10 @@
 #include "ir/range_rules.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace mh::ir {
 namespace {
-
-// Far above any real pipeline, and reached within a second by one that inlines exponentially.
-constexpr uint32_t kMaxNodes = 2000000;
 
 size_t weight_count(Op op, Exprs args, int64_t value) {
     return op == Op::Sum ? args.size() : op == Op::Table ? static_cast<size_t>(value) : 0;
@@ -38,8 +36,8 @@ Expr Builder::intern(Op op, Type type, Exprs args, int64_t value, const int64_t*
         }
     }
 
-    if (count_ == kMaxNodes) {
-        fail({}, "The pipeline expands to more than ", kMaxNodes,
+    if (count_ == kMostOperations) {
+        fail({}, "The pipeline expands to more than ", kMostOperations,
              " operations. Give some of its inlined functions compute_root(), or unroll less.");
     }
     Node* node = new (arena_.allocate<Node>(1)) Node{};

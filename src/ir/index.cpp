@@ -86,6 +86,7 @@ Expr fold_division(Op op, Expr a, Expr b) {
     if (!is_const(b)) return a->range.lo >= 0 && a->range.hi < b->range.lo ? (op == Op::Div ? like(a, 0) : a) : Expr();
     const int64_t m = b->value;
     if (m == 0) return b;
+    if (m == INT64_MIN) return {};
     if (m < 0) return op == Op::Div ? 0 - a / -m : a % -m;
     const Linear sum(a);
     Linear whole(floor_div(sum.constant, m)), rest(floor_mod(sum.constant, m));
@@ -226,21 +227,25 @@ Expr fold_index(Op op, Exprs args, int64_t /*value*/) {
 
 Solution solve_non_negative(Expr e, Expr variable) {
     Dependence dependence(variable);
-    const Linear sum(e);
-    const Linear::Term* found = nullptr;
-    for (const Linear::Term& term : sum.terms) {
-        if (!dependence(term.atom)) continue;
-        if (found) return {};
-        found = &term;
+    constexpr int kMostDivisions = 16;
+    for (int divisions = 0; divisions <= kMostDivisions; ++divisions) {
+        const Linear sum(e);
+        const Linear::Term* found = nullptr;
+        for (const Linear::Term& term : sum.terms) {
+            if (!dependence(term.atom)) continue;
+            if (found) return {};
+            found = &term;
+        }
+        if (!found) return {};
+        const auto [atom, weight] = *found;
+        const Expr rest = e - atom * weight;
+        const Expr limit = weight > 0 ? (weight - 1 - rest) / weight : rest / -weight;
+        if (atom == variable) return weight > 0 ? Solution{limit, {}} : Solution{{}, limit};
+        if (atom->op != Op::Div || !is_const(atom[1])) return {};
+        const int64_t m = atom[1]->value;
+        e = weight > 0 ? atom[0] - limit * m : limit * m + (m - 1) - atom[0];
     }
-    if (!found) return {};
-    const auto [atom, weight] = *found;
-    const Expr rest = e - atom * weight;
-    const Expr limit = weight > 0 ? (weight - 1 - rest) / weight : rest / -weight;
-    if (atom == variable) return weight > 0 ? Solution{limit, {}} : Solution{{}, limit};
-    if (atom->op != Op::Div || !is_const(atom[1])) return {};
-    const int64_t m = atom[1]->value;
-    return solve_non_negative(weight > 0 ? atom[0] - limit * m : limit * m + (m - 1) - atom[0], variable);
+    return {};
 }
 
 }  // namespace mh::ir

@@ -4,7 +4,10 @@
 
 namespace mh::ir {
 
-void append(Block& block, Block more) { std::move(more.begin(), more.end(), std::back_inserter(block)); }
+void append(Block& block, Block more) {
+    if (block.empty()) return block.swap(more);
+    block.insert(block.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
 
 void append_loop(Block& block, Stmt::Kind kind, Expr variable, Expr begin, Expr end, Block body) {
     if (body.empty() || end->range.hi <= begin->range.lo) return;

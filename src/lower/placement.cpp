@@ -2,6 +2,7 @@
 
 #include "ir/index.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace mh::lower {
 namespace {
@@ -47,7 +48,7 @@ int choose_vector_loop(const ir::Function& function, const graph::StageSchedule&
 
 class Placer {
 public:
-    explicit Placer(const ir::Pipeline& pipeline) : pipeline_(pipeline) {
+    explicit Placer(const ir::Pipeline& pipeline) : pipeline_(pipeline), nestings_(pipeline.functions.size()) {
         plan_.functions.resize(pipeline.functions.size());
     }
 
@@ -56,6 +57,7 @@ public:
             const ir::Function& function = pipeline_.functions[f];
             if (function.inlined || (!pipeline_.yields_output(f) && plan_.functions[f].consumers.empty())) continue;
             place(f);
+            limit_nesting(f);
             choose_apron(f);
             describe_stages(f);
         }
@@ -210,6 +212,15 @@ private:
         }
     }
 
+    void limit_nesting(int f) {
+        for (const Site& site : plan_.functions[f].computed) {
+            if (site.function >= 0) nestings_[f] = std::max(nestings_[f], nestings_[site.function] + 1);
+        }
+        if (nestings_[f] <= kMostNesting) return;
+        fail(pipeline_.functions[f].source.stages[0].where, "'", name(f), "' is computed inside more than ",
+             kMostNesting, " Funcs, one within another, which is the limit. Give some of them compute_root().");
+    }
+
     void follow_leader(int f) {
         const ir::Function &function = pipeline_.functions[f], &leader = pipeline_.functions[function.leader];
         FunctionPlan &plan = plan_.functions[f], &leading = plan_.functions[function.leader];
@@ -330,6 +341,7 @@ private:
 
     const ir::Pipeline& pipeline_;
     Plan plan_;
+    std::vector<int> nestings_;
 };
 
 }  // namespace

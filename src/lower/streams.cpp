@@ -11,7 +11,7 @@ using ir::Block;
 using ir::Expr;
 using ir::Stmt;
 
-constexpr size_t kMostStreams = 8;
+constexpr size_t kMostStreams = 8, kMostCompared = 64;
 constexpr int64_t kCacheLine = 64;
 // With more bytes than this from one step to the next, a loop is not going along a row.
 constexpr int64_t kLongestStep = 32;
@@ -71,6 +71,7 @@ std::vector<Stream> coming_addresses(const Row& row, const std::vector<ir::Buffe
     };
     const auto add = [&](int64_t buffer, Expr base, Expr offset, Type type) {
         if (!buffers[buffer].is_whole || offset->reads_memory || !moves(offset) || is_summed(offset)) return false;
+        if (touched.size() == kMostCompared) return false;
         // Taps along the row are one stream.
         const Expr address = base + (plain(offset) - constant_part(plain(offset))) * type.bytes();
         return is_new(address) && (touched.push_back({address, buffers[buffer].streams}), true);
@@ -222,14 +223,15 @@ void prefetch_streams(ir::LoopNest& nest) { Prefetcher(nest.buffers).run(nest.bo
 
 void bypass_caches(ir::LoopNest& nest, const ir::Pipeline& pipeline, const Plan& plan, const ir::Arguments& arguments,
                    int64_t cache_bytes) {
-    Expr bytes = arguments.builder().index(0);
+    ir::Linear total;
     for (int argument = 0; argument < arguments.size(); ++argument) {
         if (!arguments[argument].is_buffer) continue;
-        Expr size = like(bytes, arguments[argument].type.bytes());
+        Expr size = arguments.builder().index(arguments[argument].type.bytes());
         for (int d = 0; d < arguments[argument].dimensions; ++d)
             size = min(size, INT32_MAX) * arguments.field(argument, d, graph::Field::Extent);
-        bytes = bytes + min(size, INT32_MAX);
+        total.add(min(size, INT32_MAX), 1);
     }
+    const Expr bytes = total.build(arguments.builder());
     for (size_t f = 0; f < plan.functions.size(); ++f) {
         const ir::Function& function = pipeline.functions[f];
         if (function.output < 0 || function.stages.size() > 1 || !plan.functions[f].consumers.empty()) continue;

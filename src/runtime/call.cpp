@@ -2,12 +2,14 @@
 
 #include <mutex>
 
+#include "runtime/short_lock.hpp"
+
 namespace mh::runtime {
 
 void Call::stop(std::exception_ptr reason) {
     // The reason comes first, as a thread that is no part of the call may be the one that stops it.
     static std::mutex mutex;
-    const std::lock_guard<std::mutex> lock(mutex);
+    const ShortLock lock(mutex);
     if (stopped != 0) return;
     failure = std::move(reason);
     stopped = 1;

@@ -132,12 +132,16 @@ thread_local FreeLists free_lists;
             free_lists.closed = true;
         }
     };
-    if (!free_lists.closed) {
+    char* storage = new_storage(size_class, guarded);
+    if (!storage) {
+        free_lists.shrink_to(0);
+        storage = new_storage(size_class, guarded);
+    }
+    // Registering a destructor takes a little memory, without which glibc ends the process.
+    if (storage && !free_lists.closed) {
         thread_local const Closer closer;
     }
-    if (char* storage = new_storage(size_class, guarded)) return storage;
-    free_lists.shrink_to(0);
-    return new_storage(size_class, guarded);
+    return storage;
 }
 
 }  // namespace

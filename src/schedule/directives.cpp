@@ -11,6 +11,7 @@
 #include "schedule/dependence.hpp"
 #include "schedule/tails.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace mh::schedule {
 namespace {
@@ -105,6 +106,22 @@ void require_harmless_order(const StageRef& stage, const Names& order) {
          "like can be reordered. To change the meaning, swap the dimensions of the RDom.");
 }
 
+void require_room_to_split(const StageRef& stage, const std::string& whole, int64_t size) {
+    if (loops_of(stage).size() >= kMostLoops)
+        fail(stage.where, stage.title(), " has ", kMostLoops, " loops, which is the limit. Split fewer.");
+    const std::vector<Transform>& steps = stage.get().schedule.transforms;
+    auto stride = static_cast<double>(size);
+    const std::string* name = &whole;
+    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+        if (step->kind == Transform::Fuse || step->outer != *name) continue;
+        if (step->kind == Transform::Split) stride *= static_cast<double>(graph::as_integer(step->factor).value_or(1));
+        name = &step->whole;
+    }
+    if (stride <= kMostSplitProduct) return;
+    fail(stage.where, "cannot split '", whole, "' of ", stage.title(),
+         " again: its factors would multiply to more than the limit of 2^40. Use smaller ones.");
+}
+
 /// Puts the items at `places` into those same places, but from the lowest up.
 template <typename T>
 std::vector<T> permuted(const std::vector<T>& items, const std::vector<int>& places) {
@@ -159,6 +176,7 @@ void split(const StageRef& stage, const std::string& whole, const std::string& o
         fail(stage.where, "cannot split '", whole, "' of ", stage.title(), " by ", size, ". Use a factor from 1 to ",
              graph::kMaxCoordinate, ".");
     }
+    require_room_to_split(stage, whole, size);
     require_legal_tail(stage, loops_of(stage)[place], tail);
     graph::StageSchedule& schedule = edit(stage);
     schedule.transforms.push_back({Transform::Split, whole, outer, inner, factor, 0, tail});

@@ -5,6 +5,7 @@
 
 #include "support/bits.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace mh::vir {
 namespace {
@@ -247,6 +248,10 @@ void Builder::assign(Reg variable, Reg value) {
 
 void Builder::append(int scope, const Inst& inst) {
     const int at = static_cast<int>(insts_.size());
+    if (at == kMostInstructions) {
+        fail({}, "The pipeline needs more than ", kMostInstructions,
+             " instructions. Give some of its inlined functions compute_root(), or unroll less.");
+    }
     insts_.push_back(inst);
     links_.push_back(-1);
     link(scopes_[scope], at, at);

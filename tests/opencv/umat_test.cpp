@@ -113,6 +113,15 @@ TEST_P(UMats, FunctionsRunAtOnceOnThem) {
     EXPECT_TRUE(same_pixels(downloaded(umat), expected));
 }
 
+TEST(MatOnADevice, AWriteThroughAPointerIsNeverStale) {
+    if (mh::opencl_devices().empty()) GTEST_SKIP() << "there is no OpenCL device";
+    const auto add_one = mh::Kernel([](mh::Image in) { return in + 1; }).on("opencl");
+    const cv::Mat mat(5, 7, CV_8U, cv::Scalar(1));
+    EXPECT_EQ(cv::countNonZero(add_one(mat) != 2), 0);
+    std::fill_n(mat.data, mat.total(), 5);
+    EXPECT_EQ(cv::countNonZero(add_one(mat) != 6), 0);
+}
+
 INSTANTIATE_TEST_SUITE_P(OpenCl, UMats, testing::Bool());
 
 }  // namespace

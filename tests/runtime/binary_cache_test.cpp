@@ -110,6 +110,20 @@ TEST_F(BinaryCache, TrustsNothingOfAnotherUser) {
     }
 }
 
+TEST_F(BinaryCache, AReadOnlyFolderGivesWhatItHoldsAndTakesNothing) {
+    const auto as_an_ordinary_user = [&] {
+        constexpr uid_t kNobody = 65534;
+        if (geteuid() == 0 && (chown(home.c_str(), kNobody, kNobody) != 0 || setuid(kNobody) != 0)) _exit(2);
+        store("old");
+        fs::permissions(folder, fs::perms::owner_write, fs::perm_options::remove);
+        CachedBinary("new").store("binary");
+        const bool is_right = loaded("old") == "binary" && loaded("new").empty();
+        fs::permissions(folder, fs::perms::owner_all);
+        _exit(is_right ? 0 : 1);
+    };
+    EXPECT_EXIT(as_an_ordinary_user(), testing::ExitedWithCode(0), "");
+}
+
 TEST_F(BinaryCache, ReplacesALinkOrAPipe) {
     const fs::path entry = store("key");
     fs::rename(entry, home / "elsewhere");
