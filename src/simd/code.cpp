@@ -2,6 +2,7 @@
 
 #include "backend/machine.hpp"
 #include "runtime/code_pages.hpp"
+#include "runtime/short_lock.hpp"
 #include "simd/tape.hpp"
 #include "support/error.hpp"
 
@@ -38,7 +39,7 @@ Code::Code(const std::function<void()>& trace, const Target& asked, SourceLocati
 }
 
 int Code::place_in(std::atomic<Entry>* table, int size, SourceLocation where) const {
-    const std::lock_guard<std::mutex> lock(contents_->mutex);
+    const runtime::ShortLock lock(contents_->mutex);
     for (int place = 0; place < size; ++place) {
         if (table[place] == entry_) return place;
     }
