@@ -18,6 +18,7 @@ find_package(Threads REQUIRED)
 # The time goes into generated code, so size counts for more here. Only what every call passes through, and the inner
 # loops of compiling, are optimised for speed. They come last, so that the linker keeps the small copy of a template.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/src/aot/[^/]*$")
 set(cold_sources ${core_sources})
 foreach(hot IN ITEMS
         "api/(buffer_traits|dynamic_kernel|kernel_binding|recent_calls|slots)"
@@ -44,6 +45,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     target_link_options(minihalide_core PUBLIC LINKER:--exclude-libs,libasmjit.a)
 endif()
 
+add_subdirectory(src/aot)
 file(GLOB module_lists CONFIGURE_DEPENDS modules/*/CMakeLists.txt)
 foreach(module_list IN LISTS module_lists)
     cmake_path(GET module_list PARENT_PATH module)

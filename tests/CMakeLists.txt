@@ -19,6 +19,10 @@ target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PRO
 target_compile_definitions(test_support PUBLIC MH_PHOTO="${PROJECT_SOURCE_DIR}/examples/photo.png")
 target_compile_options(test_support PUBLIC $<$<CONFIG:Dev>:-O0>)
 target_link_libraries(test_support PUBLIC ${libraries} asmjit::asmjit Threads::Threads GTest::gmock GTest::gtest)
+if(NOT CMAKE_CROSSCOMPILING)
+    set_source_files_properties(support/as_c.cpp PROPERTIES
+        COMPILE_DEFINITIONS MH_PLAYER="${CMAKE_CURRENT_SOURCE_DIR}/aot/player.c")
+endif()
 
 function(minihalide_add_test name)
     add_executable(${name}_test ${ARGN})

@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # A folder of src/ may include only itself and the folders before it.
 LAYERS = [
     *("support", "runtime", "graph", "ir", "interp", "bounds", "schedule"),
-    *("autoschedule", "lower", "arith", "vir", "backend", "simd", "driver", "api"),
+    *("autoschedule", "lower", "arith", "vir", "backend", "simd", "driver", "api", "aot"),
 ]
 # Other versions lay out the same code differently.
 CLANG_FORMAT_VERSION = "14"

@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <functional>
+#include <optional>
 #include <random>
 #include <string>
 
@@ -27,6 +28,8 @@ struct Version {
     mh::Buffer<> output;
     /// Unset for the plain version.
     std::function<std::string()> explain;
+    std::optional<mh::DynamicKernel> kernel = {};
+    std::vector<mh::Argument> arguments = {};
 };
 
 struct Example {
@@ -65,7 +68,9 @@ Example example(Example heading, const Kernel& kernel, Plain plain, Arguments ar
         const Kernel chosen = kernel.on(target);
         const auto run = [=](const auto&... each) { chosen.into(output)(each...); };
         const auto explain = [=](const auto&... each) { return chosen.explain(each...); };
-        return Version{[=] { std::apply(run, arguments); }, output, [=] { return std::apply(explain, arguments); }};
+        const auto listed = [](const auto&... each) { return std::vector<mh::Argument>{mh::Argument(each)...}; };
+        return Version{[=] { std::apply(run, arguments); }, output, [=] { return std::apply(explain, arguments); },
+                       chosen, std::apply(listed, arguments)};
     };
     return heading;
 }

@@ -17,10 +17,16 @@ std::shared_ptr<T> new_generator() {
 template <typename T, typename Output, typename... Inputs>
 Instance calling(std::shared_ptr<T> generator, Output output, Inputs... inputs) {
     const auto callable = std::make_shared<Halide::Callable>();
-    return {[=] { *callable = generator->compile_to_callable(); },
-            [=]() mutable { (*callable)(inputs..., output); },
-            {output},
-            {}};
+    Instance instance{[=] { *callable = generator->compile_to_callable(); },
+                      [=]() mutable { (*callable)(inputs..., output); },
+                      {output},
+                      {}};
+#ifdef MINIHALIDE
+    using mh::detail::CallArgument;
+    instance.generator = generator;
+    instance.arguments = [=] { return std::vector{CallArgument::of(inputs)..., CallArgument::of(output)}; };
+#endif
+    return instance;
 }
 
 }  // namespace examples

@@ -23,6 +23,11 @@ struct Instance {
     std::vector<Halide::Buffer<>> outputs;
     /// For explain(). Undefined where the example has only a Callable.
     Halide::Pipeline pipeline;
+#ifdef MINIHALIDE
+    /// For compiling ahead of time where it has only a Callable: the Generator, and the arguments of its call.
+    std::shared_ptr<mh::detail::GeneratorBase> generator = {};
+    std::function<std::vector<mh::detail::CallArgument>()> arguments = {};
+#endif
 };
 
 struct Example {

@@ -44,6 +44,11 @@ bool detail::register_generator_alias(const std::string& alias, const std::strin
     });
 }
 
+std::unique_ptr<detail::GeneratorBase> detail::create_generator(const std::string& name,
+                                                                const GeneratorContext& context) {
+    return factory_of(name)(context);
+}
+
 Callable create_callable_from_generator(const GeneratorContext& context, const std::string& name,
                                         const GeneratorParamsMap& values) {
     const std::unique_ptr<detail::GeneratorBase> generator = factory_of(name)(context);

@@ -2,6 +2,7 @@
 #include "graph/collect.hpp"
 #include "random/func_model.hpp"
 #include "random/trial.hpp"
+#include "support/as_c.hpp"
 #include "support/error.hpp"
 
 namespace mh::test {
@@ -83,7 +84,8 @@ std::optional<Trial> random_func_trial(Choices& choices) {
         std::vector<GuardedArray> results;
         std::vector<Buffer<>> buffers;
         for (const GuardedArray& output : outputs) buffers.push_back(results.emplace_back(output.blank()).buffer());
-        (target == "oracle" ? plain : pipeline).realize(Realization(buffers), Target(target));
+        is_c(target) ? run_as_c(c_call(pipeline, buffers), target)
+                     : (target == "oracle" ? plain : pipeline).realize(Realization(buffers), Target(target));
         return results;
     };
     trial.explain = [pipeline](const std::string& target) { return pipeline.explain(Target(target)); };

@@ -3,8 +3,10 @@
 
 #include "random/kernel_body.hpp"
 #include "random/trial.hpp"
+#include "support/as_c.hpp"
 #include "support/error.hpp"
 #include "support/pictures.hpp"
+#include "support/targets.hpp"
 
 namespace mh::test {
 namespace {
@@ -18,7 +20,8 @@ Shape random_shape(Choices& choices, int width, int height, int channels) {
 Picture random_input(Choices& choices, int width, int height, int channels, uint64_t seed) {
     const Type type = choices.percent(65) ? random_type(choices) : UInt(8);
     int margins[4] = {};
-    if (choices.percent(20)) {
+    // Generated C takes buffers, which have no parents.
+    if (choices.percent(20) && !is_c(targets()[0])) {
         for (int& margin : margins) margin = choices.below(4);
     }
     const auto [left, top, right, bottom] = margins;

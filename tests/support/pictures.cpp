@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "support/as_c.hpp"
 #include "support/error.hpp"
 
 namespace mh::test {
@@ -18,6 +19,7 @@ public:
     Arguments& operator=(const Arguments&) = delete;
 
     const Argument* const* data() const { return pointers_.data(); }
+    const std::vector<Argument>& values() const { return values_; }
     int size() const { return static_cast<int>(pointers_.size()); }
 
 private:
@@ -93,6 +95,12 @@ std::vector<GuardedArray> Call::run(const DynamicKernel& kernel, const std::stri
     pointers.reserve(outputs.size());
     for (const Picture& output : call.outputs) pointers.push_back(&destinations.emplace_back(output));
     const Arguments arguments(call);
+    if (is_c(target)) {
+        std::vector<ImageView> views(outputs.size());
+        for (size_t i = 0; i < views.size(); ++i) views[i] = destinations[i].view;
+        run_as_c(c_call(kernel, arguments.values(), views), target);
+        return call.results();
+    }
     kernel.on(Target(target))
         .call(arguments.data(), arguments.size(), pointers.data(), static_cast<int>(pointers.size()));
     return call.results();

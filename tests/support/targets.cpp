@@ -7,6 +7,7 @@
 
 #include "minihalide/error.hpp"
 #include "runtime/target.hpp"
+#include "support/as_c.hpp"
 
 namespace mh::test {
 namespace {
@@ -54,7 +55,7 @@ bool is_device(const std::string& target) { return target.rfind("opencl", 0) == 
 bool tests_a_device() { return std::any_of(targets().begin(), targets().end(), is_device); }
 
 std::string poisoned(const std::string& target) {
-    return target.find("poison_scratch") == std::string::npos ? target + "-poison_scratch" : target;
+    return !is_c(target) && target.find("poison_scratch") == std::string::npos ? target + "-poison_scratch" : target;
 }
 
 }  // namespace mh::test

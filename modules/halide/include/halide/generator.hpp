@@ -122,6 +122,8 @@ public:
     void realize(const RealizationArg& outputs) { get_pipeline().realize(outputs, get_target()); }
     /// Compiles it into a function of the inputs and then the outputs, in the order of their declaration.
     Callable compile_to_callable();
+    /// Those inputs, for Pipeline::compile_to_c. They are known once get_pipeline has run.
+    const std::vector<PipelineArgument>& input_arguments() const { return arguments_; }
 
     /// A new Generator to use inside this one.
     template <typename T>
@@ -190,6 +192,8 @@ using GeneratorFactory = std::function<std::unique_ptr<GeneratorBase>(const Gene
 /// Each returns true, to initialise a variable with. A name that is used twice is reported when it is asked for.
 MH_API bool register_generator(const std::string& name, GeneratorFactory factory);
 MH_API bool register_generator_alias(const std::string& alias, const std::string& name, GeneratorParamsMap values);
+/// Throws unless exactly one is registered under that name.
+MH_API std::unique_ptr<GeneratorBase> create_generator(const std::string& name, const GeneratorContext& context);
 
 template <typename T, typename = void>
 inline constexpr bool kHasConfigure = false;
@@ -234,6 +238,9 @@ inline Callable create_callable_from_generator(const Target& target, const std::
                                                const GeneratorParamsMap& values = {}) {
     return create_callable_from_generator(GeneratorContext(target), name, values);
 }
+
+/// The main function of Halide::Generator, which writes a registered Generator as C. docs/aot.md lists its options.
+MH_API int generate_filter_main(int argc, char** argv);
 
 }  // namespace mh
 

@@ -1,0 +1,3 @@
+#include "halide/generator.hpp"
+
+int main(int argc, char** argv) { return mh::generate_filter_main(argc, argv); }
