@@ -69,7 +69,9 @@ Entry::Entry(const api::CompiledPipeline& compiled, const std::vector<PipelineAr
                                                {slot + field_offset(2, Field::Stride), 1}});
     }
     add_layout(planar);
-    add_layout(interleaved);
+    // Beside tensors of a higher rank, one of three dimensions is no image.
+    if (std::all_of(arguments.begin(), arguments.end(), [](const Argument& each) { return each.dimensions <= 3; }))
+        add_layout(interleaved);
 }
 
 Entry::Entry(const api::TracedKernel& kernel, SourceLocation where) : pipeline(kernel.program_->pipeline()) {
@@ -157,19 +159,11 @@ void Entry::compile_in(size_t index, SourceLocation where) {
 }
 
 void Entry::add_constraints(const api::Constraints& constraints) {
-    std::vector<const char*> limits;
-    for (size_t i = 0; i < pipeline.arguments.size(); ++i) {
-        const graph::ParameterPtr& argument = pipeline.arguments[i];
-        for (int place = 0; place < static_cast<int>(argument->constraints.size()); ++place) {
-            const graph::Expr value = api::constraint_of(argument, place);
-            if (value && argument->is_buffer) shapes.emplace_back(first_slots_[i] + 1 + place, value);
-            if (value && !argument->is_buffer)
-                limits.push_back(place == api::kLowest ? "param_too_small" : "param_too_large");
-        }
-    }
-    limits.insert(limits.begin(), constraints.requirements().size() - limits.size(), "requirement_failed");
-    for (const api::PipelineRequirement& requirement : constraints.requirements()) {
-        Check check{requirement.condition.node(), {}, limits[checks.size()]};
+    for (const auto& shape : constraints.shapes_) shapes.emplace_back(shape.slot, shape.value);
+    for (const api::PipelineRequirement& requirement : constraints.requirements_) {
+        Check check{requirement.condition.node(), {}, "requirement_failed"};
+        if (requirement.limit >= 0)
+            check.code = requirement.limit == api::kLowest ? "param_too_small" : "param_too_large";
         for (const detail::MessagePart& part : requirement.message) {
             if (!check.message.empty()) check.message.emplace_back(" ");
             check.message.push_back(part.value.defined() ? MessagePart(part.value) : MessagePart(part.text));

@@ -226,9 +226,9 @@ std::string Lanes::any(Expr mask) {
     for (int i = 0; i < piece_count(mask); ++i) {
         Piece bytes = piece(mask, i);
         for (int at = lanes_ * width_of(mask) / 8 - i * size_; at < size_; ++at) bytes[at] = {kZero, 0};
-        all += (i == 0 ? "" : " | ") + cast(variable(bytes), UInt(64));
+        all += (i == 0 ? "" : " | ") + cast(variable(bytes), UInt(32));
     }
-    return call("any", UInt(64), all);
+    return call("any", UInt(32), all);
 }
 
 // The variables of one of a Loop's or a Guard's values. Results find them after the pieces of the values before.

@@ -19,9 +19,9 @@ constexpr int kSlack = 256;
 // Loads further apart than this are not worth a group, and their distance fits any int.
 constexpr int64_t kFarthest = 1 << 16;
 
-// The widest lanes, in bytes, in which the same shuffle can be written. Negative indices are free.
+// The widest lanes, in bytes, in which the same shuffle can be written. HVX has none of 8. Negative indices are free.
 int lane_bytes_of(const std::vector<int>& indices) {
-    for (int bytes = 8;; bytes /= 2) {
+    for (int bytes = 4;; bytes /= 2) {
         bool holds = true;
         for (size_t at = 0; at < indices.size(); ++at) {
             const int first = indices[at - at % bytes];

@@ -17,6 +17,7 @@ namespace {
 //   $X $e        x86's prefix for the size, and its suffix for the lanes
 //   $a $b $c     the operands as x86's registers
 //   $O $L $P $G  x86's function that rounds, its widening load, its load of $D bytes, and its gather
+//   $A           x86's test for any lane of a mask
 struct Row {
     const char *operation, *kinds, *signature, *portable;
     /// Null if x86 has no such instruction.
@@ -33,7 +34,7 @@ constexpr Row kRows[] = {
     {"store", nullptr, "void @(void* to, $T a, size_t bytes)", "__builtin_memcpy(to, &a, bytes);", nullptr},
     {"widen", nullptr, "$T @(const void* from)",
      "$H a; __builtin_memcpy(&a, from, sizeof a); return __builtin_convertvector(a, $T);", "($T)$L"},
-    {"any", nullptr, "bool @($T a)", "$t all = 0; for (int i = 0; i < $N; ++i) all |= a[i]; return all != 0;", nullptr},
+    {"any", nullptr, "bool @($T a)", "$t all = 0; for (int i = 0; i < $N; ++i) all |= a[i]; return all != 0;", "$A"},
     {"select", nullptr, "$T @($T mask, $T a, $T b)", "return b ^ ((a ^ b) & mask);", nullptr},
     {"min", "i64 u64", kTwo, "return b ^ ((a ^ b) & ($T)(a < b));", nullptr},
     {"max", "i64 u64", kTwo, "return b ^ ((a ^ b) & ($T)(a > b));", nullptr},
@@ -182,7 +183,7 @@ bool VectorOps::has(Op op, Type type, bool by_constant) const {
         case Op::Cast: return type == Int(32);
         case Op::Abs: return type.bits() <= 32;
         case Op::Dot: return is_x86 && (type.bits() == 16 || type.bits() == 32);
-        case Op::MulRound: return is_x86;
+        case Op::MulRound: return is_x86 && !by_constant;
         case Op::Average: return type.is_uint() && type.bits() <= 16;
         case Op::Shl:
         case Op::Shr: return by_constant || type.bits() >= 32;
@@ -225,6 +226,9 @@ std::string VectorOps::expand(const std::string& pattern, Type lane, int size, i
             case 'L': return widening_load(lane, size, detail);
             case 'P':
                 return concat(prefix_of(size), "castsi", 8 * detail, "_si", 8 * size, "(", short_load(detail), ")");
+            case 'A':
+                return size == 64 ? "_mm512_test_epi32_mask((__m512i)a, (__m512i)a) != 0"
+                                  : concat(prefix_of(size), "movemask_epi8((", x86_type, ")a) != 0");
             case 'G': return gather(lane, size, detail);
             default: return concat("(", x86_type, ")") + letter;
         }

@@ -7,10 +7,6 @@
 #include "api/slots.hpp"
 #include "api/specialized_program.hpp"
 
-namespace mh::aot {
-struct Entry;
-}
-
 namespace mh::api {
 
 /// The buffers that hold a function's values when it is an output. Its types and its rank must be known.

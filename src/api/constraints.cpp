@@ -51,7 +51,8 @@ PipelineRequirement limit_of(const ParameterPtr& scalar, int place, const Expr& 
     const bool is_lowest = place == kLowest;
     return {is_lowest ? value >= limit : value <= limit,
             {concat("the Param '", scalar->name, "' must be at ", is_lowest ? "least" : "most"), limit, "but is", value,
-             "in this call. Set a value in its range."}};
+             "in this call. Set a value in its range."},
+            place};
 }
 
 /// Gives each dimension whose stride is 0 one that steps over all those that have theirs.
@@ -122,7 +123,7 @@ Constraints::Constraints(const std::vector<ParameterPtr>& arguments, std::vector
         for (int place = 0; place < static_cast<int>(argument->constraints.size()); ++place) {
             const graph::Expr value = constraint_of(argument, place);
             if (value && argument->is_buffer) {
-                shapes_.push_back({argument.get(), first_slot + 1 + place, place});
+                shapes_.push_back({argument.get(), first_slot + 1 + place, place, value});
                 expressions.push_back(value);
                 if (const auto constant = graph::as_integer(value)) {
                     fixed_slots_.emplace_back(shapes_.back().slot, *constant);

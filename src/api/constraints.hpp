@@ -4,6 +4,10 @@
 #include "driver/compile.hpp"
 #include "minihalide/pipeline.hpp"
 
+namespace mh::aot {
+struct Entry;
+}
+
 namespace mh::api {
 
 /// The places among a parameter's constraints: of a scalar's limits, and of a buffer's fields.
@@ -12,12 +16,14 @@ constexpr int place_of(int dimension, graph::Field field) { return graph::field_
 
 /// Sets and reads one constraint, which depends on arguments alone. Null stands for none.
 void set_constraint(const graph::ParameterPtr& parameter, int place, const graph::Expr& value);
-MH_API graph::Expr constraint_of(const graph::ParameterPtr& parameter, int place);
+graph::Expr constraint_of(const graph::ParameterPtr& parameter, int place);
 
 /// A bool that depends on arguments alone, and what to say if it is false.
 struct PipelineRequirement {
     Expr condition;
     std::vector<detail::MessagePart> message;
+    /// kLowest or kHighest, if it is the limit of a scalar.
+    int limit = -1;
 };
 
 /// Appends the parameters that are used only by the requirements or by the constraints of those in the list.
@@ -31,8 +37,6 @@ public:
 
     /// (slot, value) for those that are constants.
     const std::vector<std::pair<int, int64_t>>& fixed_slots() const { return fixed_slots_; }
-    /// The user's, and then one for each limit of a scalar.
-    const std::vector<PipelineRequirement>& requirements() const { return requirements_; }
     /// Throws a RuntimeError for the first that a call breaks.
     void check(const int64_t* slots, SourceLocation where) const;
     /// Gives the buffer at `first_slot` the min and extents that its constraints ask for, and strides that keep its
@@ -40,10 +44,12 @@ public:
     void lay_out(const graph::Parameter& buffer, int first_slot, int64_t* slots, bool evaluate) const;
 
 private:
-    /// A slot and the field that it holds.
+    friend struct aot::Entry;
+    /// A slot, the field that it holds, and what that must be.
     struct Shape {
         const graph::Parameter* buffer;
         int slot, place;
+        graph::Expr value;
     };
     struct Alignment {
         const graph::Parameter* buffer;

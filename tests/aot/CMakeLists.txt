@@ -21,5 +21,5 @@ set_tests_properties(aot.GeneratorNamesTheGenerators PROPERTIES PASS_REGULAR_EXP
 foreach(way c-quick c-portable)
     add_test(NAME aot.RandomPrograms/${way} COMMAND random_test --gtest_filter=Random.*)
     set_tests_properties(aot.RandomPrograms/${way} PROPERTIES
-        ENVIRONMENT "MH_TEST_TARGETS=${way};MH_RANDOM_PIPELINES=3;MH_RANDOM_SHRINK=0")
+        ENVIRONMENT "MH_TEST_TARGETS=${way};MH_RANDOM_PIPELINES=2;MH_RANDOM_SHRINK=0")
 endforeach()

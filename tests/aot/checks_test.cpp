@@ -127,7 +127,8 @@ TEST(Checks, RefuseAnOverflowABrokenBoundAndAFailedSpecialization) {
     EXPECT_EQ(call({number(2), {output}}), 0);
     call.expect_refusal(halide_error_code_buffer_extents_too_large, "overflows", {number(INT32_MAX), {output}});
     call.expect_refusal(halide_error_code_specialize_fail, "not three", {number(3), {output}});
-    call.expect_refusal(halide_error_code_explicit_bounds_too_small, "bounded to [0, 9]", {number(2), {Buffer<int32_t>(11)}});
+    call.expect_refusal(halide_error_code_explicit_bounds_too_small, "bounded to [0, 9]",
+                        {number(2), {Buffer<int32_t>(11)}});
 }
 
 TEST(Checks, GiveAKernelsResultItsShape) {

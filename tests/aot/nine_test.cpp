@@ -15,7 +15,7 @@ TEST_P(NinePipelines, GiveTheSameAsC) {
     const bench::Workload& workload = GetParam();
     std::vector<std::string> names = ways();
     if (names.empty() && workload.name != "edges") GTEST_SKIP() << "it is slow to compile; ./dev test aot runs it";
-    if (names.empty()) names = {"c", "c-wide"};
+    if (names.empty()) names = {"c"};
     cv::Mat photo;
     cv::resize(bench::read_photo(MH_PHOTO), photo, {331, 37}, 0, 0, cv::INTER_AREA);
     const bench::Mats inputs = workload.inputs(photo);

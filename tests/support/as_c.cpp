@@ -52,7 +52,7 @@ constexpr Way kWays[] = {
     {"c-riscv", "riscv-64-linux", "riscv64-linux-gnu-gcc -O2 -static", "qemu-riscv64"},
     {"c-hexagon", "hexagon-32-noos-hvx",
      "clang-16 --target=hexagon-unknown-linux-musl -mv67 -mhvx -mhvx-length=128b -O2 -ffreestanding -nostdlib "
-     "-static -fuse-ld=lld-16 -Wno-unused-command-line-argument",
+     "-static -fuse-ld=lld -Wno-unused-command-line-argument",
      "qemu-hexagon"},
 };
 
