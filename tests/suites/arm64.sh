@@ -1,8 +1,6 @@
 # NEON under qemu: the op tests, 2,000 random programs and the imgproc tests. With `quick`, which `./dev test` runs, only
 # the core is built, for the platform's tests and a few random programs. Other arguments go to ctest.
 need_arm64
-# Those of the host's build would ask for its Python.
-cmake_options=()
 export MH_TEST_TARGETS=${MH_TEST_TARGETS:-neon}
 if [[ ${2:-} == quick ]]; then
     build arm64 platform_test random_test
