@@ -50,7 +50,7 @@ if(NOT way STREQUAL "fetched")
     endif()
     build(${CMAKE_CURRENT_LIST_DIR}/halide_consumer ${work}/halide_consumer
         -D Halide_DIR=${work}/prefix/lib/cmake/minihalide/halide)
-    run(${work}/halide_consumer/halide_consumer ${work}/ramp.pgm)
+    run(${work}/halide_consumer/app ${work}/ramp.pgm)
 
     include(${CMAKE_CURRENT_LIST_DIR}/pkg_config.cmake)
     include(${CMAKE_CURRENT_LIST_DIR}/debian.cmake)

@@ -18,6 +18,8 @@ endfunction()
 
 # Every library links by its own file alone, with no symbol left over.
 file(GLOB libraries RELATIVE ${work}/prefix/lib ${work}/prefix/lib/libminihalide_*.a ${work}/prefix/lib/libminihalide_*.so)
+# That one is only a main function, for add_halide_generator.
+list(REMOVE_ITEM libraries libminihalide_generator.a)
 file(WRITE ${folder}/empty.cpp "int main() {}\n")
 foreach(library IN LISTS libraries)
     string(REGEX REPLACE "^libminihalide_(.+)\\..+" "minihalide-\\1" package ${library})
