@@ -31,6 +31,8 @@ endif()
 if(way STREQUAL "installed_shared")
     list(APPEND options -D CMAKE_DISABLE_FIND_PACKAGE_asmjit=ON)
     file(GLOB folders RELATIVE ${source}/src ${source}/src/*)
+    # The one folder whose namespace is public too.
+    list(REMOVE_ITEM folders simd)
     list(JOIN folders | internal_namespaces)
     execute_process(COMMAND ${nm} -D --defined-only ${work}/prefix/lib/libminihalide_core.so
         OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
