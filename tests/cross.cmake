@@ -13,6 +13,7 @@ foreach(folder IN LISTS folders)
 endforeach()
 if(NOT WIN32)
     target_link_libraries(image_test PRIVATE minihalide::imgproc)
+    add_subdirectory(simd)
 endif()
 add_subdirectory(platform_modules)
 

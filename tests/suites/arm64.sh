@@ -6,7 +6,7 @@ if [[ ${2:-} == quick ]]; then
     build arm64 platform_test random_test
     MH_RANDOM_PIPELINES=20 run_tests -R '^(platform|random\.Random)\.' "${@:3}"
 else
-    build arm64 {platform,ops,control,random,opencv}_test
+    build arm64 {platform,ops,control,simd,random,opencv}_test
     # Of each of the three kinds.
-    MH_RANDOM_PIPELINES=${MH_RANDOM_PIPELINES:-667} run_tests -R '^(platform|ops|control|random\.Random|opencv)\.' "${@:2}"
+    MH_RANDOM_PIPELINES=${MH_RANDOM_PIPELINES:-667} run_tests -R '^(platform|ops|control|simd|random\.Random|opencv)\.' "${@:2}"
 fi
