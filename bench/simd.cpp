@@ -152,8 +152,7 @@ bool compare(const std::string& name, const Body& body, Signature* contender, co
 int main(int argc, char** argv) {
     return bench::exit_status([&] {
         const std::vector<std::string> listed(argv + 1, argv + argc);
-        if (listed.size() != 0 && listed.size() != 2)
-            throw std::runtime_error("give a kernel and a target, or neither");
+        if (!listed.empty() && listed.size() != 2) throw std::runtime_error("give a kernel and a target, or neither");
         std::printf("Microseconds, with vectors of %d bytes here and of %d in OpenCV\n%-18s %10s %10s %6s %10s\n",
                     mh::Target().natural_vector_size<uint8_t>(), CV_SIMD_WIDTH, "", "mh::simd", "OpenCV", "ratio",
                     "compiling");

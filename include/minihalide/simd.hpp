@@ -51,13 +51,9 @@ private:
     }
 
     static Result call(detail::Entry entry, Arguments... arguments) {
-        int64_t words[] = {detail::word_of(arguments)..., 0};
+        int64_t words[] = {detail::to_word(arguments)..., 0};
         entry(nullptr, words, 0);
-        if constexpr (!std::is_void_v<Result>) {
-            Result result;
-            std::memcpy(&result, &words[sizeof...(Arguments)], sizeof(Result));
-            return result;
-        }
+        if constexpr (!std::is_void_v<Result>) return detail::from_word<Result>(words[sizeof...(Arguments)]);
     }
 
     // The C++ compiler knows the platform's calling convention, so it makes the plain functions: one for each place

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <atomic>
-#include <cstring>
 #include <functional>
 #include <initializer_list>
 #include <memory>
 #include <vector>
 
+#include "minihalide/extern_call.hpp"
 #include "minihalide/target.hpp"
 
 namespace mh::simd::detail {
@@ -77,17 +77,8 @@ MH_API void record_block(Step step, std::initializer_list<const Value*> operands
 MH_API void record_break(const Value& condition, SourceLocation where);
 MH_API int vector_bytes();
 
-/// A number or an address as 64 bits.
-template <typename T>
-int64_t word_of(T value) {
-    if constexpr (std::is_integral_v<T>) {
-        return static_cast<int64_t>(value);
-    } else {
-        int64_t word = 0;
-        std::memcpy(&word, &value, sizeof(T));
-        return word;
-    }
-}
+using mh::detail::from_word;
+using mh::detail::to_word;
 
 /// Generated code. Its words are the arguments, and then room for the result.
 using Entry = int (*)(void* unused, int64_t* words, int64_t also_unused);

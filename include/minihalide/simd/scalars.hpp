@@ -43,7 +43,7 @@ public:
     Number() : Value(type_of<T>()) {}
     Number(const Number& other, MH_SIMD_HERE) : Value(other) {}
     template <typename U, typename = std::enable_if_t<std::is_arithmetic_v<U>>>
-    Number(U value, MH_SIMD_HERE) : Value(Step::Constant, type_of<T>(), {}, {detail::word_of(static_cast<T>(value))}) {}
+    Number(U value, MH_SIMD_HERE) : Value(Step::Constant, type_of<T>(), {}, {detail::to_word(static_cast<T>(value))}) {}
     template <typename U>
     Number(const Number<U>& other, MH_SIMD_HERE) : Value(Step::Cast, type_of<T>(), {&other}) {}
     Number(Step step, std::initializer_list<const Value*> operands, const std::vector<int64_t>& numbers = {})
@@ -132,7 +132,7 @@ public:
     template <typename U, typename = std::enable_if_t<std::is_same_v<const U, T>>>
     Pointer(const Pointer<U>& other, MH_SIMD_HERE) : Value(other) {}
     /// A fixed address, which must outlive the function.
-    explicit Pointer(T* address, MH_SIMD_HERE) : Value(Step::Constant, Handle(), {}, {detail::word_of(address)}) {}
+    explicit Pointer(T* address, MH_SIMD_HERE) : Value(Step::Constant, Handle(), {}, {detail::to_word(address)}) {}
     Pointer(Step step, std::initializer_list<const Value*> operands, const std::vector<int64_t>& numbers = {})
         : Value(step, Handle(), operands, numbers) {}
     ~Pointer() = default;

@@ -108,7 +108,7 @@ template <typename V, typename F>
 V v_table(const F& lane, MH_SIMD_HERE) {
     std::vector<int64_t> words(VTraits<V>::vlanes());
     for (size_t i = 0; i < words.size(); ++i)
-        words[i] = detail::word_of(static_cast<typename V::lane_type>(lane(static_cast<int>(i))));
+        words[i] = detail::to_word(static_cast<typename V::lane_type>(lane(static_cast<int>(i))));
     return {detail::Step::Table, {}, words};
 }
 
