@@ -1,7 +1,6 @@
-#include <mutex>
-
 #include "backend/machine.hpp"
 #include "runtime/code_pages.hpp"
+#include "runtime/fusing.hpp"
 #include "runtime/short_lock.hpp"
 #include "simd/tape.hpp"
 #include "support/error.hpp"
@@ -32,7 +31,8 @@ Code::Code(const std::function<void()>& trace, const Target& asked, SourceLocati
     vir::Module module;
     vir::Builder instructions(module);
     const std::unique_ptr<vir::Isa> isa = backend::isa_for(instructions, target);
-    module.functions.push_back(replay(record_tape(trace, isa->vector_bytes(), where), instructions, *isa));
+    const Tape tape = record_tape(trace, isa->vector_bytes(), where);
+    module.functions.push_back(replay(tape, instructions, *isa, !runtime::parts_products(target)));
     backend::MachineCode code = backend::assemble(module, target, target.has(runtime::kListing));
     contents_ = std::make_shared<Contents>(code);
     entry_ = reinterpret_cast<Entry>(static_cast<char*>(contents_->pages.start()) + code.entry);

@@ -10,13 +10,13 @@ using vir::Address;
 
 class Replay {
 public:
-    Replay(const Tape& tape, vir::Builder& code, vir::Isa& isa)
+    Replay(const Tape& tape, vir::Builder& code, vir::Isa& isa, bool fuses)
         : tape_(tape),
           code_(code),
           isa_(isa),
           size_(isa.vector_bytes()),
           scalars_(code, isa),
-          vectors_(builder_, code, isa, scalars_),
+          vectors_(builder_, code, isa, scalars_, fuses),
           held_(tape.slots.size()),
           token_(code.token()) {
         scalars_.set_slots(code.argument(1));
@@ -329,9 +329,9 @@ private:
 
 }  // namespace
 
-vir::Function replay(const Tape& tape, vir::Builder& code, vir::Isa& isa) {
+vir::Function replay(const Tape& tape, vir::Builder& code, vir::Isa& isa, bool fuses) {
     code.begin_function();
-    Replay(tape, code, isa).run(1, tape.lines.size());
+    Replay(tape, code, isa, fuses).run(1, tape.lines.size());
     return code.end_function();
 }
 

@@ -39,7 +39,8 @@ struct Tape {
 /// What `trace` does with the handles.
 Tape record_tape(const std::function<void()>& trace, int vector_bytes, SourceLocation where);
 
-/// The tape as a runtime::Body, whose words are the arguments and then the result.
-vir::Function replay(const Tape& tape, vir::Builder& code, vir::Isa& isa);
+/// The tape as a runtime::Body, whose words are the arguments and then the result. Unless it `fuses`, an Fma rounds
+/// twice.
+vir::Function replay(const Tape& tape, vir::Builder& code, vir::Isa& isa, bool fuses);
 
 }  // namespace mh::simd

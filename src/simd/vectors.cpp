@@ -20,12 +20,13 @@ Op op_of(Step step) {
     return kOps[static_cast<int>(step)];
 }
 
-Vectors::Vectors(ir::Builder& builder, vir::Builder& code, vir::Isa& isa, vir::Scalars& scalars)
+Vectors::Vectors(ir::Builder& builder, vir::Builder& code, vir::Isa& isa, vir::Scalars& scalars, bool fuses)
     : builder_(builder),
       code_(code),
       isa_(isa),
       scalars_(scalars),
       size_(isa.vector_bytes()),
+      fuses_(fuses),
       lanes_(builder, isa),
       body_(size_),
       order_(size_, size_, 8, 8, 64),
@@ -176,6 +177,9 @@ Expr Vectors::compute(const Line& line, Type type, Type from, const std::vector<
         case Step::RoundToInt: return convert(op_of(line.step), type, from, in[0]);
         case Step::Dot:
         case Step::MulEven: return multiply_pairs(op_of(line.step), type, reg(in[0]), reg(in[1]));
+        case Step::Fma:
+            return fuses_ ? lanes_.node(Op::Fma, type, in)
+                          : lanes_.binary(Op::Add, type, lanes_.binary(Op::Mul, type, in[0], in[1]), in[2]);
         case Step::Select: return in[0] == first_lanes(type, {}) ? in[1] : lanes_.node(Op::Select, type, in);
         case Step::Broadcast: return lanes_.broadcast(in[0], type.bits());
         case Step::Table: return table(type, line.numbers);

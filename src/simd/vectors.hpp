@@ -14,7 +14,7 @@ Op op_of(Step step);
 
 class Vectors {
 public:
-    Vectors(ir::Builder& builder, vir::Builder& code, vir::Isa& isa, vir::Scalars& scalars);
+    Vectors(ir::Builder& builder, vir::Builder& code, vir::Isa& isa, vir::Scalars& scalars, bool fuses);
 
     /// Names a register, of lanes or of a number.
     Expr lanes_in(Type type, Reg reg);
@@ -53,6 +53,7 @@ private:
     vir::Isa& isa_;
     vir::Scalars& scalars_;
     const int size_;
+    const bool fuses_;
     arith::LaneBuilder lanes_;
     // With bytes in order, registers 0 and 1 of each width are the halves of the blocks of register 0 of half that.
     const vir::VectorBody body_;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <thread>
 
+#include "runtime/fusing.hpp"
 #include "simd/helpers.hpp"
 
 namespace mh::test {
@@ -38,6 +39,14 @@ TEST(Function, NumbersFollowCxx) {
                                                      target);
         EXPECT_EQ(wide(INT64_MAX, 0.5F), INT64_MAX - 1);
         EXPECT_EQ(wide(INT64_MAX, 0), -2);
+    });
+}
+
+TEST(Function, AMultiplyAddRoundsOnceWhereTheCpuCan) {
+    on_machines([](const Target& target) {
+        const Function<float(float)> rest(
+            [](auto a) { return v_get0(v_fma(v_setall_f32(a), v_setall_f32(a), v_setall_f32(-(a * a)))); }, target);
+        EXPECT_EQ(rest(4097), runtime::parts_products(target.resolved()) ? 0 : 1);
     });
 }
 

@@ -208,7 +208,7 @@ MH_SIMD_UNARY(Vector<detail::Absolute<T>>, v_abs,
 /// |a - b|, saturated to the operands' type.
 MH_SIMD_BINARY(detail::Integers<T>, v_absdiffs, v_max(a, b) - v_min(a, b))
 
-/// a * b + c. Floats round once, as Expr's `fma` does.
+/// a * b + c. Floats round once, if the CPU has FMA.
 template <typename T>
 Vector<T> v_fma(const Vector<T>& a, const Vector<T>& b, const Vector<T>& c, MH_SIMD_HERE) {
     return std::is_integral_v<T> ? a * b + c : Vector<T>(detail::Step::Fma, {&a, &b, &c});
