@@ -108,6 +108,7 @@ constexpr const char* kCloseGather = R"(#if defined(__AVX512VBMI__) && defined(_
     if (apart[15] <= 252 / $D && !_mm512_cmpgt_epu32_mask((__m512i)apart, _mm512_set1_epi32((int)apart[15]))) {
         const u8* first = MH_AT(u8, base + (i64)a[0] * $D);
         const int bytes = (int)apart[15] * $D + 4;
+        for (int i = 0; i < 3; ++i) __builtin_prefetch(first + 1024 + 64 * i);
         const __m512i places = (__m512i)(apart * ($D * 0x01010101u) + 0x03020100u);
 #define MH_PART(i) _mm512_maskz_loadu_epi8(_bzhi_u64(~0ull, (u32)min(max(bytes - 64 * i, 0), 64)), first + 64 * i)
         const __m512i low = _mm512_permutex2var_epi8(MH_PART(0), places, MH_PART(1));

@@ -71,14 +71,46 @@ int64_t __hexagon_moddi3(int64_t a, int64_t b) { return a - __hexagon_divdi3(a, 
 int32_t __hexagon_divsi3(int32_t a, int32_t b) { return (int32_t)__hexagon_divdi3(a, b); }
 int32_t __hexagon_modsi3(int32_t a, int32_t b) { return (int32_t)__hexagon_moddi3(a, b); }
 
-float rintf(float x) {
-    const float size = __builtin_fabsf(x);
-    return size < 0x1p23f ? __builtin_copysignf(size + 0x1p23f - 0x1p23f, x) : x;
+double rint(double x) {
+    const double size = __builtin_fabs(x);
+    return size < 0x1p52 ? __builtin_copysign(size + 0x1p52 - 0x1p52, x) : x;
 }
 
-float floorf(float x) { return rintf(x) > x ? rintf(x) - 1 : rintf(x); }
-float ceilf(float x) { return -floorf(-x); }
-float truncf(float x) { return x < 0 ? ceilf(x) : floorf(x); }
+double floor(double x) { return rint(x) > x ? rint(x) - 1 : rint(x); }
+double ceil(double x) { return -floor(-x); }
+double trunc(double x) { return x < 0 ? ceil(x) : floor(x); }
+float rintf(float x) { return (float)rint(x); }
+float floorf(float x) { return (float)floor(x); }
+float ceilf(float x) { return (float)ceil(x); }
+float truncf(float x) { return (float)trunc(x); }
+
+/* These two are only for zeros and for normal numbers, which is all that the examples have. */
+double __hexagon_divdf3(double a, double b) {
+    const uint64_t one = (uint64_t)1 << 52;
+    union {
+        double real;
+        uint64_t bits;
+    } x = {a}, y = {b};
+    if (a == 0) return a * b;
+    uint64_t rest = x.bits % one + one, divisor = y.bits % one + one, quotient = 0;
+    const int is_less = rest < divisor;
+    rest <<= is_less;
+    for (int bit = 0; bit < 54; ++bit, rest *= 2) {
+        quotient = 2 * quotient + (rest >= divisor);
+        if (rest >= divisor) rest -= divisor;
+    }
+    x.bits = (x.bits / one - y.bits / one + 1022 - (uint64_t)is_less) * one + (quotient + 1) / 2;
+    return x.real;
+}
+
+float __hexagon_sqrtf(float x) {
+    double root = x > 1 ? x : 1;
+    for (int step = 0; step < 80; ++step) root = (root + x / root) / 2;
+    return x == 0 ? x : (float)root;
+}
+
+float sqrtf(float x) { return __hexagon_sqrtf(x); }
+float fmaf(float a, float b, float c) { return __builtin_HEXAGON_F2_sffma(c, a, b); }
 #endif
 
 int main(void) {
