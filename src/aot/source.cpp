@@ -37,11 +37,11 @@ VectorOps vectors_of(const Target& target) {
     constexpr int kSmallest = 16, kLargest = 128;
     // As in Halide, a host with HVX stands for the DSP beside it.
     if (target.features_any_of({Target::HVX_64, Target::HVX_128}))
-        return {target.has_feature(Target::HVX_64) ? 64 : 128, false};
+        return {target.has_feature(Target::HVX_64) ? 64 : 128, Target::Hexagon};
     const Target machine = target.arch == Target::ArchUnknown ? get_host_target() : target;
     int bytes = kSmallest;
     while (2 * bytes <= std::min(machine.natural_vector_size<uint8_t>(), kLargest)) bytes *= 2;
-    return {bytes, machine.arch == Target::X86};
+    return {bytes, machine.arch};
 }
 
 class Source {

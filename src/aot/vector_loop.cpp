@@ -28,7 +28,8 @@ public:
 
     bool print() {
         choose_lanes();
-        if (lanes_ < kFewestLanes) return false;
+        // HVX's floats do not round as IEEE says, so a C compiler would take such vectors apart.
+        if (lanes_ < kFewestLanes || (has_floats_ && function_.unit.ops.is_hexagon)) return false;
         const Expr first = min(round_up(interior_.begin ? max(interior_.begin, loop_.begin) : loop_.begin, period_),
                                max(loop_.end, loop_.begin));
         const Expr last = interior_.end ? max(min(interior_.end, loop_.end), first) : loop_.end;
@@ -61,6 +62,7 @@ private:
             if (e->op == Op::Loop) carried_bits = std::max(carried_bits, bits_carried({e}));
             return true;
         });
+        has_floats_ = widest > 8;
         const int vector_bits = 8 * function_.unit.ops.vector_bytes;
         lanes_ = vector_bits / std::max(narrowest, widest / 4);
         while (carried_bits > 0 && 2 * lanes_ * carried_bits <= kAccumulators * vector_bits) lanes_ *= 2;
@@ -139,6 +141,7 @@ private:
     ir::Builder& builder_;
     const vir::Interior interior_;
     int lanes_ = 0, period_ = 1, size_ = 0;
+    bool has_floats_ = false;
 };
 
 }  // namespace

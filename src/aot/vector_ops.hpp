@@ -5,13 +5,15 @@
 #include <string>
 
 #include "arith/lanes.hpp"
+#include "minihalide/target.hpp"
 
 namespace mh::aot {
 
 /// Vectors of C, and what the machine that they are meant for does well. The code is right on any other, too.
 class VectorOps final : public arith::Support {
 public:
-    VectorOps(int vector_bytes, bool is_x86) : vector_bytes(vector_bytes), is_x86(is_x86) {}
+    VectorOps(int vector_bytes, Target::Arch arch)
+        : vector_bytes(vector_bytes), is_x86(arch == Target::X86), is_hexagon(arch == Target::Hexagon) {}
 
     bool has(Op op, Type type, bool by_constant) const override;
     /// The name of the type of `size` bytes of these lanes.
@@ -20,7 +22,7 @@ public:
     std::string function(const std::string& operation, Type lane, int size, int detail = 0);
 
     const int vector_bytes;
-    const bool is_x86;
+    const bool is_x86, is_hexagon;
     /// Of all that has been named.
     std::string definitions;
 

@@ -84,7 +84,7 @@ float floorf(float x) { return (float)floor(x); }
 float ceilf(float x) { return (float)ceil(x); }
 float truncf(float x) { return (float)trunc(x); }
 
-/* These two are only for zeros and for normal numbers, which is all that the examples have. */
+/* These are only for zeros and for normal numbers, which is all that the examples have. */
 double __hexagon_divdf3(double a, double b) {
     const uint64_t one = (uint64_t)1 << 52;
     union {
@@ -102,6 +102,8 @@ double __hexagon_divdf3(double a, double b) {
     x.bits = (x.bits / one - y.bits / one + 1022 - (uint64_t)is_less) * one + (quotient + 1) / 2;
     return x.real;
 }
+
+float __hexagon_divsf3(float a, float b) { return b == 0 ? a * __builtin_inff() : (float)__hexagon_divdf3(a, b); }
 
 float __hexagon_sqrtf(float x) {
     double root = x > 1 ? x : 1;
