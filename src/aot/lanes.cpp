@@ -2,6 +2,7 @@
 #include "aot/lanes.hpp"
 
 #include "aot/text.hpp"
+#include "arith/guards.hpp"
 #include "ir/index.hpp"
 #include "support/error.hpp"
 
@@ -18,18 +19,28 @@ Type exact_type(Expr e) { return e->type.is_bool() ? UInt(8) : e->type.with_bits
 
 }  // namespace
 
-void Lanes::print(const std::vector<ir::Write>& writes, Expr lane, bool stores_at_once) {
-    arith::Narrower narrower(writes, {lane, like(lane, lanes_), lanes_, false, true}, *function_.buffers, ops_);
+void Lanes::print(std::vector<ir::Write> writes, Expr lane, bool stores_at_once, const vir::Speculation* hoped) {
+    arith::add_guards(writes, lane);
+    arith::Narrower narrower(
+        writes,
+        {lane, like(lane, lanes_), lanes_, false, true, hoped ? hoped->fails : Expr(), hoped ? &hoped->roomy : nullptr},
+        *function_.buffers, ops_);
     std::vector<arith::LaneWrite> narrowed;
     std::vector<Expr> roots;
     for (const ir::Write& write : writes) {
         roots.push_back(narrowed.emplace_back(narrower.narrow(write)).value);
         if (narrowed.back().indices) roots.push_back(narrowed.back().indices);
     }
-    visit(roots, [&](Expr e) {
+    const auto note_load = [&](Expr e) {
         if (e->op == Op::Load && e->args.size() > 3) add_load(e);
         return true;
-    });
+    };
+    visit(roots, note_load);
+    if (hoped) {
+        const Expr fails = narrower.test();
+        ir::visit({fails}, note_load);
+        function_.open(concat("if (!", any(fails), ")"));
+    }
     for (Expr root : stores_at_once ? std::vector<Expr>() : roots) {
         for (int i = 0; i < piece_count(root); ++i) memo_.pieces[{root->id, i}] = whole(variable(piece(root, i)));
     }
@@ -42,6 +53,9 @@ void Lanes::print(const std::vector<ir::Write>& writes, Expr lane, bool stores_a
         group == groups.end() ? groups.push_back({&write}) : group->push_back(&write);
     }
     for (const auto& group : groups) group[0]->table ? store_together(group) : scatter(*group[0]);
+    if (!hoped) return;
+    function_.line("continue;");
+    function_.close();
 }
 
 std::string Lanes::call(const char* operation, Type lane, const std::string& arguments, int detail) {

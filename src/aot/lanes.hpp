@@ -9,6 +9,7 @@
 
 #include "aot/function.hpp"
 #include "arith/narrow.hpp"
+#include "vir/speculation.hpp"
 
 namespace mh::aot {
 
@@ -17,8 +18,10 @@ public:
     Lanes(Function& function, int lanes, int size)
         : function_(function), ops_(function.unit.ops), lanes_(lanes), size_(size) {}
 
-    /// With `stores_at_once`, no write changes what another reads.
-    void print(const std::vector<ir::Write>& writes, ir::Expr lane, bool stores_at_once);
+    /// With `stores_at_once`, no write changes what another reads. With `hoped`, they are its writes, and they are
+    /// made, and the loop continued, only if it holds.
+    void print(std::vector<ir::Write> writes, ir::Expr lane, bool stores_at_once,
+               const vir::Speculation* hoped = nullptr);
 
 private:
     using Expr = ir::Expr;

@@ -2,7 +2,6 @@
 #include <numeric>
 
 #include "aot/lanes.hpp"
-#include "arith/guards.hpp"
 #include "ir/index.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
@@ -108,7 +107,6 @@ private:
         spread.replace(loop_.variable, step * period_ + lane);
         std::vector<ir::Write> writes = interior_.writes;
         for (ir::Write& write : writes) write = {write.buffer, write.base, spread(write.offset), spread(write.value)};
-        arith::add_guards(writes, lane);
 
         const std::string begin = function_.value(first_step), end = function_.value(end_step);
         const std::string counter = concat("s", step->value), latest = concat("(i64)", end, " - ", lanes_ / period_);
@@ -119,6 +117,15 @@ private:
         function_.line(concat("const i64 ", function_.value(step), " = ",
                               shifts ? concat("min(", counter, ", ", latest, ")") : counter, ";"));
         prefetch(step * period_);
+        const bool may_hope = period_ == 1 && lanes_ % (size_ / 4) == 0;
+        const vir::Speculation hoped =
+            may_hope ? vir::assume_inside(writes, lane, loop_.facts.row, *function_.buffers) : vir::Speculation();
+        if (hoped.fails) {
+            function_.open("");
+            function_.read_slots({hoped.fails});
+            Lanes(function_, lanes_, size_).print(hoped.writes, lane, loop_.facts.repeatable, &hoped);
+            function_.close();
+        }
         Lanes(function_, lanes_, size_).print(writes, lane, loop_.facts.repeatable);
         function_.close();
         function_.close();

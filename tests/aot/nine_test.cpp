@@ -1,4 +1,5 @@
 // The nine pipelines of the benchmark as generated C, against the code of the run time.
+#include <minihalide/minihalide.hpp>
 #include <minihalide/opencv/mat.hpp>
 #include <opencv2/imgproc.hpp>
 
@@ -30,6 +31,19 @@ TEST_P(NinePipelines, GiveTheSameAsC) {
 
 INSTANTIATE_TEST_SUITE_P(, NinePipelines, testing::ValuesIn(bench::nine_pipelines()),
                          [](const auto& each) { return each.param.name; });
+
+// Some vectors lie inside the image, and some cross its border.
+TEST(Warp, GivesTheSameAsC) {
+    cv::Mat photo, turned;
+    cv::resize(bench::read_photo(MH_PHOTO), photo, {331, 97}, 0, 0, cv::INTER_AREA);
+    const Kernel kernel([](Image bgr) {
+        return per_pixel(bgr.size(),
+                         [&](Expr x, Expr y) { return bgr(x + cast<int>(bgr(x, y)[0]) / 32 - 4, y + x / 50 - 3); });
+    });
+    turned = kernel(photo);
+    expect_same_as_c(c_call(kernel, {photo}, {Argument(turned).view}), 1,
+                     ways().empty() ? std::vector<std::string>{"c-quick"} : ways());
+}
 
 }  // namespace
 }  // namespace mh::test
