@@ -214,14 +214,8 @@ Lanes::Piece Lanes::shuffle(const Piece& bytes) {
     Piece rest = bytes;
     bool moves = inputs.size() > 1;
     for (int at = 0; at < size_; ++at) moves |= bytes[at].source >= 0 && bytes[at].at != at;
-    bool jumps = false;
-    for (int at = 0, next = -1; at < size_; ++at) {
-        if (bytes[at].source < 0) continue;
-        jumps |= next >= 0 && bytes[at].at != next;
-        next = bytes[at].at + 1;
-    }
-    // Clang 16 crashes on some shuffles for HVX that have zeros and do more than widen.
-    const bool masks = has_zeros && (inputs.size() > 1 || !moves || (jumps && ops_.is_hexagon));
+    // Clang 16 crashes on some shuffles for HVX that take in zeros.
+    const bool masks = has_zeros && (inputs.size() > 1 || !moves || ops_.is_hexagon);
     if (has_zeros && !masks) {
         inputs.push_back(variable(Piece(size_, {kZero, 0})));
         // Each zero is taken from beside the byte before it, which is the form of an instruction that interleaves.
