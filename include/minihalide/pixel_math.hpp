@@ -48,7 +48,7 @@ detail::IfPixels<C, A, B> select(const C& condition, const A& if_true, const B& 
     return detail::select_pixel(condition, if_true, if_false, where);
 }
 
-/// a * b + c of floats, rounded once.
+/// a * b + c of floats, rounded once if the CPU has FMA.
 template <typename A, typename B, typename C>
 detail::IfPixels<A, B, C> fma(const A& a, const B& b, const C& c, SourceLocation where = SourceLocation::here()) {
     return detail::fma_pixel(a, b, c, where);
