@@ -39,7 +39,10 @@ void compile_for_host(Compilation& result, const Variant& variant, bool wants_re
     autoschedule::choose_loops(result.pipeline, arguments, import(result.pipeline, arguments, variant),
                                variant.target.backend == runtime::Backend::Neon);
     lower::overlap_async(result.pipeline);
-    const int64_t cache_bytes = variant.target.has(runtime::kPoisonScratch) ? 0 : runtime::largest_cache_bytes();
+    // Arm's cores stream whole lines by themselves, which a prefetch of the output would prevent.
+    const int64_t cache_bytes = variant.target.backend == runtime::Backend::Neon ? -1
+                                : variant.target.has(runtime::kPoisonScratch)    ? 0
+                                                                                 : runtime::largest_cache_bytes();
     result.lowered = lower::lower(result.pipeline, arguments,
                                   {variant.wide_offsets, variant.in_place, has_optional_rules(variant), cache_bytes});
     result.host = machine_code_for(result.lowered.nest, variant, wants_report);

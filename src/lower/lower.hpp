@@ -10,7 +10,7 @@ struct Options {
     bool wide_offsets = false;
     bool in_place = false;
     bool optional_rules = true;
-    /// The size of the largest cache; or on a device, of the local memory that a block may use.
+    /// The size of the largest cache, or -1 if outputs always pass it; or on a device, of a block's local memory.
     int64_t cache_bytes = 0;
 };
 

@@ -90,6 +90,7 @@ std::vector<Stream> coming_addresses(const Row& row, const std::vector<ir::Buffe
     next.replace(row.y, row.y + 1);
     for (auto [address, is_bypassed] : touched) {
         address = next(address) - constant_part(next(address));
+        if (is_bypassed && is_const(is_bypassed, 1)) continue;
         if (coming.size() < kMostStreams && is_new(address)) coming.push_back({address, is_bypassed});
     }
     return coming;
@@ -242,7 +243,9 @@ void bypass_caches(ir::LoopNest& nest, const ir::Pipeline& pipeline, const Plan&
             for (const Expr stride : argument_layout(arguments, argument).strides) {
                 if (!is_const(stride)) misalignment = misalignment | stride * arguments[argument].type.bytes();
             }
-            const Expr streams = less(cache_bytes / 2, bytes) & equal(misalignment & (kCacheLine - 1), 0);
+            const Expr streams = cache_bytes < 0
+                                     ? arguments.builder().constant(Bool(), 1)
+                                     : less(cache_bytes / 2, bytes) & equal(misalignment & (kCacheLine - 1), 0);
             if (!is_const(streams, 0)) nest.buffers[function.first_buffer + i].streams = streams;
         }
     }

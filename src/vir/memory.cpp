@@ -58,7 +58,16 @@ Reg Splitter::load(Expr e, int reg) {
                 offsets[at] = lane < 0 ? kAnyByte : load ? static_cast<int>(start + byte) : kZeroByte;
         }
     }
-    return load_bytes(group, offsets, origin + pieces[0].load[3]->weights[0] * group.element_bytes);
+    const int64_t lowest = origin + pieces[0].load[3]->weights[0] * group.element_bytes;
+    // Two neighbouring registers are a structure too. Off their grid they need an address, which only several repay.
+    if (isa_.has_structures() && dense && e->op == Op::Load && !is_tail_ &&
+        ((reg | 1) + 1) * size_ <= body_.lanes * width / 8) {
+        const Address address = scalars_.address(group.base, group.offset, group.element_bytes, group.token) + lowest;
+        const int first = offsets[0] - reg % 2 * size_;
+        if (registers(e) > 2 || (address.displacement + first) % size_ == 0)
+            return isa_.load_shuffled(address, size_, offsets, first, first + 2 * size_);
+    }
+    return load_bytes(group, offsets, lowest);
 }
 
 Reg Splitter::load_extended(Expr e, int reg) {
@@ -153,6 +162,13 @@ void Splitter::store(const StoreGroup& group, int64_t chunk) {
         for (const Part& part : parts) values.push_back(vector(part.whole, reg));
         return isa_.store_structures(scalars_.address(leader.base, group.offset, element) + chunk * size_, width,
                                      values);
+    }
+
+    if (isa_.has_structures() && group.stride == 1 && !is_tail_ && ((reg | 1) + 1) * size_ <= body_.lanes * element) {
+        if (reg % 2 == 0) return;
+        const std::vector<Reg> values{vector(leader.value, reg - 1), vector(leader.value, reg)};
+        return isa_.store_structures(scalars_.address(leader.base, group.offset, element) + (chunk - 1) * size_,
+                                     8 * size_, values);
     }
 
     std::vector<Reg> sources;

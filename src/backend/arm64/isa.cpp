@@ -336,6 +336,16 @@ Reg Isa::zip(int width, int /*size*/, Reg low, Reg high, int half) {
 Reg Isa::pack(Op op, Type type, int /*size*/, Reg a, Reg b) {
     const int bytes = type.bytes(), kind = op == Op::Truncate ? 0 : type.is_int() ? 2 : 1;
     const Inst first = origin(a), second = origin(b);
+    // A longer shift than the result is wide does the rest on the high halves.
+    if (kind == 0 && first.immediate > 8 * bytes && first.immediate == second.immediate) {
+        for (const Narrowing& row : kNarrowings) {
+            if (row.shift != 0 && is_of(first, row.shift, 2 * bytes) && is_of(second, row.shift, 2 * bytes)) {
+                const Reg high = plain(I::kIdUzp2_v, bytes, first.in[0], second.in[0]);
+                return vector(
+                    with_immediate(make(row.shift, whole(bytes), {{high, whole(bytes)}}), first.immediate - 8 * bytes));
+            }
+        }
+    }
     const Narrowing* found = kNarrowings;
     for (const Narrowing& row : kNarrowings) {
         const bool fits = is_of(first, row.shift, 2 * bytes) && is_of(second, row.shift, 2 * bytes) &&
@@ -369,6 +379,14 @@ Reg Isa::convert(Op op, Type to, Type from, int size, Reg a) {
     if (from.is_float()) {
         const Reg integers = plain(op == Op::RoundToInt ? I::kIdFcvtns_v : I::kIdFcvtzs_v, from.bytes(), a);
         return to.bits() < from.bits() ? narrowed(I::kIdXtn_v, integers) : integers;
+    }
+    // A table extends bytes to words in one step.
+    const Narrow halves = from.bits() == 32 ? narrow(a, 4) : Narrow{};
+    if (const Narrow bytes = halves.half >= 0 ? narrow(halves.reg, 2) : Narrow{};
+        bytes.half >= 0 && bytes.is_unsigned) {
+        ByteMap map(size, vir::kZeroByte);
+        for (int lane = 0; lane < 4; ++lane) map[4 * lane] = 8 * bytes.half + 4 * halves.half + lane;
+        a = shuffle(size, {bytes.reg}, map);
     }
     if (from.bits() <= to.bits())
         return plain(I::kIdScvtf_v, to.bytes(), from.bits() < to.bits() ? widened(I::kIdSxtl_v) : a);

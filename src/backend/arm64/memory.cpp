@@ -102,12 +102,17 @@ Reg Isa::look_up(int size, const std::vector<Reg>& table, Reg indices) {
 
 // An address has an index or a displacement; with `bytes` 0, neither. The sum is shared by the accesses around it.
 Inst Isa::with_address(Inst inst, Address address, int bytes, bool is_store) {
-    const bool keeps_index = bytes > 0 && address.displacement == 0 && (address.scale == 1 || address.scale == bytes);
+    const bool keeps_index =
+        bytes > 0 && bytes <= kSize && address.displacement == 0 && (address.scale == 1 || address.scale == bytes);
     if (!keeps_index)
         address = {code_.address_of({address.base, address.index, address.scale}), 0, 1, address.displacement,
                    address.after};
     const int64_t at = address.displacement;
-    if (bytes == 0 || ((at < -256 || at > 255) && (at < 0 || at % bytes != 0 || at / bytes > 4095))) {
+    if (bytes > kSize) {
+        // A pair's displacement counts up to 64 registers each way.
+        const int64_t rest = floor_mod(at + 512, 1024) / kSize * kSize - 512;
+        address = {code_.address_of({address.base, 0, 1, at - rest}), 0, 1, rest, address.after};
+    } else if (bytes == 0 || ((at < -256 || at > 255) && (at < 0 || at % bytes != 0 || at / bytes > 4095))) {
         // Neighbours lie on both sides of a multiple of 256.
         const int64_t rest = bytes == 0 ? 0 : floor_mod(at + 128, 256) - 128;
         address = {code_.address_of({address.base, 0, 1, at - rest}), 0, 1, rest, address.after};
@@ -148,6 +153,9 @@ void Isa::store(const Address& address, int /*size*/, int bytes, Reg value) {
 }
 
 void Isa::store_structures(const Address& address, int width, const std::vector<Reg>& values) {
+    if (const View all{View::First, kSize}; width == 8 * kSize)
+        return void(code_.effect(
+            with_address(make(I::kIdStp_v, {}, {{values[0], all}, {values[1], all}}), address, 2 * kSize, true)));
     constexpr uint16_t kOpcodes[] = {I::kIdSt2_v, I::kIdSt3_v, I::kIdSt4_v};
     Inst inst = make(kOpcodes[values.size() - 2], {View::Whole, width / 8}, {});
     std::copy(values.begin(), values.end(), inst.in);
@@ -168,19 +176,23 @@ Reg Isa::load_broadcast(const Address& address, int width, int size) {
 Reg Isa::load_extended(const Address& /*address*/, Type /*from*/, int /*width*/, int /*size*/) { return 0; }
 
 // Every second, third or fourth element is one register of an ld2, ld3 or ld4, which the other channels share.
+// Elements as large as a register make an ldp.
 Reg Isa::load_shuffled(const Address& address, int /*size*/, const ByteMap& offsets, int64_t first, int64_t end) {
     constexpr uint16_t kOpcodes[] = {I::kIdLd2_v, I::kIdLd3_v, I::kIdLd4_v};
-    for (int bytes = 1; bytes <= 8 && offsets[0] >= 0; bytes *= 2) {
-        for (int count = 2; count <= 4; ++count) {
+    for (int bytes = 1; bytes <= kSize && offsets[0] >= 0; bytes *= 2) {
+        for (int count = 2; count <= (bytes == kSize ? 2 : 4); ++count) {
             if (!matches(offsets, [&](int at) { return offsets[0] + at / bytes * bytes * count + at % bytes; }))
                 continue;
             const int64_t start = std::min(offsets[0] - floor_mod(offsets[0] - first, int64_t{bytes} * count),
                                            end - int64_t{kSize} * count);
             const int64_t channel = (offsets[0] - start) / bytes;
             if (start < first || channel >= count || (offsets[0] - start) % bytes != 0) continue;
-            Inst inst = make(kOpcodes[count - 2], {View::Whole, bytes}, {});
+            const bool is_pair = bytes == kSize;
+            Inst inst = is_pair ? make(I::kIdLdp_v, {View::First, kSize}, {})
+                                : make(kOpcodes[count - 2], {View::Whole, bytes}, {});
             inst.run = static_cast<uint8_t>(count);
-            return vector(with_address(inst, address + start, 0, false)) + static_cast<Reg>(channel);
+            return vector(with_address(inst, address + start, is_pair ? 2 * kSize : 0, false)) +
+                   static_cast<Reg>(channel);
         }
     }
     return 0;
