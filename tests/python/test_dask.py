@@ -113,6 +113,7 @@ REDUCTIONS = {
     "centre": lambda a: cv2.blur(a, (3, 3)) - np.mean(a, axis=(0, 1)),
     "rows": lambda a: (a // 2).sum(1, keepdims=True),
     "count": lambda a: np.count_nonzero(a > 100) + a.sum(),
+    "dtypes": lambda a: a.sum(0, dtype=np.int32) + a.cumsum(1, dtype=np.int16),
     "scan": lambda a: np.cumsum(a, axis=0) + 1,
 }
 

@@ -22,7 +22,6 @@ from ._calls import call, call_real, collect
 from ._dask_tasks import to_arrays
 from ._errors import Error, StrictError, Unsupported, user_line
 from ._graph import Data, Node, in_order
-from ._number import pinned
 from ._parts import Part
 from ._plans import is_describable
 from ._storage import Kind, Lazy, Storage
@@ -127,9 +126,8 @@ class _DaskTrace(Trace):
         if not _is_remote(args[0].storage) or len(args) > 2 or kwargs.keys() - {"axis", "keepdims", "dtype", "ddof"}:
             return None
         node = args[0].node
-        options = {name: pinned(value) for name, value in (*zip(["axis"], args[1:], strict=False), *kwargs.items())}
-        if isinstance(axis := options.get("axis"), tuple):
-            options["axis"] = axis = tuple(map(pinned, axis))
+        options = self.adapter.restore(dict(zip(["axis"], args[1:], strict=False), **kwargs))
+        axis = options.get("axis")
         is_within_pixels = node.layout.channel_axis is not None and axis in (
             node.layout.channel_axis,
             node.layout.channel_axis - len(node.shape),
