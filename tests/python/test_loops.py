@@ -120,7 +120,17 @@ def in_place(src):
             x += 1 + int(src[y, x]) % 3
 
 
-@pytest.mark.parametrize("function", [run_length, dither, histogram, sums, from_the_end, tone, all_indices, in_place])
+def pooled(src):
+    dst = np.zeros((src.shape[0] // 2, src.shape[1] // 3), src.dtype)
+    for y in range(dst.shape[0]):
+        for x in range(dst.shape[1]):
+            dst[y, x] = src[2 * y : 2 * (y + 1), x * 3 : (1 + x) * 3].max()
+    return dst
+
+
+@pytest.mark.parametrize(
+    "function", [run_length, dither, histogram, sums, from_the_end, tone, all_indices, in_place, pooled]
+)
 def test_loops_compile_whole(function):
     check(function, GRAY // 64 if function is run_length else GRAY)
 
@@ -278,6 +288,18 @@ def test_what_cannot_be_compiled_still_runs():
     assert mh.kernel(positions)(tall) == positions(tall)
     with pytest.raises(mh.Error, match=f"test_loops.py:{positions.__code__.co_firstlineno + 5}"):
         mh.kernel(positions, strict=True)(tall)
+
+
+def test_the_bound_of_a_slice_wraps_as_in_numpy():
+    def windows(levels, table):
+        sums = np.zeros(len(levels), int)
+        for i in range(len(levels)):
+            level = levels[i]
+            sums[i] = table[level : level + 2].sum()
+        return sums
+
+    arguments = np.uint8([3, 253, 254, 255]), np.arange(300)
+    assert_same(mh.kernel(windows)(*arguments), windows(*arguments))
 
 
 def test_arrays_may_change_places_between_passes():

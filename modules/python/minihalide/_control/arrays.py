@@ -288,20 +288,29 @@ class Arrays(Arithmetic):
         if cut.start is None or cut.stop is None or step < 1:
             raise Untranslatable("a slice that moves needs both bounds and a positive step, as in y - 1 : y + 2")
         start, stop = self.integer(cut.start), self.integer(cut.stop)
-        (base, first), (other, last) = self._offset(start.term), self._offset(stop.term)
+        (*base, first), (*other, last) = self._linear(start.term), self._linear(stop.term)
         if base != other or (not has_border and (start.bounds[0] < 0 or stop.bounds[1] > span.length)):
             raise Untranslatable("a slice must have a constant length, as in y - 1 : y + 2. Loop over it instead")
         return replace(
             span, start=self._along(span, start), step=span.step * step, length=len(range(first, last, step)), size=None
         )
 
-    def _offset(self, term: int) -> tuple[int, int]:
-        """A term as another one plus a constant."""
-        operation, _, *arguments = self.terms[term]
-        if operation in ("add", "sub") and (amount := self.constant_of(arguments[1])) is not None:
-            base, offset = self._offset(arguments[0])
-            return base, offset + (amount if operation == "add" else -amount)
-        return self._offset(arguments[0]) if operation == "exact" else (term, 0)
+    def _linear(self, term: int) -> tuple[int, int, int]:
+        """A term as another one, times a constant, plus a constant."""
+        operation, type, *arguments = self.terms[term]
+        if operation == "exact":
+            return self._linear(arguments[0])
+        # Narrower numbers may have wrapped.
+        if operation not in ("add", "sub", "mul") or type not in ("int32", "int64"):
+            return term, 1, 0
+        if operation != "sub" and self.constant_of(arguments[1]) is None:
+            arguments.reverse()
+        if (amount := self.constant_of(arguments[1])) is None:
+            return term, 1, 0
+        base, factor, offset = self._linear(arguments[0])
+        if operation == "mul":
+            return base, factor * amount, offset * amount
+        return base, factor, offset + (amount if operation == "add" else -amount)
 
     def _coordinates(self, view: View) -> tuple[int, ...]:
         self.touches_elements |= any(isinstance(axis, Number) for axis in view.axes)
