@@ -886,6 +886,73 @@ def a_size_is_a_number_or_a_pair(kernel):
 
 
 @story
+def identity_is_tested(kernel):
+    class Options:
+        pass
+
+    def is_bright(image):
+        return cv2.countNonZero(cv2.inRange(image, 200, 255)) > 0
+
+    def has_zero(image):
+        found = False
+        for y in range(image.shape[0]):
+            for x in range(image.shape[1]):
+                found = found or bool(image[y, x] == 0)
+        return found
+
+    options = Options()
+    for function in (
+        lambda image: image / 255 if image.dtype.type is np.uint8 else image,
+        lambda image: [each.__class__ is np.ndarray for each in (image, 1)],
+        lambda image: image + (options.__class__ is Options),
+        lambda image: image + 1 if is_bright(image) is True else image,
+        lambda image: image + 1 if has_zero(image) is False else image,
+    ):
+        yield from each(kernel(function), greys(3))
+
+
+@story
+def settings_are_compared_and_added(kernel):
+    @dataclasses.dataclass
+    class Settings:
+        gain: int = 1
+
+    class Forwarding:
+        def __getattr__(self, name):
+            return getattr(settings, name)
+
+    settings, usual, forwarding = Settings(), Settings(), Forwarding()
+    functions = [
+        kernel(lambda image: (image + (settings == usual), image + (settings != usual))),
+        kernel(lambda image: image + getattr(usual, "bias", 0)),
+        kernel(lambda image: image + getattr(forwarding, "extra", 0)),
+    ]
+    for owner, name in (settings, "gain"), (Settings, "bias"), (settings, "extra"), (usual, "gain"):
+        for function in functions:
+            yield from each(function, greys(2))
+        setattr(owner, name, 3)
+
+
+@story
+def a_wrapped_function_has_its_own_out(kernel):
+    def add_to(image, gain=1, out=None):
+        out += image * gain
+        return out
+
+    @functools.wraps(add_to)
+    def logged(*args, **kwargs):
+        return add_to(*args, **kwargs)
+
+    class Adder:
+        def __call__(self, image, out=None):
+            return image if out is None else add_to(image, out=out)
+
+    for function in map(kernel, (logged, Adder(), functools.partial(add_to, gain=2))):
+        for image in frames(2):
+            yield function(image, out=image // 3)
+
+
+@story
 def results_that_share_memory_still_do(kernel):
     same = kernel(lambda image: image if image.ndim == 3 else None)
     halves = kernel(lambda image: (image[:20], image[20:]))

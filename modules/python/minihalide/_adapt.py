@@ -9,7 +9,6 @@ from __future__ import annotations
 import builtins
 import enum
 import functools
-import opcode
 import os
 import sys
 from collections.abc import Callable
@@ -20,6 +19,7 @@ import numpy as np
 
 from ._array import Array
 from ._control import code_for
+from ._identity import identity_tests
 from ._mirrors import CONTAINERS, Mirror, contents, fill
 from ._native import Dispatcher
 from ._number import NUMBER_TYPES, Number, pinned, plain
@@ -165,8 +165,10 @@ class Adapter:
         return copy
 
     def clone(self, function: FunctionType) -> FunctionType:
-        if opcode.opmap["MATCH_CLASS"] in function.__code__.co_code[::2] and not self.trace.has_effects:
-            raise give_up("`match` would see the classes of lazy values")
+        tests = identity_tests(function.__code__)
+        if tests.of_classes and not self.trace.has_effects:
+            raise give_up(f"`is` or `match` in '{function.__name__}' would see the classes of lazy values")
+        self.trace.needs_real_bools |= tests.of_bools
         code = code_for(function)
         self.trace.guards.attribute(function, "__code__")
         self.trace.literals |= _literals_in(function.__code__)

@@ -20,6 +20,8 @@ from ._trace import Trace, current_trace
 from ._traced_call import TracedCall, Untraceable
 
 if TYPE_CHECKING:
+    from inspect import Parameter
+
     from ._adapt import Adapter
     from ._explain import Explanation
     from ._plans import Plan
@@ -39,7 +41,6 @@ class Kernel(_native.Dispatcher):
     _can_run_plainly = True
     _memo: Memo | None = None
     _target: str | None = None
-    _takes_out: bool
     _is_strict: bool
     _plans: list[Plan]
     _by_target: dict[str | None, Kernel]
@@ -51,12 +52,10 @@ class Kernel(_native.Dispatcher):
     def __init__(self, function: Callable[..., Any], strict: bool = False) -> None:
         if not callable(function):
             raise Error(f"a kernel is made from a function, but got {type(function).__name__}.")
-        code = getattr(function, "__code__", None)
         # Past `__setattr__`, since a first call makes a kernel of each of cv2's functions.
         vars(self).update(
             {name: getattr(function, name) for name in functools.WRAPPER_ASSIGNMENTS if hasattr(function, name)},
             __wrapped__=function,
-            _takes_out=bool(code and "out" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]),
             _is_strict=strict,
             _plans=[],
             _by_target={},
@@ -139,10 +138,26 @@ class Kernel(_native.Dispatcher):
             return cast("_T", device.through_host(self, given, run))
         return run(self, args, kwargs)
 
+    def _parameters(self) -> list[Parameter]:
+        """Also of a decorated function, a method, a partial or a callable object."""
+        from inspect import signature
+
+        try:
+            return list(signature(self.__wrapped__).parameters.values())
+        except (TypeError, ValueError):  # it is compiled, and does not tell
+            return []
+
+    @functools.cached_property
+    def _takes_out(self) -> bool:
+        return any(each.name == "out" for each in self._parameters())
+
     def _parameter_names(self) -> list[str]:
         """Those that a call can fill by position."""
-        code = getattr(self.__wrapped__, "__code__", None)
-        return list(code.co_varnames[: code.co_argcount]) if code else []
+        return [each.name for each in self._parameters() if each.kind <= each.POSITIONAL_OR_KEYWORD]
+
+    def _pop_out(self, kwargs: dict[str, Any]) -> Any:
+        """Takes `out` from a call's keywords, unless it is the function's own."""
+        return kwargs.pop("out") if "out" in kwargs and not self._takes_out else None
 
     def compile_count(self) -> int:
         """How many variants of machine code it holds."""
@@ -162,7 +177,7 @@ class Kernel(_native.Dispatcher):
 
     def inlined(self, adapter: Adapter) -> Callable[..., Any]:
         """What another kernel's function calls in its place, so that both fuse."""
-        inlined = Inlined(lambda: self._traced_function(adapter), self._takes_out)
+        inlined = Inlined(lambda: self._traced_function(adapter), self._pop_out)
         inlined.__dict__ = adapter.adapt(self._attributes)
         return inlined
 
@@ -192,7 +207,7 @@ class Kernel(_native.Dispatcher):
         except Untraceable:
             pass
         plain_args, plain_kwargs = arguments.rebuild(arguments.values.__getitem__, _visit)
-        out = None if self._takes_out else plain_kwargs.pop("out", None)
+        out = self._pop_out(plain_kwargs)
         return _into(self.__wrapped__(*plain_args, **plain_kwargs), out)
 
     @contextmanager
@@ -240,13 +255,13 @@ class Kernel(_native.Dispatcher):
 class Inlined:
     """A kernel, as a traced function sees it."""
 
-    __slots__ = ("__dict__", "_mh_takes_out", "_mh_traced")
+    __slots__ = ("__dict__", "_mh_pop_out", "_mh_traced")
 
-    def __init__(self, traced: Callable[[], Callable[..., Any]], takes_out: bool) -> None:
-        self._mh_traced, self._mh_takes_out = traced, takes_out
+    def __init__(self, traced: Callable[[], Callable[..., Any]], pop_out: Callable[[dict[str, Any]], Any]) -> None:
+        self._mh_traced, self._mh_pop_out = traced, pop_out
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        out = None if self._mh_takes_out else kwargs.pop("out", None)
+        out = self._mh_pop_out(kwargs)
         return _into(self._mh_traced()(*args, **kwargs), out)
 
 

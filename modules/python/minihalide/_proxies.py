@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator
-from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -47,8 +47,11 @@ class Proxy:
             return method(*args, **kwargs)
         return call(real, args, kwargs)
 
-    def __eq__(self, other: object) -> bool:
-        return bool(self._mh_real == (other._mh_real if type(other) is Proxy else other))
+    def __eq__(self, other: object) -> Any:
+        return _compared(operator.eq, self, other)
+
+    def __ne__(self, other: object) -> Any:
+        return _compared(operator.ne, self, other)
 
     def __hash__(self) -> int:
         return hash(self._mh_real)
@@ -88,6 +91,13 @@ class Super:
 def _for_real(function: Callable[..., Any], proxy: Proxy, *rest: Any) -> Any:
     reason = f"it uses an object of the type {type(proxy._mh_real).__name__}"
     return call_real(function, (proxy, *rest), {}, reason, pure=False)
+
+
+def _compared(comparison: Callable[[Any, Any], Any], proxy: Proxy, other: Any) -> Any:
+    real = proxy._mh_real
+    if _class_attribute(type(real), "__eq__") is object.__eq__ or isinstance(real, BuiltinFunctionType | MethodType):
+        return comparison(real, other._mh_real if type(other) is Proxy else other)
+    return _for_real(comparison, proxy, other)  # it goes by contents, which may change
 
 
 def _class_attribute(kind: type, name: str) -> Any:
@@ -132,7 +142,7 @@ def _attribute(proxy: Proxy, name: str) -> Any:
         return getattr(adapter.adapt(type(real)), name)
     if isinstance(inherited, FunctionType) or (callable(inherited) and hasattr(inherited, "__objclass__")):
         return _library_method(proxy, inherited)
-    return _plain_attribute(adapter, real, name, isinstance(inherited, MemberDescriptorType))
+    return _plain_attribute(adapter, real, name)
 
 
 def _library_method(proxy: Proxy, method: Any) -> Callable[..., Any]:
@@ -148,14 +158,15 @@ def _attribute_of_class(proxy: Proxy, name: str) -> Any:
         return MethodType(adapter.adapt(found.__func__), proxy)
     if name == "dtype" and real.__module__ == "numpy":
         return np.dtype(real)  # so that NumPy takes the proxy of np.uint8 for a dtype
-    return _plain_attribute(adapter, real, name, True)
+    return _plain_attribute(adapter, real, name)
 
 
-def _plain_attribute(adapter: Adapter, real: Any, name: str, is_stored: bool) -> Any:
+def _plain_attribute(adapter: Adapter, real: Any, name: str) -> Any:
     try:
         value = getattr(real, name)
     except AttributeError:
-        adapter.trace.is_repeatable &= name.startswith("__") or hasattr(real, "__dict__") and not is_stored
+        if not name.startswith("__"):
+            adapter.trace.numbers.require(hasattr, [[real], [name]], False)
         raise
     if getattr(real, name) is value:
         adapter.trace.guards.attribute(real, name)

@@ -76,6 +76,8 @@ class Trace:
     caller: FrameType | None = None
     #: The networks that have joined its graph.
     fused_nets: tuple[object, ...] = ()
+    #: Whether the function uses `is True` or `is False`, so that Python's bools must not stay lazy.
+    needs_real_bools = False
     #: See `fail`.
     failure: Exception | None = None
     #: For the memo: how often more has happened than making nodes, and the most bytes of an array that were read.

@@ -14,7 +14,7 @@ from . import _native
 from ._adapt import Adapter, is_value
 from ._arguments import Arguments
 from ._array import Array
-from ._errors import Error, InternalError, StrictError, user_line
+from ._errors import Error, InternalError, StrictError, Unsupported, user_line
 from ._number import NUMBER_TYPES, Number
 from ._plans import ARRAY, EQUAL, IDENTICAL, SAME_TYPE, Ending, Plan, is_describable, runs_later
 from ._storage import Lazy, Origin, Storage
@@ -58,7 +58,7 @@ class TracedCall:
         # They outlive the function, so that what it writes to them is not lost.
         self._held: list[Any] = []
         args, kwargs = self._arguments.rebuild(self._argument, partial(adapter.copy_of, is_guarded=False))
-        out = None if self._kernel._takes_out else self._out(kwargs.pop("out", None))
+        out = self._out(self._kernel._pop_out(kwargs))
         try:
             function = self._kernel._traced_function(adapter)
             self._add_defaults(function)
@@ -67,6 +67,8 @@ class TracedCall:
             raise
         except Exception as error:
             if trace.is_strict or not self._kernel._can_run_plainly:
+                if isinstance(error, Unsupported):
+                    raise StrictError(f"{error}. Do that outside the kernel.", user_line(error.__traceback__)) from None
                 raise
             if trace.has_effects:
                 self._finish_effects()

@@ -162,7 +162,9 @@ def _record(trace: Trace, t: Translation, results: dict[str, Any]) -> dict[str, 
         array = lazies[places[value]]
         if len(value.kinds) == 1:
             array.kind = Kind.PYTHON_SCALAR if value.kind in PYTHON_KINDS else Kind.NUMPY_SCALAR
-            return array
+            return (
+                array.looked_at("`is` needs a real bool") if value.kind == "bool" and trace.needs_real_bools else array
+            )
         name = KINDS[lazies[places[value] + 1].computed("the type of a variable depends on the path through a loop")]
         return getattr(builtins if name in PYTHON_KINDS else np, name)(array.computed())
 

@@ -124,6 +124,8 @@ def _python_arithmetic(ufunc: np.ufunc, values: Sequence[Any]) -> Array:
     is_exact = name in ("add", "subtract", "divide", "negative", "absolute", *COMPARISONS)
     if not all(isinstance(kind, type) for kind in kinds) or not (is_exact or (name == "multiply" and float in kinds)):
         raise Unsupported("its operands are Python's numbers")
+    if name in COMPARISONS and active_trace().needs_real_bools:
+        raise Unsupported("`is` needs a real bool")
     dtype = np.dtype(float if float in kinds or name == "divide" else int)
     if dtype.kind == "i" and any(not isinstance(each, Lazy) and not fits(each, np.dtype(np.int32)) for each in values):
         raise Unsupported("the int might overflow")
