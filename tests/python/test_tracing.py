@@ -121,6 +121,8 @@ INNER = mh.kernel(helper)
         lambda image: image.astype(np.int16) - 7 if image.dtype == np.uint8 and type(image) is np.ndarray else None,
         lambda image: cv2.erode(image, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))),
         lambda image: cv2.filter2D(image, -1, np.ones((3, 3), np.float32) / 8),
+        lambda image: cv2.applyColorMap(image[..., 1] + 1, cv2.COLORMAP_JET) // 2,
+        lambda image: image + image.dtype.type(1) if LEVEL is not None and FILTER.operation == cv2.blur else None,
         eval("lambda image: cv2.blur(image, (3, 3))"),
     ],
 )
@@ -155,6 +157,12 @@ def test_what_a_library_calls_back_is_not_remembered():
 
 def test_what_cannot_be_traced_runs_undecorated():
     check(mh.kernel(lambda image: globals()["helper"](image)), IMAGE)
+
+
+def test_what_cannot_be_traced_is_an_error_if_strict():
+    for function in (lambda image: globals()["helper"](image), lambda image: image.dtype.type is np.uint8):
+        with pytest.raises(mh.Error, match=r"test_tracing.py:\d+: "):
+            mh.kernel(function, strict=True)(IMAGE)
 
 
 def test_cv2_and_numpy_stay_as_they_are():

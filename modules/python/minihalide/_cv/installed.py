@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 from .._calls import traces
+from . import arguments as take
 from .dialect import dialect_of, following
 from .function import Function
 
@@ -27,9 +29,19 @@ def _version_of(name: str) -> Callable[..., Any] | None:
     return None
 
 
+def _apply_color_map(cv2: Any, src: Any, colormap: Any) -> Any:
+    """The colours are those of the installed cv2, so minihalide.cv lacks this function."""
+    from .._numpy.tables import tabulated
+
+    take.require(take.is_image(src) and len(src.shape) == 2, "src must be gray")
+    return tabulated(lambda levels, code: cv2.applyColorMap(levels[None], code)[0], src, take.whole(colormap))
+
+
 def register(cv2: Any, real: Any) -> None:
     """Makes kernels call our version in place of a real function, under its conventions."""
     if real.__name__ == "createCLAHE":
         traces(real, always=True)(_module("clahe").creating_without_a_break(real))
+    elif real.__name__ == "applyColorMap":
+        traces(real)(partial(_apply_color_map, cv2))
     elif version := _version_of(real.__name__):
         traces(real)(following(dialect_of(cv2), version))

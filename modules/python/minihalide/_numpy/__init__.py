@@ -9,7 +9,8 @@ from .._calls import finders, has_version
 from .._purity import module_of
 
 # The most used come first.
-_MODULES = ("ufuncs", "creation", "choices", "indexing", "shapes", "joining", "reductions", "borders", "products")
+_MODULES = ["ufuncs", "creation", "choices", "indexing", "shapes", "joining", "reductions", "borders", "products"]
+_MODULES += ["tables"]
 _imported: set[str] = set()
 
 

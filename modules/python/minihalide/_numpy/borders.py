@@ -19,7 +19,7 @@ from .creation import as_array
 from .indexing import assigned_node
 from .operands import active_trace, axes_of, constant, integers
 from .pointwise import layout_like
-from .reshape import reshaped
+from .reshape import laid_out, reshaped
 from .shapes import ravel
 
 if TYPE_CHECKING:
@@ -81,13 +81,18 @@ def _pad(array: Any, pad_width: Any, mode: Any = "constant", **options: Any) -> 
     value = options.pop("constant_values", 0) if mode == "constant" else 0
     if mode not in _BORDERS or options or widths.dtype.kind != "i" or widths.min() < 0 or not array.shape:
         raise Unsupported("its mode, options or widths are unusual")
-    if isinstance(value, tuple | list) or np.ndim(value):
+    if isinstance(value, tuple | list):
+        values = np.broadcast_to(active_trace().adapter.restore(value), (array.ndim, 2))
+        value = values[0, 0] if values.tobytes() == values[0, 0].tobytes() * values.size else values
+    if np.ndim(value):
         raise Unsupported("it pads with several values")
     pairs = np.broadcast_to(widths, (array.ndim, 2)).tolist()
     shape = tuple(n + before + after for n, (before, after) in zip(array.shape, pairs, strict=True))
     offsets = {axis: before for axis, (before, after) in enumerate(pairs) if before or after}
     fill = [assigned_node(np.asarray(value)[()] if type(value) is int else value, array.dtype, 0)]
-    return wrap(_Continued(array.node, shape, offsets, mode, fill if mode == "constant" else ()))
+    node = _Continued(array.node, shape, offsets, mode, fill if mode == "constant" else ())
+    # NumPy keeps Fortran's order only for a contiguous array.
+    return wrap(node if node.layout.is_fortran and laid_out(array).flags.fnc else in_c_order(node))
 
 
 @traces(np.roll)

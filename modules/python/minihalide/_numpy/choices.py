@@ -19,11 +19,20 @@ from .ufuncs import CLIP, apply
 _ABSENT: Any = object()
 
 
+@traces(np.nonzero, member("nonzero"))
+def _nonzero(a: Any) -> tuple[Array, ...]:
+    from .selection import nonzero
+
+    return nonzero(array_of(a))
+
+
 @traces(np.where)
-def _where(condition: Any, x: Any = _ABSENT, y: Any = _ABSENT, /) -> Array:
-    if y is _ABSENT:
-        raise Unsupported("the number of indices depends on the values")
-    x, y = operand(x), operand(y)
+def _where(condition: Any, /, *choices: Any) -> Any:
+    if not choices:
+        return _nonzero(condition)
+    if len(choices) != 2:
+        raise Unsupported("it needs two choices")
+    x, y = map(operand, choices)
     dtype = common_dtype(x, y)
     if dtype.kind in "iu" and not all(fits(each, dtype) for each in (x, y) if is_python_int(each)):
         raise Unsupported(f"a number does not fit {dtype}")

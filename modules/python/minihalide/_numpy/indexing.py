@@ -112,6 +112,10 @@ def get_item(array: Array, key: Any) -> Any:
             return view if view.shape or any(item is ... for item in items) else _element(view)
         except Unsupported:
             pass
+    if items and isinstance(items[0], Lazy) and items[0].is_deferred:
+        from .selection import with_mask_for_coordinates
+
+        key = with_mask_for_coordinates(array, items)
     return call(operator.getitem, (array, key), {})
 
 
@@ -149,8 +153,8 @@ def _set_item(array: Any, key: Any, value: Any) -> None:
     items = key if type(key) is tuple else (key,)
     if not isinstance(array, Array) or array.kind is not Kind.ARRAY:
         raise Unsupported("it is given no array")
-    if any(isinstance(each, Lazy) and each.is_deferred for each in (array, *items)):
-        raise Unsupported("its target or index was selected by a mask")
+    if array.is_deferred:
+        raise Unsupported("its target was selected by a mask")
     if not all(map(is_basic, items)):
         from .selection import assign_masked
 

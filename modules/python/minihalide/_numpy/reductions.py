@@ -13,14 +13,13 @@ from .._array import Array, member, wrap
 from .._calls import traces
 from .._errors import Unsupported
 from .._graph import Node, Scalar
-from .._layout import Shape
 from .._native import Expr, select
 from .._storage import Kind
 from .folds import is_short, reduced
 from .operands import DType, active_trace, array_of, axes_of, real_dtype, result_of
 from .pointwise import Pointwise, chosen, converted
 from .reshape import unreshaped
-from .selection import Selection, spread
+from .selection import Place, Selection, spread
 from .ufuncs import computed
 from .views import rearranging
 
@@ -160,27 +159,6 @@ def _deviation(*args: Any, **kwargs: Any) -> Array:
     return result_of(computed("sqrt", _variance(*args, **kwargs).node))
 
 
-class _Place(Node):
-    """Each element's place in C's order among some axes of another node, which is not read."""
-
-    is_cheap = True
-
-    def __init__(self, like: Node, axes: Shape) -> None:
-        if math.prod(like.shape[axis] for axis in axes) >= 2**31 - 1:
-            raise Unsupported("the array is too large")
-        super().__init__("place", like.shape, np.int32, (like,), axes)
-        self.axes = axes
-
-    def extent(self, lowering: Any, axis: int) -> Any:
-        return lowering.extent(self.operands[0], axis)
-
-    def element(self, lowering: Any, index: Any) -> Any:
-        place = lowering.zero
-        for axis in self.axes:
-            place = place * lowering.extent(self, axis) + index[axis]
-        return place
-
-
 def _first(name: str, a: Any, axis: Any = None, out: None = None, *, keepdims: Any = False) -> Array:
     _require_no_out(out)
     terms = _Terms(a, axis if axis is None else operator.index(axis), keepdims)
@@ -189,7 +167,7 @@ def _first(name: str, a: Any, axis: Any = None, out: None = None, *, keepdims: A
     is_best = computed("equal", node, best, dtype=_BOOL)
     if node.dtype.kind == "f":
         is_best = computed("bitwise_or", is_best, computed("isnan", node, dtype=_BOOL))
-    places = Pointwise("first", np.int32, (is_best, _Place(node, terms.axes)), _place_or_none)
+    places = Pointwise("first", np.int32, (is_best, Place(node, terms.axes)), _place_or_none)
     return terms.result(converted(terms.reduced("minimum", places), _INTP))
 
 
@@ -226,6 +204,31 @@ _register()
 @traces(np.ptp)
 def _ptp(a: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
     return np.subtract(_extreme("maximum", a, axis, None, keepdims), _extreme("minimum", a, axis, None, keepdims))
+
+
+def _ignoring_nan(name: str, a: Any, axis: Any = None, *, keepdims: Any = False) -> Array:
+    terms = _Terms(a, axis, keepdims)
+    node = terms.node
+    if node.dtype.kind != "f":
+        return (_total if name == "add" else _extreme)(name, a, axis, keepdims=keepdims)
+    is_nan = computed("isnan", node, dtype=_BOOL)
+    result = terms.reduced(name, chosen(is_nan, Scalar(_neutral(name, node.dtype), node.dtype), node))
+    if name != "add":
+        result = chosen(terms.reduced("minimum", is_nan), Scalar(math.nan, node.dtype), result)
+    return terms.result(result)
+
+
+for _function, _name in ((np.nansum, "add"), (np.nanmin, "minimum"), (np.nanmax, "maximum")):
+    traces(_function)(partial(_ignoring_nan, _name))
+
+
+@traces(np.nanmean)
+def _mean_ignoring_nan(a: Any, axis: Any = None, *, keepdims: Any = False) -> Array:
+    array = array_of(a)
+    if array.dtype.kind != "f":
+        return _mean(array, axis, keepdims=keepdims)
+    count = _count_nonzero(wrap(computed("equal", array.node, array.node, dtype=_BOOL)), axis, keepdims=keepdims)
+    return result_of(_divided(_ignoring_nan("add", array, axis, keepdims=keepdims).node, count.node))
 
 
 @traces(np.count_nonzero, deferred=True)

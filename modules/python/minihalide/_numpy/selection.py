@@ -1,7 +1,8 @@
-"""`a[mask]`, whose length is not known until it is computed, and assigning to it."""
+"""`a[mask]` and `np.nonzero(mask)`, whose lengths are not known until they are computed, and assigning by them."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,36 +12,111 @@ from .._array import Array, wrap
 from .._calls import call_real
 from .._errors import Unsupported
 from .._graph import Data, Node, Scalar
+from .._layout import Shape
 from .._number import Number
 from .._storage import Kind, Lazy
 from .indexing import assigned_node, is_basic, sliced, without_ellipsis
-from .pointwise import chosen
-from .views import broadcast, rearranging
+from .pointwise import chosen, converted
+from .views import broadcast, plane, rearranging
+
+_MOST_PLANES = 4
 
 
 class Selection(Array):
     """It keeps all the elements beside the mask, which covers their leading axes, for as long as it can."""
 
-    __slots__ = ("is_deferred", "mask", "whole")
+    __slots__ = ("_whole", "is_deferred", "mask")
 
-    def __init__(self, whole: Array, mask: Array) -> None:
+    def __init__(self, whole: Array, mask: Array, dtype: Any = None) -> None:
         """Nothing else may write to either."""
-        self.whole, self.mask = whole, mask
+        self._whole, self.mask = whole, mask
         self.is_deferred = True
-        self.dtype, self.kind, self.views, self._read = whole.dtype, Kind.ARRAY, (), None
+        self.dtype, self.kind, self.views, self._read = np.dtype(dtype or whole.dtype), Kind.ARRAY, (), None
+
+    @property
+    def whole(self) -> Array:
+        return self._whole
 
     @property
     def ndim(self) -> int:
-        return self.whole.ndim - self.mask.ndim + 1 if self.is_deferred else len(self.shape)
+        return self._whole.ndim - self.mask.ndim + 1 if self.is_deferred else len(self.shape)
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("shape", "storage"):
             return super().__getattr__(name)
-        reason = "it needs the elements that a mask selects"
-        real = call_real(np.ndarray.__getitem__, (self.whole, self.mask), {}, reason)
+        real = self._selected()
         self.shape, self.storage, self.is_deferred = real.shape, real.storage, False
-        del self.whole, self.mask
+        del self._whole, self.mask
         return getattr(self, name)
+
+    def _selected(self) -> Any:
+        return call_real(
+            np.ndarray.__getitem__, (self.whole, self.mask), {}, "it needs the elements that a mask selects"
+        )
+
+
+class Place(Node):
+    """Each element's place in C's order among some axes of another node, which is not read."""
+
+    is_cheap = True
+
+    def __init__(self, like: Node, axes: Shape) -> None:
+        if math.prod(like.shape[axis] for axis in axes) >= 2**31 - 1:
+            raise Unsupported("the array is too large")
+        super().__init__("place", like.shape, np.int32, (like,), axes)
+        self.axes = axes
+
+    def extent(self, lowering: Any, axis: int) -> Any:
+        return lowering.extent(self.operands[0], axis)
+
+    def element(self, lowering: Any, index: Any) -> Any:
+        place = lowering.zero
+        for axis in self.axes:
+            place = place * lowering.extent(self, axis) + index[axis]
+        return place
+
+
+class _Coordinates(Selection):
+    """One of the arrays that np.nonzero gives."""
+
+    __slots__ = ("_found", "axis")
+
+    def __init__(self, mask: Array, axis: int, found: list[Any]) -> None:
+        """Those of all axes share `found`, so that NumPy searches once."""
+        super().__init__(mask, mask, np.intp)
+        self.axis, self._found = axis, found
+
+    @property
+    def whole(self) -> Array:
+        # It is not kept, since a break computes all that is.
+        return wrap(converted(Place(self.mask.node, (self.axis,)), self.dtype))
+
+    def _selected(self) -> Any:
+        if not self._found:
+            self._found += call_real(np.nonzero, (self.mask,), {}, "it needs the places that a mask selects")
+        return self._found[self.axis]
+
+
+def nonzero(array: Array) -> tuple[Array, ...]:
+    """np.nonzero."""
+    if not array.shape:
+        raise Unsupported("it is given a scalar")
+    mask, found = wrap(converted(array.node, bool)), list[Any]()
+    return tuple(_Coordinates(mask, axis, found) for axis in range(array.ndim))
+
+
+def with_mask_for_coordinates(array: Array, items: tuple[Any, ...]) -> tuple[Any, ...]:
+    """`a[np.nonzero(mask)]` is `a[mask]`, if their shapes agree. Any other subscript stays as it is."""
+    if not items or type(items[0]) is not _Coordinates or not items[0].is_deferred:
+        return items
+    mask = items[0].mask
+    axes = [
+        each.axis
+        for each in items[: mask.ndim]
+        if type(each) is _Coordinates and each.is_deferred and each.mask is mask
+    ]
+    is_same = axes == [*range(mask.ndim)] and array.shape[: mask.ndim] == mask.shape
+    return (mask, *items[mask.ndim :]) if is_same else items
 
 
 def _is_same(a: Node, b: Node, seen: set[tuple[Node, Node]]) -> bool:
@@ -104,7 +180,7 @@ def apply_to_selections(
     """Calls an element-wise function on all the elements, whether they are selected or not."""
     given = [*values, out] if out is not None else values
     selections = [each for each in given if isinstance(each, Selection) and each.is_deferred]
-    if where is not True or not (out is None or any(out is each for each in selections)):
+    if where is not True or not (out is None or (type(out) is Selection and out.is_deferred)):
         raise Unsupported("an operand was selected by a mask")
     first = selections[0]
     wholes = []
@@ -121,11 +197,31 @@ def apply_to_selections(
     return out
 
 
-def assign_masked(array: Array, items: Sequence[Any], value: Any) -> None:
+def _assign_planes(array: Array, items: Sequence[Any], value: Any) -> None:
+    """`image[..., [0, 2]] = value`: ints for one short axis, and slices for the others."""
+    items = without_ellipsis(items, array.ndim, sum(item is not ... for item in items))
+    axis, *others = [axis for axis, item in enumerate(items) if type(item) is not slice]
+    places = items[axis]
+    is_listed = not others and type(places) in (list, tuple) and {*map(type, places)} == {int}
+    if not is_listed or max(len(places), array.shape[axis]) > _MOST_PLANES:
+        raise Unsupported("it assigns through an array of indices")
+    if isinstance(value, Lazy) and value.is_deferred:
+        raise Unsupported("the value was selected by a mask")
+    targets = [sliced(array, [*items[:axis], place, *items[axis + 1 :]]) for place in places]
+    shape = (*targets[0].shape[:axis], len(places), *targets[0].shape[axis:])
+    node = broadcast(assigned_node(value, array.dtype, array.ndim), shape)
+    for place, target in enumerate(targets):
+        target.assign(plane(node, axis, place))
+
+
+def assign_masked(array: Array, items: tuple[Any, ...], value: Any) -> None:
     """`array[items] = value`, for a subscript that is not basic."""
+    items = with_mask_for_coordinates(array, items)
+    if any(isinstance(each, Lazy) and each.is_deferred for each in items):
+        raise Unsupported("its index was selected by a mask")
     found = masked(array, items)
     if not found:
-        raise Unsupported("it assigns through an array of indices")
+        return _assign_planes(array, items, value)
     view, mask, first = found
     if isinstance(value, Selection) and value.is_deferred and not first:
         _require_same_mask(value, mask, view.ndim)
