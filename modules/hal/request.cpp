@@ -31,28 +31,6 @@ uint64_t hash_of(const at_once::Cache& cache, const at_once::Key& key) {
 
 }  // namespace
 
-// It is used only during the call that makes it: the key holds the images' types, so no later call traces.
-class Request::Body final : public KernelBody {
-public:
-    Body(Request& request, Trace trace) : request_(request), trace_(trace) {}
-
-    std::vector<Expr> parameters() const override {
-        for (const Argument& argument : request_.arguments_) {
-            const Type type = argument.kind == Argument::Kind::Real ? Float(64) : Int(32);
-            request_.numbers_.push_back(argument.kind == Argument::Kind::Image ? Expr() : Expr(Param<>(type)));
-        }
-        return request_.numbers_;
-    }
-    std::vector<Image> trace(const std::vector<Image>& images) override {
-        request_.images_ = &images;
-        return trace_.call(trace_.erased);
-    }
-
-private:
-    Request& request_;
-    Trace trace_;
-};
-
 std::vector<Image> Request::read(Views views) {
     std::vector<Image> images(views.count);
     for (Image& image : images) image = read(*views.first);
@@ -60,10 +38,10 @@ std::vector<Image> Request::read(Views views) {
 }
 
 Scalar Request::read(Number number) {
-    return number.value != number.usual ? Scalar(numbers_[next_++]) : Scalar(number.usual);
+    return number.value != number.usual ? Scalar(next_number()) : Scalar(number.usual);
 }
 
-int Request::run(Call call, at_once::Cache& cache, Outputs outputs, Trace trace) {
+int Request::run(Call call, at_once::Cache& cache, Outputs outputs, const std::function<std::vector<Image>()>& trace) {
     const ImageView &source = arguments_.begin()->view, &result = *outputs.views.first;
     if (!source.data || !result.data || !call.host->uses_optimized_code()) return kDeclined;
     if (!current_settings.is_eager && !wins(call, source, result, outputs.is_elementwise)) return kDeclined;
@@ -75,7 +53,7 @@ int Request::run(Call call, at_once::Cache& cache, Outputs outputs, Trace trace)
     const uint64_t hash = hash_of(cache, key_);
     if (!current_settings.is_eager && !has_earned_compiling(hash, spent)) return kDeclined;
 
-    holder = std::make_shared<DynamicKernel>(std::make_unique<Body>(*this, trace), SourceLocation());
+    holder = new_kernel(trace);
     const int status = execute(call, *holder, outputs);
     try {
         status == kServed ? cache.add(key_, std::move(holder)) : postpone_compiling(hash);

@@ -4,7 +4,6 @@
 // to the kernel when it runs.
 #pragma once
 
-#include <cmath>
 #include <cstring>
 
 #include "minihalide/imgproc.hpp"
@@ -32,14 +31,8 @@ inline ImageView view_of(const void* data, size_t step, int width, int height, P
     return {data, {width, height, type.channels, type.depth}, element, pixel, row};
 }
 
-/// A number, which is compiled in only where it is the one that saves work, such as a scale of 1.
-struct Number {
-    double value, usual = NAN;
-};
-/// An int.
-struct Whole {
-    int value;
-};
+using at_once::Number;
+using at_once::Whole;
 /// So many views.
 struct Views {
     const ImageView* first;
@@ -56,14 +49,8 @@ inline Outputs into(const ImageView& view) { return {{&view, 1}}; }
 inline Outputs elementwise_into(const ImageView& view) { return {{&view, 1}, true}; }
 
 /// One call. `add` takes each argument; if no kernel is cached, `read` then gives each one's symbolic form, in order.
-class Request {
+class Request : private at_once::CachedCall {
 public:
-    /// Refers to anything callable as `std::vector<Image>()`.
-    struct Trace {
-        const void* erased;
-        std::vector<Image> (*call)(const void*);
-    };
-
     void add(double fixed) { std::memcpy(&key_.add(), &fixed, sizeof fixed); }
     void add(int fixed) { key_.add(static_cast<uint32_t>(fixed)); }
     void add(WindowSize fixed) { add_pair(fixed.width, fixed.height); }
@@ -81,7 +68,7 @@ public:
         add_pair(view.shape.depth, view.shape.channels);
         arguments_.add(view);
     }
-    Image read(const ImageView&) { return (*images_)[next_++]; }
+    Image read(const ImageView&) { return next_image(); }
 
     void add(Views views) {
         add(views.count);
@@ -90,7 +77,7 @@ public:
     std::vector<Image> read(Views views);
 
     void add(Whole whole) { arguments_.add(whole.value); }
-    Expr read(Whole) { return numbers_[next_++]; }
+    Expr read(Whole) { return next_number(); }
 
     void add(Number number) {
         add(number.value != number.usual);
@@ -100,22 +87,13 @@ public:
 
     /// Runs the cached kernel for these arguments, or the one that `trace` describes if that has become worth
     /// compiling. Gives the hook's status, and may throw before anything is written.
-    int run(Call call, at_once::Cache& cache, Outputs outputs, Trace trace);
+    int run(Call call, at_once::Cache& cache, Outputs outputs, const std::function<std::vector<Image>()>& trace);
 
 private:
-    class Body;
-
     void add_pair(int first, int second) {
         key_.add(static_cast<uint64_t>(first) << 32 | static_cast<uint32_t>(second));
     }
     int execute(Call call, const DynamicKernel& kernel, Outputs outputs);
-
-    at_once::Key key_;
-    at_once::ShortList<Argument, 6> arguments_;
-    /// While tracing: what stands for each of `arguments_`, and which is read next.
-    std::vector<Expr> numbers_;
-    const std::vector<Image>* images_ = nullptr;
-    size_t next_ = 0;
 };
 
 /// A formula's results. It is a constructor because only braces evaluate arguments in order.
@@ -133,13 +111,11 @@ int serve(Call call, Match match, Outputs outputs, Formula formula, const Argume
     static_assert(std::is_empty_v<Formula>);
     if (!is_allowed(match)) return conclude(call, kDeclined);
     try {
-        // Never destroyed, so that other threads and destructors can call while the program exits.
-        static at_once::Cache& cache = *new at_once::Cache;
+        static at_once::Cache cache;
         Request request;
         (request.add(arguments), ...);
         const auto trace = [&] { return Results{formula, request.read(arguments)...}.images; };
-        const auto call_trace = [](const void* erased) { return (*static_cast<decltype(&trace)>(erased))(); };
-        return conclude(call, request.run(call, cache, outputs, {&trace, call_trace}));
+        return conclude(call, request.run(call, cache, outputs, std::cref(trace)));
     } catch (...) {
         return conclude(call, kDeclined);
     }

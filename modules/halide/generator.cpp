@@ -3,20 +3,16 @@
 
 #include <algorithm>
 #include <cctype>
-#include <mutex>
+
+#include "minihalide/exclusive.hpp"
 
 namespace mh::detail {
 namespace {
 
-/// The Generators that exist, oldest first.
-struct Living {
-    std::mutex mutex;
-    std::vector<GeneratorBase*> generators;
-};
-
-Living& living() {
-    static Living instance;
-    return instance;
+/// The Generators that exist, oldest first. It is used under run_exclusively, and outlasts those in static variables.
+std::vector<GeneratorBase*>& living() {
+    static auto& all = *new std::vector<GeneratorBase*>;
+    return all;
 }
 
 bool is_identifier(const std::string& name) {
@@ -46,25 +42,22 @@ void GeneratorMember::require_changeable() const {
 
 GeneratorBase::GeneratorBase(const void* object, size_t size)
     : object_begin_(static_cast<const char*>(object)), object_end_(object_begin_ + size) {
-    const std::lock_guard lock(living().mutex);
-    living().generators.push_back(this);
+    run_exclusively([&] { living().push_back(this); });
 }
 
 GeneratorBase::~GeneratorBase() {
-    const std::lock_guard lock(living().mutex);
-    std::vector<GeneratorBase*>& all = living().generators;
-    all.erase(std::find(all.begin(), all.end(), this));
+    run_exclusively([&] { living().erase(std::find(living().begin(), living().end(), this)); });
 }
 
 void GeneratorBase::enlist(GeneratorMember& member) {
-    const std::less<const void*> is_before;
-    const std::lock_guard lock(living().mutex);
-    // Newest first, since one Generator may be a member of another.
-    const std::vector<GeneratorBase*>& all = living().generators;
-    const auto owner = std::find_if(all.rbegin(), all.rend(), [&](const GeneratorBase* generator) {
+    const auto holds_it = [&, is_before = std::less<const void*>()](const GeneratorBase* generator) {
         return !is_before(&member, generator->object_begin_) && is_before(&member, generator->object_end_);
+    };
+    run_exclusively([&] {
+        // Newest first, since one Generator may be a member of another.
+        const auto owner = std::find_if(living().rbegin(), living().rend(), holds_it);
+        if (owner != living().rend()) (*owner)->add_member(member);
     });
-    if (owner != all.rend()) (*owner)->add_member(member);
 }
 
 void GeneratorBase::add_member(GeneratorMember& member) {

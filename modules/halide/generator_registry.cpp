@@ -1,24 +1,21 @@
 // Generators by name.
-#include <mutex>
-
 #include "halide/generator.hpp"
+#include "minihalide/exclusive.hpp"
 
 namespace mh {
 namespace {
 
-struct Registry {
-    std::mutex mutex;
-    std::multimap<std::string, detail::GeneratorFactory> factories;
-};
+using Factories = std::multimap<std::string, detail::GeneratorFactory>;
 
-Registry& registry() {
-    static Registry instance;
-    return instance;
+/// It is used under run_exclusively.
+Factories& registry() {
+    static auto& factories = *new Factories;
+    return factories;
 }
 
 detail::GeneratorFactory factory_of(const std::string& name) {
-    const std::lock_guard lock(registry().mutex);
-    const auto& factories = registry().factories;
+    Factories factories;
+    detail::run_exclusively([&] { factories = registry(); });
     if (factories.count(name) == 1) return factories.find(name)->second;
     if (factories.count(name) > 1)
         throw Error("several Generators are registered as '" + name + "'. Rename all but one.");
@@ -31,8 +28,7 @@ detail::GeneratorFactory factory_of(const std::string& name) {
 }  // namespace
 
 bool detail::register_generator(const std::string& name, GeneratorFactory factory) {
-    const std::lock_guard lock(registry().mutex);
-    registry().factories.emplace(name, std::move(factory));
+    run_exclusively([&] { registry().emplace(name, std::move(factory)); });
     return true;
 }
 

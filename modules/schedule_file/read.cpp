@@ -1,10 +1,10 @@
 // From the tree of a file to its entries.
 #include <charconv>
-#include <mutex>
 #include <optional>
 #include <set>
 
 #include "document.hpp"
+#include "minihalide/exclusive.hpp"
 #include "names.hpp"
 #include "tree.hpp"
 
@@ -15,10 +15,12 @@ constexpr size_t kMostDirectives = 256, kLongestName = 1024;
 
 /// A schedule keeps the place of each directive for the errors of compiling, and may outlive the file.
 const char* lasting(const std::string& name) {
-    static std::mutex mutex;
-    static auto& names = *new std::set<std::string>;
-    const std::lock_guard lock(mutex);
-    return names.insert(name).first->c_str();
+    const char* kept = nullptr;
+    detail::run_exclusively([&] {
+        static auto& names = *new std::set<std::string>;
+        kept = names.insert(name).first->c_str();
+    });
+    return kept;
 }
 
 [[noreturn]] void fail_shape(const Node& node, const std::string& wanted) {

@@ -143,7 +143,8 @@ Expr at_channel(const Expr& formula, const graph::Expr& index) {
 }  // namespace
 
 const graph::Expr& PixelAccess::channel_variable() {
-    static const graph::Expr variable = graph::variable("$channel");
+    // Never destroyed, since kernels may be traced while the process exits.
+    static const graph::Expr& variable = *new graph::Expr(graph::variable("$channel"));
     return variable;
 }
 

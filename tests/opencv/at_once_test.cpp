@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "bench/calls.hpp"
+#include "limits/child.hpp"
 #include "opencv/harness.hpp"
 #include "support/rng.hpp"
 
@@ -154,6 +155,30 @@ TEST_F(AtOnce, ThreadsShareAFunction) {
     };
     std::thread threads[] = {std::thread(work, 10), std::thread(work, 70), std::thread(work, 130)};
     for (std::thread& thread : threads) thread.join();
+}
+
+TEST_F(AtOnce, AChildThatIsForkedWhileOthersSearchTheCacheCanSearchItToo) {
+    if (kIsSanitized) GTEST_SKIP() << "a sanitizer's own locks may be held at the fork";
+    static at_once::Cache cache;
+    const auto kernel = std::make_shared<const DynamicKernel>(sample_kernel());
+    const auto finds_or_adds = [&](uint64_t number) {
+        at_once::Key key;
+        key.add(number);
+        std::shared_ptr<const DynamicKernel> holder;
+        const bool is_found = cache.find(key, holder) != nullptr;
+        cache.add(key, kernel);
+        return is_found;
+    };
+    // A key that is added twice takes one place.
+    for (size_t i = 0; i < 2 * at_once::Cache::kCapacity; ++i) finds_or_adds(i / 2);
+    std::atomic<bool> stop{false};
+    std::thread searcher([&] {
+        while (!stop) finds_or_adds(at_once::Cache::kCapacity - 1);
+    });
+    for (int fork = 0; fork < 20 && !HasFailure(); ++fork)
+        EXPECT_TRUE(child_passes([&] { EXPECT_TRUE(finds_or_adds(at_once::Cache::kLasting)); }));
+    stop = true;
+    searcher.join();
 }
 
 TEST_F(AtOnce, ABlobHasFourDimensions) {

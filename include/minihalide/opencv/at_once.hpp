@@ -1,7 +1,7 @@
 // Calls a function over Images at once on OpenCV's arrays, through a cache of kernels.
 //
 // Each argument either shapes the code, and is part of the cache's key, or is passed to the kernel when it runs. Plain
-// numbers, vectors, sizes and points shape the code; arrays and the wrappers below are passed.
+// numbers, vectors, sizes and points shape the code; arrays, Number, Whole and the wrappers below are passed.
 #pragma once
 
 #include <algorithm>
@@ -33,14 +33,6 @@ struct Weights {
 /// A small matrix of numbers, of which only the size shapes the code.
 struct Rows {
     const cv::_InputArray& array;
-};
-/// A number, which is compiled in only where it is the one that saves work, such as a scale of 1.
-struct Number {
-    double value, usual = NAN;
-};
-/// An int.
-struct Whole {
-    int value;
 };
 /// A size, which is compiled in only where it is {0, 0}.
 struct Extent {
@@ -146,7 +138,7 @@ private:
 };
 
 /// One call. `add` takes each argument; if no kernel is cached, `read` then gives each one's symbolic form, in order.
-class Call {
+class Call : private CachedCall {
 public:
     explicit Call(SourceLocation where) : where_(where) {}
 
@@ -206,7 +198,7 @@ public:
         key_.add() = static_cast<uint64_t>(view.shape.channels) << 8 | view.shape.depth;
         arguments_.add(view);
     }
-    Image read(cv::InputArray) { return (*images_)[next_++]; }
+    Image read(cv::InputArray) { return next_image(); }
 
     void add(Optional optional) {
         if (note(!is_kind(optional.array, cv::_InputArray::NONE) && !optional.array.empty())) add(optional.array);
@@ -282,7 +274,7 @@ public:
         // A kernel serves calls from many lines, so it knows none, and its errors get theirs here.
         try {
             if (is_new) {
-                holder = std::make_shared<DynamicKernel>(std::make_unique<Body>(*this, trace), SourceLocation());
+                holder = new_kernel(trace);
                 kernel = holder.get();
             }
             const int count = static_cast<int>(arguments.size());
@@ -301,34 +293,10 @@ public:
     }
 
 private:
-    // It is used only during the call that makes it: the key holds the arrays' types, so no later call traces.
-    class Body final : public KernelBody {
-    public:
-        Body(Call& call, const std::function<std::vector<Image>()>& trace) : call_(call), trace_(trace) {}
-
-        std::vector<Expr> parameters() const override {
-            for (const Argument& argument : call_.arguments_) {
-                const Type type = argument.kind == Argument::Kind::Real ? Float(64) : Int(32);
-                call_.numbers_.push_back(argument.kind == Argument::Kind::Image ? Expr() : Expr(Param<>(type)));
-            }
-            return call_.numbers_;
-        }
-        std::vector<Image> trace(const std::vector<Image>& images) override {
-            call_.images_ = &images;
-            return trace_();
-        }
-
-    private:
-        Call& call_;
-        const std::function<std::vector<Image>()>& trace_;
-    };
-
     bool note(bool choice) {
         add(choice);
         return choice;
     }
-
-    Expr next_number() { return numbers_[next_++]; }
 
     // One value for all channels makes faster code than one for each.
     static int passed_count(const PerChannel& scalar) {
@@ -352,13 +320,7 @@ private:
     }
 
     SourceLocation where_;
-    Key key_;
-    ShortList<Argument, 16> arguments_;
     Kept kept_;
-    /// While tracing: what stands for each of `arguments_`, and which is read next.
-    std::vector<Expr> numbers_;
-    const std::vector<Image>* images_ = nullptr;
-    size_t next_ = 0;
 };
 
 /// A formula's results. It is a constructor because only braces evaluate arguments in order.
@@ -380,8 +342,7 @@ private:
 /// Writes `formula(arguments...)` to a list of outputs. Each formula, which must capture nothing, has its own cache.
 template <typename List, typename Formula, typename... Arguments>
 void run(SourceLocation where, const List& outputs, Formula formula, const Arguments&... arguments) {
-    // Never destroyed, so that other threads and destructors can call while the program exits.
-    static Cache& cache = *new Cache;
+    static Cache cache;
     Call call(where);
     (call.add(arguments), ...);
     const auto trace = [&] { return Results{formula, call.read(arguments)...}.images; };
