@@ -58,6 +58,25 @@ TEST_F(AtOnce, AMaskKeepsTheRestOfTheOutput) {
     EXPECT_TRUE(same_pixels(actual, expected));
 }
 
+TEST_F(AtOnce, AShortMatxIsAnArrayBesideOneOfItsShape) {
+    const auto check = [](const auto& small) {
+        const cv::Mat mat = cv::Mat(small) * 0.25;
+        cv::Mat actual, expected;
+        mh::subtract(mat, small, actual);
+        cv::subtract(mat, small, expected);
+        EXPECT_TRUE(same_pixels(actual, expected));
+        mh::add(small, small, actual);
+        cv::add(small, small, expected);
+        EXPECT_TRUE(same_pixels(actual, expected));
+    };
+    check(cv::Vec3f(10, 20, 30));
+    check(cv::Matx12d(10, 20));
+    check(cv::Matx22f(10, 20, 30, 40));
+    cv::Mat colours(3, 1, CV_8UC3, cv::Scalar::all(1));
+    mh::add(colours, cv::Vec3d(10, 20, 30), colours);
+    EXPECT_EQ(colours.at<cv::Vec3b>(2), cv::Vec3b(11, 21, 31));
+}
+
 TEST_F(AtOnce, TakesListsAsPointersAndTypesAsDepths) {
     const cv::Mat pair[] = {noise({19, 7}, CV_8UC2), noise({19, 7}, CV_8UC2, 2)};
     const int from_to[] = {3, 0, 0, 1};

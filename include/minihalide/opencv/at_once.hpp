@@ -44,7 +44,7 @@ struct PerChannel {
     int channels;
     double usual = NAN;
 };
-/// One side of an element-wise function: an array, or a scalar for so many channels.
+/// One side of an element-wise function: a scalar for so many channels, or with none, an array.
 struct Side {
     const cv::_InputArray& array;
     int channels;
@@ -76,9 +76,12 @@ struct Kept {
     std::vector<cv::Mat> mats;
 };
 
-/// Whether it is a double, a cv::Scalar or a short cv::Vec.
-inline bool is_scalar(cv::InputArray array) {
-    return is_kind(array, cv::_InputArray::MATX) && CV_MAT_CN(array.getFlags()) == 1 && array.getSz().area() <= 4;
+/// Whether it is a double, a cv::Scalar or a short cv::Vec. As in OpenCV, the last is an array beside one of its shape.
+inline bool is_scalar(cv::InputArray array, cv::InputArray other) {
+    if (!is_kind(array, cv::_InputArray::MATX) || CV_MAT_CN(array.getFlags()) != 1) return false;
+    const cv::Size size = array.getSz();
+    if (size == cv::Size(1, 1) || size == cv::Size(1, 4)) return true;
+    return size.area() <= 4 && size != cv::Size(2, 2) && (other.channels() != 1 || other.size() != size);
 }
 
 /// The arrays of a list. A lone cv::Mat is a list of one.
@@ -98,7 +101,7 @@ inline std::vector<cv::UMat> listed_umats(cv::InputArrayOfArrays arrays) {
 
 /// `array`, as the operand beside `other`.
 inline Side beside(cv::InputArray array, cv::InputArray other) {
-    return {array, is_scalar(array) ? other.channels() : 0};
+    return {array, is_scalar(array, other) ? other.channels() : 0};
 }
 
 /// Where the calls of this thread describe their kernels, if anywhere.
@@ -252,9 +255,9 @@ public:
         return values.empty() ? Scalar(scalar.usual) : Scalar(Pixel(values));
     }
 
-    void add(Side side) { note(is_scalar(side.array)) ? add(scalar_of(side)) : add(side.array); }
+    void add(Side side) { note(side.channels > 0) ? add(scalar_of(side)) : add(side.array); }
     ImageOperand read(Side side) {
-        return is_scalar(side.array) ? ImageOperand(read(scalar_of(side)), {}) : ImageOperand(read(side.array), {});
+        return side.channels > 0 ? ImageOperand(read(scalar_of(side)), {}) : ImageOperand(read(side.array), {});
     }
 
     /// Runs the cached kernel for these arguments, or else the one that `trace` describes.

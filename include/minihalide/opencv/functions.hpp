@@ -142,20 +142,20 @@ void scaleAdd(cv::InputArray src1, double alpha, cv::InputArray src2, cv::Output
 template <typename = void>
 void min(cv::InputArray src1, cv::InputArray src2, cv::OutputArray dst, MH_WHERE) {
     using namespace at_once;
-    const bool swaps = is_scalar(src1);
+    const bool swaps = is_scalar(src1, src2);
     MH_RUN(min, swaps ? src2 : src1, swaps ? beside(src1, src2) : beside(src2, src1));
 }
 
 template <typename = void>
 void max(cv::InputArray src1, cv::InputArray src2, cv::OutputArray dst, MH_WHERE) {
     using namespace at_once;
-    const bool swaps = is_scalar(src1);
+    const bool swaps = is_scalar(src1, src2);
     MH_RUN(max, swaps ? src2 : src1, swaps ? beside(src1, src2) : beside(src2, src1));
 }
 
 template <typename = void>
 void compare(cv::InputArray src1, cv::InputArray src2, cv::OutputArray dst, int cmpop, MH_WHERE) {
-    MH_RUN(compare, Side{src1, 1}, Side{src2, 1}, cmpop);
+    MH_RUN(compare, Side{src1, is_scalar(src1, src2) ? 1 : 0}, Side{src2, is_scalar(src2, src1) ? 1 : 0}, cmpop);
 }
 
 template <typename = void>
