@@ -9,7 +9,6 @@
 #include "graph/collect.hpp"
 #include "runtime/short_lock.hpp"
 #include "support/error.hpp"
-#include "support/limits.hpp"
 
 namespace mh::api {
 namespace {
@@ -31,17 +30,9 @@ void require_one_region(const std::vector<ParameterPtr>& tuple, SourceLocation w
     }
 }
 
-void require_few_stages(const std::vector<FunctionPtr>& functions, SourceLocation where) {
-    size_t count = 0;
-    for (const FunctionPtr& function : functions) count += function->stages.size();
-    if (count <= kMostStages) return;
-    fail(where, "the pipeline has ", count, " stages, and the limit is ", kMostStages,
-         ". Use an RDom for what repeats, or call a shorter pipeline several times.");
-}
-
 graph::Pipeline pipeline_for(const PipelineSource& source, const std::vector<FunctionPtr>& functions,
                              size_t dropped_values, SourceLocation where) {
-    require_few_stages(functions, where);
+    graph::require_few_stages(functions, where);
     graph::Pipeline pipeline{{}, graph::parameters_of(functions), source.auto_schedule};
     std::vector<ParameterPtr>& arguments = pipeline.arguments;
     std::vector<ParameterPtr> written;

@@ -199,6 +199,10 @@ void prepare_update(const graph::FunctionPtr& owner, graph::Stage& stage, Contra
     finish_expressions(function, stage, contraction);
     check_update(function, stage, variables);
     stage.schedule.loops = schedule::first_loops(function, stage);
+    if (stage.schedule.loops.size() > kMostLoops) {
+        fail(stage.where, "this update of '", function.name, "' has ", stage.schedule.loops.size(),
+             " loops, and the limit is ", kMostLoops, ". Give its RDom fewer dimensions.");
+    }
     const runtime::ShortLock lock(flags_mutex);
     if (domain && !domain->is_used) domain->is_used = true;
 }
@@ -217,7 +221,7 @@ int define(const graph::FunctionPtr& function, const std::vector<graph::Expr>& c
     stage.args = coordinates;
     stage.values = values;
     stage.where = where;
-    for (const graph::Expr& value : values) require_depth_within_limit(value->depth, where);
+    for (const graph::Expr& part : graph::expressions_of(stage)) require_depth_within_limit(part->depth, where);
     check_locals_are_bound(stage);
     if (function->stages.empty()) {
         prepare_pure(function, stage, contraction);

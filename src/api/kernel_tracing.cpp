@@ -59,6 +59,7 @@ public:
 
     // The body may have captured Funcs that others use too, so the scheduler is given copies.
     void schedule_by(const KernelScheduler& scheduler) {
+        graph::require_few_stages(graph::functions_in_order(pipeline_), definition_);
         pipeline_ = graph::snapshot(pipeline_);
         pipeline_.auto_schedule = false;
         std::vector<Func> outputs;
@@ -86,6 +87,7 @@ public:
             for (const graph::Expr& value : requirement.values()) printed.push_back(value);
         }
         const std::vector<graph::FunctionPtr> functions = graph::functions_in_order(pipeline_);
+        graph::require_few_stages(functions, definition_);
         for (const graph::ParameterPtr& parameter : graph::parameters_of(functions)) capture(parameter);
         // A schedule that is given may count on the shape.
         if (pipeline_.auto_schedule && !kernel_.is_windowed_)

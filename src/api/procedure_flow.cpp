@@ -7,6 +7,7 @@
 #include "api/trace.hpp"
 #include "graph/build.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace mh::api {
 namespace {
@@ -94,6 +95,7 @@ graph::FunctionPtr define_procedure(Statements body, const std::vector<graph::Fu
     graph::Stage& stage = function->stages[0];
     for (const graph::FunctionPtr& target : targets) stage.reads.push_back(at_origin(target));
     stage.body = std::move(body);
+    require_depth_within_limit(graph::depth_of(*function), where);
     check_locals_are_bound(stage);
     std::vector<graph::Expr> used = stage.reads;
     graph::for_each_expr(stage.body, [&](const graph::Expr& e) { used.push_back(e); });

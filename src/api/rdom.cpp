@@ -6,6 +6,7 @@
 #include "graph/traverse.hpp"
 #include "minihalide/operators.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace mh {
 
@@ -66,6 +67,7 @@ RDom::operator Expr() const { return operator RVar(); }
 void RDom::where(const Expr& predicate, SourceLocation location) {
     if (!defined()) fail(location, "where() needs an RDom with bounds. Construct it with a min and an extent first.");
     api::require_bool(api::node_of(predicate, "where()", location), "where()", location);
+    require_depth_within_limit(predicate.node()->depth, location);
     graph::ReductionDomain& domain = *x.domain_;
     if (domain.is_used) fail(location, "an update already uses this RDom. Call where() before the update.");
     const Expr condition(graph::Rewriter([&](const graph::Expr& node) {

@@ -9,6 +9,7 @@
 #include "graph/traverse.hpp"
 #include "minihalide/var.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace mh::api {
 namespace {
@@ -148,6 +149,7 @@ graph::Expr to_index(const Expr& value, const char* role, SourceLocation where) 
 
 graph::Expr to_bound(const Expr& value, const char* role, SourceLocation where) {
     graph::Expr bound = to_index(value, role, where);
+    require_depth_within_limit(bound->depth, where);
     if (graph::depends_on_arguments_alone(bound)) return bound;
     fail(where, role, " may depend only on Params and the shapes of ImageParams, but it is ", graph::to_string(bound),
          ". Pass the value in a Param.");

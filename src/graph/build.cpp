@@ -51,6 +51,16 @@ Expr share_with_parameter(Node node, const ParameterPtr& parameter) {
     return share(std::move(node));
 }
 
+int depth_or_zero(const Expr& expr) { return expr ? expr->depth : 0; }
+
+int depth_of_directives(const Stage& stage) {
+    int depth = 0;
+    for (const Transform& step : stage.schedule.transforms) depth = std::max(depth, depth_or_zero(step.factor));
+    for (const Prefetch& prefetch : stage.schedule.prefetches) depth = std::max(depth, prefetch.offset->depth);
+    for (const Stage& special : stage.specializations) depth = std::max(depth, depth_of_directives(special));
+    return depth;
+}
+
 }  // namespace
 
 Expr share(Node node) {
@@ -139,7 +149,7 @@ std::optional<double> as_float(const Expr& expr) {
 
 int depth_of(const Function& function) {
     int depth = 0;
-    const auto include = [&](const Expr& expr) { depth = std::max(depth, expr ? expr->depth : 0); };
+    const auto include = [&](const Expr& expr) { depth = std::max(depth, depth_or_zero(expr)); };
     const auto include_ranges = [&](const std::vector<Range>& ranges) {
         for (const Range& range : ranges) {
             include(range.min);
@@ -150,9 +160,17 @@ int depth_of(const Function& function) {
     for (const Stage& stage : function.stages) {
         for (const Expr& arg : stage.args) include(arg);
         for (const Expr& value : stage.values) include(value);
+        for (const Expr& read : stage.reads) include(read);
         include(stage.predicate);
         for_each_expr(stage.body, include);
         if (stage.domain) include_ranges(stage.domain->ranges);
+    }
+    // Only a snapshot's schedule is final.
+    if (!function.is_snapshot) return depth;
+    for (const Stage& stage : function.stages) depth = std::max(depth, depth_of_directives(stage));
+    for (const Bound& bound : function.schedule.bounds) {
+        include(bound.range.min);
+        include(bound.range.extent);
     }
     return depth;
 }

@@ -32,7 +32,7 @@ Expr negated(const Expr& value);
 std::optional<int64_t> as_integer(const Expr& expr);
 std::optional<double> as_float(const Expr& expr);
 
-/// The depth of the deepest expression in a function's definitions.
+/// The depth of the deepest expression in a function's definitions, and in a snapshot's directives too.
 int depth_of(const Function& function);
 
 }  // namespace mh::graph

@@ -6,6 +6,7 @@
 #include "graph/traverse.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace mh::graph {
 namespace {
@@ -120,6 +121,14 @@ std::vector<FunctionPtr> functions_in_order(const Pipeline& pipeline) {
     roots.reserve(pipeline.outputs.size());
     for (const Output& output : pipeline.outputs) roots.push_back(output.function);
     return functions_in_order(roots);
+}
+
+void require_few_stages(const std::vector<FunctionPtr>& functions, SourceLocation where) {
+    size_t count = 0;
+    for (const FunctionPtr& function : functions) count += function->stages.size();
+    if (count <= kMostStages) return;
+    fail(where, "the pipeline has ", count, " stages, and the limit is ", kMostStages,
+         ". Use an RDom or a loop for what repeats, or call a shorter pipeline several times.");
 }
 
 std::vector<ParameterPtr> parameters_of(const std::vector<FunctionPtr>& functions) {

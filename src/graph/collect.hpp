@@ -15,6 +15,9 @@ std::vector<FunctionPtr> callees_of(const Function& function);
 std::vector<FunctionPtr> functions_in_order(const std::vector<FunctionPtr>& roots);
 std::vector<FunctionPtr> functions_in_order(const Pipeline& pipeline);
 
+/// Throws if a pipeline of these functions has more stages than the limit.
+void require_few_stages(const std::vector<FunctionPtr>& functions, SourceLocation where);
+
 /// The parameters that these functions and their schedules use, each once, in order of first use.
 std::vector<ParameterPtr> parameters_of(const std::vector<FunctionPtr>& functions);
 

@@ -27,6 +27,27 @@ TEST_F(Sizes, TooDeepAnExpressionIsRefusedWhereItIsDefined) {
         for (int step = 0; step < kMostDepth; ++step) value = value ^ x;
         const Func f;
         EXPECT_ERROR("the limit is 250000", f(x) = value);
+        f(x) = 0;
+        EXPECT_ERROR("the limit is 250000", f(value) = 1);
+        EXPECT_ERROR("the limit is 250000", RDom(0, 2).where(value > 0));
+    }));
+}
+
+TEST_F(Sizes, DirectivesAndTheInputsOfOutsideCodeMayBeDeep) {
+    EXPECT_TRUE(child_passes([&] {
+        const auto deep = [](const Expr& leaf) {
+            Expr value = leaf;
+            for (int step = 0; step < 50000; ++step) value = value ^ leaf;
+            return value;
+        };
+        const Param<int> three(3);
+        Func split = lambda(x, x), bounded = lambda(x, x), outside;
+        split.compute_root().split(x, x, y, deep(three));
+        EXPECT_THAT(row_of(lambda(x, split(x)), 0, 3), ElementsAre(0, 1, 2));
+        EXPECT_THAT(row_of(bounded.bound(x, 0, deep(three)), 0, 3), ElementsAre(0, 1, 2));
+        const auto copy = [](const auto& inputs, std::vector<Buffer<>> outputs) { outputs[0].copy_from(inputs[0]); };
+        outside.define_external({Int(32)}, {x}, {{lambda(x, deep(x)), {{x, 1}}}}, copy);
+        EXPECT_THAT(row_of(outside, 0, 3), ElementsAre(0, 1, 2));
     }));
 }
 
@@ -35,6 +56,14 @@ TEST_F(Sizes, TooManyStagesAreRefused) {
         Func last = lambda(x, x);
         for (int stage = 0; stage < kMostStages; ++stage) last = lambda(x, last(x));
         EXPECT_ERROR("20001 stages, and the limit is 20000", last.realize({1}));
+    }));
+    EXPECT_TRUE(passes_within(256, [&] {
+        const Kernel copies([](Image last) {
+            for (int stage = 0; stage < kMostStages; ++stage)
+                last = per_pixel(last.size(), [&](const Expr& i, const Expr& j) { return last(i, j); });
+            return last;
+        });
+        EXPECT_ERROR("20001 stages, and the limit is 20000", copies(Buffer<uint8_t>(1, 1)));
     }));
 }
 
@@ -89,6 +118,20 @@ TEST_F(Sizes, SplitsAreLimitedAndRightUpToTheLimit) {
     large.split(x, x, Var(), 1 << 20).split(x, x, Var(), 1 << 20);
     EXPECT_ERROR_HERE("the limit of 2^40", large.split(x, x, Var(), 2));
     EXPECT_THAT(row_of(large, 5, 3), ElementsAre(5, 6, 7));
+}
+
+TEST_F(Sizes, AnRDomCountsTowardsTheLoops) {
+    const Func f = lambda(x, x);
+    const RDom r(Region(kMostLoops, {0, 1}));
+    EXPECT_ERROR_HERE("129 loops, and the limit is 128", f(x) += r.x);
+}
+
+TEST_F(Sizes, ALoopMayBeSplitAndFusedAgainAndAgain) {
+    EXPECT_TRUE(passes_within(64, [&] {
+        Func f = lambda(x, x);
+        for (int round = 0; round < 40; ++round) f.split(x, x, y, 2).fuse(y, x, x);
+        EXPECT_THAT(row_of(f, 5, 3), ElementsAre(5, 6, 7));
+    }));
 }
 
 TEST_F(Sizes, HugeUnrollsAndVectorsStayLoops) {
