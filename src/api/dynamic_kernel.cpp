@@ -15,6 +15,26 @@ namespace {
 
 std::atomic<uint64_t> kernel_count{0};
 
+/// Notes, until it is destroyed, that this thread runs a body. To call its own kernel that would wait for itself.
+class RunningBody {
+public:
+    RunningBody(const KernelBody& body, SourceLocation where) : body_(body), outer_(innermost) {
+        for (const RunningBody* running = outer_; running; running = running->outer_) {
+            if (&running->body_ != &body) continue;
+            fail(where, "this Kernel is called from its own body. Put what they share in a function over Images.");
+        }
+        innermost = this;
+    }
+    ~RunningBody() { innermost = outer_; }
+    RunningBody(const RunningBody&) = delete;
+    RunningBody& operator=(const RunningBody&) = delete;
+
+private:
+    static inline thread_local const RunningBody* innermost = nullptr;
+    const KernelBody& body_;
+    const RunningBody* outer_;
+};
+
 }  // namespace
 
 class KernelState {
@@ -152,6 +172,7 @@ private:
 
     [[gnu::cold, gnu::noinline]] const TracedKernel& trace(const Argument* const* arguments, bool is_windowed,
                                                            SourceLocation where) {
+        const RunningBody running(*body_, where);
         const runtime::ForkSafeLock lock(*body_lock_);
         if (const TracedKernel* found = find(arguments, is_windowed)) return *found;
         auto* entry = within_memory(where, [&] {

@@ -47,6 +47,8 @@ Target describe(const runtime::Target& own) {
     const runtime::Backend backend = own.backend;
 #if defined(__APPLE__)
     constexpr Target::OS kSystem = Target::OSX;
+#elif defined(_WIN32)
+    constexpr Target::OS kSystem = Target::Windows;
 #else
     constexpr Target::OS kSystem = Target::Linux;
 #endif

@@ -128,6 +128,20 @@ TEST(System, AChildThatIsForkedWhileAKernelIsTracedCanCallIt) {
     tracer.join();
 }
 
+TEST(System, AKernelThatIsCalledFromItsOwnBodyIsRefusedAndDoesNotHang) {
+    EXPECT_TRUE(child_passes([] {
+        std::function<void()> in_body;
+        const Kernel kernel([&](Image in) {
+            if (in_body) in_body();
+            return in + 1;
+        });
+        in_body = [&] { sample_kernel_runs(kernel); };
+        EXPECT_ERROR("called from its own body", in_body());
+        in_body = nullptr;
+        EXPECT_TRUE(sample_kernel_runs(kernel));
+    }));
+}
+
 TEST(System, AProcessMayExitWhileOtherThreadsRunKernels) {
     for (int attempt = 0; attempt < 10; ++attempt) {
         EXPECT_TRUE(child_passes([] {
