@@ -14,10 +14,35 @@ using ir::Expr;
 // An Extern's operands follow its call and its token.
 constexpr size_t kFirstOperand = 2;
 
+// The user's own function may have one of these names, but hardly with a first value, a condition and that result.
+bool is_report(const graph::Node& node) {
+    const std::string& name = node.callback->name;
+    return (name == "print" || name == "print_when" || name == "require") && node.args.size() >= 2 &&
+           node.args[0]->type == node.type && node.args.back()->type.is_bool();
+}
+
+// A text is written out, since its address means nothing in another process.
+std::string operand(Function& code, const graph::Node& node, Expr e, size_t i) {
+    const Expr value = e[kFirstOperand + i];
+    const auto* text = node.args[i]->type.is_handle() && is_const(value) ? code.unit.texts.find(value->value) : nullptr;
+    return text ? concat("MH_ADDRESS(", quoted(*text), ")") : code.value(value);
+}
+
+void refuse_texts(const std::vector<graph::Expr>& values, const std::string& function, SourceLocation where) {
+    for (const graph::Expr& value : values) {
+        if (!text_in(*value)) continue;
+        fail(where, "'", function, "' uses the text \"", text_in(*value), "\" as a value. In a C file, a text can ",
+             "only be an argument of print, require or call_extern.");
+    }
+}
+
 void say(Function& code, const graph::Node& shown, Expr value) {
     const Type type = shown.type;
-    if (type.is_handle() && shown.op == Op::Const && shown.value != 0)
-        return code.line(concat("mh_say(&said, ", quoted(bit_cast<const char*>(shown.value)), ");"));
+    if (const char* text = text_in(shown)) return code.line(concat("mh_say(&said, ", quoted(text), ");"));
+    if (type.is_float() && type.bits() == 16) {
+        const char* widen = type.is_bfloat() ? "mh_from_bfloat(" : "mh_from_half(";
+        return code.line(concat("mh_say_real(&said, ", widen, code.value(value), "), 'f');"));
+    }
     if (type.is_bool()) return code.line(concat("mh_say(&said, ", code.value(value), R"( ? "true" : "false");)"));
     if (value->type.is_float())
         return code.line(concat("mh_say_real(&said, ", code.value(value), type.bits() == 64 ? ", 'e');" : ", 'f');"));
@@ -47,7 +72,7 @@ std::string linked_call(Function& code, const graph::Node& node, Expr e) {
     for (size_t i = 0; i < node.args.size(); ++i) {
         types.push_back(c_type(node.args[i]->type));
         values.push_back(concat("(", types.back(), node.args[i]->type.is_handle() ? ")(uintptr_t)" : ")",
-                                code.value(e[kFirstOperand + i])));
+                                operand(code, node, e, i)));
     }
     const std::string own = code.unit.new_name("outside");
     code.unit.text += concat(c_type(node.type), " ", own, "(", types.empty() ? "void" : joined(types), ") MH_SYMBOL(",
@@ -63,8 +88,15 @@ void Unit::find_callbacks(const graph::Pipeline& pipeline) {
             fail(where, "'", function->name,
                  "' is defined by define_extern, which cannot go into a C file. Compute it first, and pass it as an "
                  "input.");
-        for (const graph::Node* node : graph::post_order(graph::expressions_of(*function))) {
-            if (node->op == Op::Extern) callbacks[bit_cast<uint64_t>(node->callback.get())] = node;
+        const std::vector<graph::Expr> roots = graph::expressions_of(*function);
+        refuse_texts(roots, function->name, where);
+        for (const graph::Node* node : graph::post_order(roots)) {
+            if (const char* text = text_in(*node)) texts[node->value] = text;
+            if (node->op == Op::Extern) {
+                callbacks[bit_cast<uint64_t>(node->callback.get())] = node;
+            } else {
+                refuse_texts(node->args, function->name, where);
+            }
         }
     }
 }
@@ -72,12 +104,10 @@ void Unit::find_callbacks(const graph::Pipeline& pipeline) {
 std::string Function::given(Expr e) {
     MH_ASSERT(unit.callbacks.find(e->value));
     const graph::Node& node = *unit.callbacks[e->value];
-    const std::string& name = node.callback->name;
-    if (name != "print" && name != "print_when" && name != "require") return define(e, linked_call(*this, node, e));
+    if (!is_report(node)) return define(e, linked_call(*this, node, e));
     for (size_t i = kFirstOperand; i < e->args.size(); ++i) value(e[i]);
-    report(*this, node, e, name == "require");
-    // The address of a text means nothing in another process.
-    return define(e, node.type.is_handle() && is_const(e[kFirstOperand]) ? "0" : value(e[kFirstOperand]));
+    report(*this, node, e, node.callback->name == "require");
+    return define(e, operand(*this, node, e, 0));
 }
 
 }  // namespace mh::aot

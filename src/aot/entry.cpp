@@ -1,5 +1,6 @@
 #include "aot/entry.hpp"
 
+#include "aot/text.hpp"
 #include "driver/residents.hpp"
 #include "graph/build.hpp"
 #include "graph/collect.hpp"
@@ -15,9 +16,19 @@ using graph::field_offset;
 
 constexpr int kColors = 3;
 
-// As a Callable matches them: by identity, or else by name.
-bool is_listed_as(const PipelineArgument& listed, const graph::ParameterPtr& parameter) {
-    return listed.parameter ? listed.parameter == parameter : listed.name == parameter->name;
+// As a Callable matches them: by identity, or else by name. It is the list's size if there is no match.
+size_t place_in(const std::vector<PipelineArgument>& inputs, const graph::ParameterPtr& parameter) {
+    const auto is_it = [&](const PipelineArgument& each) { return each.parameter == parameter; };
+    const auto has_name = [&](const PipelineArgument& each) { return !each.parameter && each.name == parameter->name; };
+    const auto found = std::find_if(inputs.begin(), inputs.end(), is_it);
+    return (found != inputs.end() ? found : std::find_if(inputs.begin(), inputs.end(), has_name)) - inputs.begin();
+}
+
+MessagePart shown(const detail::MessagePart& part) {
+    if (!part.value.defined()) return part.text;
+    if (const char* text = text_in(*part.value.node())) return text;
+    const Type type = part.value.type();
+    return type.is_float() && type.bits() == 16 ? cast<float>(part.value) : part.value;
 }
 
 bool fixes(const SlotValues& values, int slot) {
@@ -34,28 +45,32 @@ Entry::Entry(const api::CompiledPipeline& compiled, const std::vector<PipelineAr
             {listed.name, listed.type, listed.is_buffer() ? "mh_input" : "mh_scalar", listed.dimensions});
     for (size_t i = compiled.input_count(); i < pipeline.arguments.size(); ++i) arguments.push_back(describe(i));
     passed = arguments.size();
-    for (size_t i = 0; i < compiled.input_count(); ++i) {
-        const graph::ParameterPtr& parameter = pipeline.arguments[i];
-        const auto listed =
-            std::find_if(inputs.begin(), inputs.end(), [&](const auto& each) { return is_listed_as(each, parameter); });
-        if (listed == inputs.end() && !(parameter->buffer && parameter->buffer->parameter.lock() == parameter))
-            fail(where, "the pipeline uses '", parameter->name,
-                 "', which is not among the arguments. Add it to the list.");
-        if (listed == inputs.end()) {
-            compile_in(i, where);
-        } else if (listed->is_buffer() != parameter->is_buffer || listed->type != parameter->type ||
-                   listed->dimensions != parameter->dimensions) {
-            fail(where, "'", listed->name, "' is listed with another type or rank than the pipeline uses.");
-        } else {
-            arguments[listed - inputs.begin()] = describe(i);
-        }
-    }
+    for (size_t i = 0; i < compiled.input_count(); ++i) add_input(i, inputs, where);
     add_constraints(compiled.constraints_);
     for (const graph::FunctionPtr& function : graph::functions_in_order(pipeline)) {
         for (const graph::Stage& stage : function->stages)
             add_failures(stage, Expr(graph::integer_constant(Bool(), 1)));
     }
+    add_usual_layouts();
+}
 
+void Entry::add_input(size_t index, const std::vector<PipelineArgument>& inputs, SourceLocation where) {
+    const graph::Parameter& parameter = *pipeline.arguments[index];
+    const size_t place = place_in(inputs, pipeline.arguments[index]);
+    if (place == inputs.size()) {
+        if (api::is_embedded(parameter)) return compile_in(index, where);
+        fail(where, "the pipeline uses '", parameter.name, "', which is not among the arguments. Add it to the list.");
+    }
+    const PipelineArgument& listed = inputs[place];
+    if (listed.is_buffer() != parameter.is_buffer || listed.type != parameter.type ||
+        listed.dimensions != parameter.dimensions)
+        fail(where, "'", listed.name, "' is listed with another type or rank than the pipeline uses.");
+    if (arguments[place].slot != 0)
+        fail(where, "the pipeline uses two inputs named '", listed.name, "'. Give each its own name.");
+    arguments[place] = describe(index);
+}
+
+void Entry::add_usual_layouts() {
     SlotValues planar, interleaved;
     for (size_t i = 0; i < passed; ++i) {
         const int slot = arguments[i].slot, dimensions = arguments[i].dimensions;
@@ -166,7 +181,7 @@ void Entry::add_constraints(const api::Constraints& constraints) {
             check.code = requirement.limit == api::kLowest ? "param_too_small" : "param_too_large";
         for (const detail::MessagePart& part : requirement.message) {
             if (!check.message.empty()) check.message.emplace_back(" ");
-            check.message.push_back(part.value.defined() ? MessagePart(part.value) : MessagePart(part.text));
+            check.message.push_back(shown(part));
         }
         checks.push_back(std::move(check));
     }

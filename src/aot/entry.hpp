@@ -48,9 +48,11 @@ struct Entry {
 private:
     void number_slots();
     Argument describe(size_t index) const;
+    void add_input(size_t index, const std::vector<PipelineArgument>& inputs, SourceLocation where);
     void compile_in(size_t index, SourceLocation where);
     void add_constraints(const api::Constraints& constraints);
     void add_failures(const graph::Stage& stage, Expr reached);
+    void add_usual_layouts();
     void add_layout(const SlotValues& wanted);
 
     std::vector<int> first_slots_;

@@ -19,6 +19,8 @@ struct Unit {
     SourceLocation where = {};
     /// A node that calls each runtime::Callback, by its address.
     IdMap<const graph::Node*> callbacks = {};
+    /// The texts among their operands, by their addresses.
+    IdMap<const char*> texts = {};
 
     /// Throws for one that cannot go into C.
     void find_callbacks(const graph::Pipeline& pipeline);

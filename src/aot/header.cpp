@@ -8,22 +8,26 @@
 namespace mh::aot {
 namespace {
 
-// The keywords of C and C++, and what a generated file or the headers that it includes may define.
+// The keywords of C and C++, what a generated file defines, and what it or its compiler takes from the C library.
 constexpr const char* kTaken =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const consteval"
-    " constexpr constinit const_cast continue decltype default delete do double dynamic_cast else enum explicit export"
-    " extern false float for friend goto if inline int long mutable namespace new noexcept not not_eq nullptr operator"
-    " or or_eq private protected public register reinterpret_cast requires restrict return short signed sizeof static"
-    " static_assert static_cast struct switch template this thread_local throw true try typedef typeid typename typeof"
-    " union unsigned using virtual void volatile while xor xor_eq main linux unix NULL as_float as_double as_uint"
-    " as_ulong mul_hi min max fabs sqrt floor ceil trunc rint fma popcount clz abs div exit free malloc memcpy memset"
-    " printf rand random remove rename select system ";
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await co_return co_yield"
+    " compl concept const consteval constexpr constinit const_cast continue decltype default delete do double"
+    " dynamic_cast else enum explicit export extern false float for friend goto if inline int long mutable namespace"
+    " new noexcept not not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires"
+    " restrict return short signed sizeof static static_assert static_cast struct switch template this thread_local"
+    " throw true try typedef typeid typename typeof typeof_unqual union unsigned using virtual void volatile while xor"
+    " xor_eq main std linux unix NULL as_float as_double as_uint as_ulong mul_hi min max fabs fabsf sqrt sqrtf floor"
+    " floorf ceil ceilf trunc truncf rint rintf fma fmaf popcount clz abs div dlopen dlsym exit fprintf fputs free"
+    " fwrite malloc memcmp memcpy memmove memset printf rand random remove rename select snprintf stderr sysconf"
+    " system ";
 
 bool is_usable(const std::string& name) {
     if (!is_identifier(name)) return false;
-    for (const char* prefix : {"_", "mh_", "MH_", "halide_"}) {
+    for (const char* prefix : {"_", "mh_", "MH_", "halide_", "pthread_"}) {
         if (name.rfind(prefix, 0) == 0) return false;
     }
+    // POSIX keeps these for types.
+    if (name.size() > 2 && name.compare(name.size() - 2, 2, "_t") == 0) return false;
     for (const char* bits : {"8", "16", "32", "64"}) {
         const std::string rest = name.substr(1, name.find('x') - 1);
         if ((name[0] == 'i' || name[0] == 'u' || name[0] == 'f') && rest == bits) return false;

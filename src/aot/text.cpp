@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/bits.hpp"
 #include "support/error.hpp"
 
 namespace mh::aot {
@@ -18,6 +19,10 @@ std::string quoted(std::string_view text) {
         }
     }
     return literal + '"';
+}
+
+const char* text_in(const graph::Node& node) {
+    return node.type.is_handle() && node.op == Op::Const ? bit_cast<const char*>(node.value) : nullptr;
 }
 
 std::string joined(const std::vector<std::string>& items) {

@@ -5,12 +5,14 @@
 #include <string_view>
 #include <vector>
 
-#include "minihalide/type.hpp"
+#include "graph/function.hpp"
 
 namespace mh::aot {
 
 /// A string literal that holds exactly this text.
 std::string quoted(std::string_view text);
+/// Null unless the node is a text.
+const char* text_in(const graph::Node& node);
 std::string joined(const std::vector<std::string>& items);
 bool is_word_letter(char c);
 bool is_identifier(const std::string& name);

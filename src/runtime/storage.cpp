@@ -3,11 +3,15 @@
 
 #include "minihalide/device_memory.hpp"
 #include "runtime/queue.hpp"
+#include "support/error.hpp"
 
 namespace mh {
 
-DeviceMemory::DeviceMemory(std::shared_ptr<runtime::Queue> queue, int64_t bytes)
-    : queue_(std::move(queue)), owned_(queue_->allocate(bytes)), place_{owned_.get(), queue_->handle()} {}
+DeviceMemory::DeviceMemory(std::shared_ptr<runtime::Queue> queue, int64_t bytes) : queue_(std::move(queue)) {
+    if (!queue_) fail_call({}, "this DeviceMemory is on no device. Make it from an OpenCL target first.");
+    owned_ = queue_->allocate(bytes);
+    place_ = {owned_.get(), queue_->handle()};
+}
 
 DeviceMemory::DeviceMemory(const DevicePlace& place) : queue_(runtime::Queue::adopt(place.queue)), place_(place) {}
 

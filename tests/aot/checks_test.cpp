@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <filesystem>
+#include <fstream>
 #include <minihalide/extern_call.hpp>
 #include <minihalide/imgproc/arithmetic.hpp>
 #include <minihalide/language.hpp>
@@ -45,6 +46,13 @@ Buffer<int32_t> ramp(int width, int height) {
     Buffer<int32_t> buffer(width, height);
     buffer.for_each_element([&](int x, int y) { buffer(x, y) = x + 1000 * y; });
     return buffer;
+}
+
+std::string take_file(const std::string& path) {
+    std::ostringstream text;
+    text << std::ifstream(path, std::ios::binary).rdbuf();
+    std::filesystem::remove(path);
+    return text.str();
 }
 
 CCall::Value number(int value) { return {{}, {}, value}; }
@@ -163,6 +171,116 @@ TEST(Checks, StopAtARequireAndCallOutsideFunctions) {
     EXPECT_THAT(last_message, HasSubstr("too far: 23 0.500000"));
 }
 
+TEST(Checks, HandTextsToOutsideFunctions) {
+    const auto number_in = [](const Expr& text) { return call_extern("atoi", std::atoi, {text}, Purity::Pure); };
+    Var x;
+    const Func f =
+        lambda(x, number_in(Expr("40")) + number_in(Expr("500")) + x + number_in(print_when(x < 0, Expr("6000"))));
+    // The addresses of this process would serve a library that it loads.
+    const std::string path = testing::TempDir() + "minihalide-texts.c";
+    f.compile_to_c(path, {}, "f");
+    const std::string source = take_file(path);
+    for (const char* text : {"40", "500", "6000"})
+        EXPECT_THAT(source, HasSubstr(std::string("MH_ADDRESS(\"") + text + "\")"));
+    Buffer<int32_t> output(3);
+    ASSERT_EQ(Checked(c_call(Pipeline(f), {}, {}))({{output}}), 0);
+    EXPECT_EQ(output(2), 6542);
+}
+
+TEST(Checks, ShowHalfFloatsAndTextsInMessages) {
+    Param<float> value("value");
+    Var x;
+    const Expr half = cast(Float(16), value);
+    Pipeline pipeline(lambda(x, require(value > 1, x, half, cast(BFloat(16), value), half / cast(Float(16), x))));
+    pipeline.add_requirement(value < 2, Expr("got"), half);
+    const Checked call(c_call(pipeline, {value}, {}));
+    const Buffer<int32_t> output(1);
+    call.expect_refusal(halide_error_code_requirement_failed, "-0.750000 -0.750000 -inf", {{{}, -0.75}, {output}});
+    call.expect_refusal(halide_error_code_requirement_failed, "got 2.5", {{{}, 2.5}, {output}});
+}
+
+// The same program under other names. One text is in every name and every message.
+struct Named {
+    explicit Named(const std::string& text) : in(Int(32), 2, text), gain(text + "1"), table(8, text + "2") {
+        const Var x(text), y(text + "_i"), xi(text + "3");
+        Func inner(text + "4"), checked(text + "5"), outer(text);
+        table.fill(5);
+        inner(x, y) = in(x, y) * gain + table(x % 8);
+        checked(x, y) = require(gain != 3, inner(x, y) + inner(x + 1, y), text);
+        outer(x, y) = print_when(gain == 4, checked(x, y), text);
+        inner.compute_root().bound(y, 0, 2).gpu_tile(x, xi, 8);
+        outer.specialize(gain != 5);
+        outer.specialize_fail(text);
+        pipeline = Pipeline(outer);
+        pipeline.add_requirement(gain != 6, text);
+    }
+
+    /// Both files, without the comments of the header and the literals of the source, except the kernels'.
+    std::string code(const char* target) const {
+        const std::string path = testing::TempDir() + "minihalide-named";
+        pipeline.compile_to_header(path, {in, gain}, "f", Target(target));
+        std::string text = take_file(path);
+        for (size_t at; (at = text.find("/*")) != std::string::npos;) text.erase(at, text.find("*/", at) + 2 - at);
+        pipeline.compile_to_c(path, {in, gain}, "f", Target(target));
+        const std::string source = take_file(path);
+        for (size_t at = source.find("static const mh_pipeline* mh_of_f"); at < source.size();) {
+            if (source[at] != '"') {
+                text += source[at++];
+                continue;
+            }
+            const size_t start = at;
+            while (source[at] == '"') at = source.find_first_not_of(" \n", source.find('"', at + 1) + 1);
+            if (source.compare(start, 15, "\"#pragma OPENCL") == 0) text += source.substr(start, at - start);
+        }
+        return text;
+    }
+
+    ImageParam in;
+    Param<int> gain;
+    Buffer<int32_t> table;
+    Pipeline pipeline;
+};
+
+constexpr const char* kOddText =
+    "\"'; } */ /* // ?\?/\n#error ?\?= %s%n @# \\\r\t\x01"
+    "7 caf\xC3\xA9 \xFF \\";
+
+TEST(Names, NeverChangeTheCode) {
+    for (const char* target : {"arm-64-linux", "host-opencl"}) {
+        const std::string expected = Named("plain").code(target);
+        for (const char* text : {kOddText, "*/", "\\", "int", "__kernel", "slots", "get_local_id", "print"})
+            EXPECT_TRUE(Named(text).code(target) == expected) << text << " for " << target;
+    }
+}
+
+TEST(Names, ComeBackAsTheyAreInMessages) {
+    const Named named(kOddText);
+    const std::string odd = kOddText;
+    // That way is strict C99, which has trigraphs.
+    const Checked call(c_call(named.pipeline, {named.in, named.gain}, {}), "c");
+    Buffer<int32_t> input = ramp(10, 3), output(9, 2);
+    ASSERT_EQ(call({{input}, number(2), {output}}), 0);
+    EXPECT_EQ(output(8, 1), 2 * (1008 + 1009) + 10);
+    testing::internal::CaptureStderr();
+    EXPECT_EQ(call({{input}, number(4), {output.cropped(0, 0, 1).cropped(1, 0, 1)}}), 0);
+    EXPECT_EQ(testing::internal::GetCapturedStderr(), "14 " + odd + "\n");
+    call.expect_refusal(halide_error_code_requirement_failed, odd, {{input}, number(3), {output}});
+    call.expect_refusal(halide_error_code_specialize_fail, odd, {{input}, number(5), {output}});
+    call.expect_refusal(halide_error_code_requirement_failed, odd, {{input}, number(6), {output}});
+    call.expect_refusal(halide_error_code_access_out_of_bounds, odd, {{ramp(9, 3)}, number(2), {output}});
+    call.expect_refusal(halide_error_code_explicit_bounds_too_small, odd, {{input}, number(2), {ramp(9, 3)}});
+}
+
+TEST(Names, OfOutsideFunctionsMayBeThoseOfOurs) {
+    const std::string path = testing::TempDir() + "minihalide-outside.c";
+    Var x;
+    const Expr none = call_extern("require", +[] { return 5; }, {}),
+               one = call_extern("print", +[](int a) { return a; }, {x});
+    lambda(x, none + one).compile_to_c(path, {}, "f");
+    EXPECT_THAT(take_file(path),
+                testing::AllOf(HasSubstr("MH_SYMBOL(\"require\")"), HasSubstr("MH_SYMBOL(\"print\")")));
+}
+
 TEST(Checks, HoldOnADevice) {
     if (opencl_devices().empty()) GTEST_SKIP() << "there is no OpenCL device";
     ImageParam in(Int(32), 2, "in");
@@ -188,11 +306,20 @@ TEST(Generating, RefusesWhatCannotBeCAndWritesNothing) {
     f(x) = x * gain;
     loud(x) = call_extern("not a name", static_cast<int (*)(int)>(std::abs), {x});
     const auto refuses = [](const char* text) { return testing::ThrowsMessage<Error>(HasSubstr(text)); };
-    for (const char* name : {"a b", "f(){}int g", "9lives", "while", "u8", "i16x8", "mh_enter", "halide_free"})
+    for (const char* name : {"a b", "f(){}int g", "9lives", "while", "u8", "i16x8", "mh_enter", "halide_free", "a\nb",
+                             "a*/", "caf\xC3\xA9", "co_await", "std", "int32_t", "sqrtf", "memmove", "pthread_join"})
         EXPECT_THAT([&] { f.compile_to_c(path, {gain}, name); }, refuses("cannot be the name"));
     EXPECT_THAT([&] { f.compile_to_c(path, {}); }, refuses("'gain', which is not among the arguments"));
     EXPECT_THAT([&] { loud.compile_to_c(path, {}); }, refuses("needs its name in C"));
     EXPECT_THAT([&] { f.compile_to_header(path + "/no/such", {gain}); }, refuses("cannot be written"));
+    const Buffer<int> first(4, "twin"), second(4, "twin");
+    EXPECT_THAT(
+        [&] {
+            lambda(x, first(x) - second(x)).compile_to_c(path, {first, second}, "f");
+        },
+        refuses("two inputs named 'twin'"));
+    EXPECT_THAT([&] { lambda(x, print(x, select(x > 1, Expr("a"), Expr("b")))).compile_to_c(path, {}, "f"); },
+                refuses("uses the text"));
     const Kernel same([](Image a) { return a; });
     EXPECT_THAT([&] { same.compile_to_c(path, {}, "same"); }, refuses("takes 1 image(s)"));
     EXPECT_THAT([&] { same.compile_to_c(path, {{DEPTH_8U, 0}}, "same"); }, refuses("at least one channel"));

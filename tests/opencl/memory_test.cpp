@@ -127,6 +127,8 @@ TEST_F(DeviceMemoryTest, OverlappingViewsGiveWhatSeparateOnesWould) {
     EXPECT_EQ(all.all(), expected);
 }
 
+TEST(DeviceMemory, NoneHasNoDeviceToAllocateOn) { EXPECT_THROW(DeviceMemory().beside(4), Error); }
+
 TEST_F(DeviceMemoryTest, QueuesOfOneContextMixButContextsDoNot) {
     const Ints ours = counting_ints(), beside = counting_on({new_queue(false), kCount * 4});
     mirror_and_add().into(beside)(ours, 0);

@@ -310,7 +310,7 @@ TEST_F(DeviceSchedule, ACallbackRunsOnTheHostBetweenKernels) {
 TEST_F(DeviceSchedule, NamesNeverReachTheSource) {
     ImageParam in(Int(32), 1, "marker\"; }\n#error");
     Param<int> scale("marker */ kernel");
-    const Var keyword("float"), thread("marker\\");
+    const Var keyword("float"), thread("marker ?\?/\n\xC3\xA9\xFF\\");
     Func inner("__marker local"), outer("get_marker_id(0)");
     inner(keyword) = in(keyword)*scale;
     outer(keyword) = inner(keyword) + inner(keyword + 1);

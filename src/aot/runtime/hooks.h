@@ -190,6 +190,13 @@ static void mh_say_real(mh_message* message, f64 number, char style) {
 #endif
 }
 
+static f32 mh_from_bfloat(u32 bits) { return as_float(bits << 16); }
+
+static f32 mh_from_half(u32 bits) {
+    const u32 moved = (bits & 0x8000) << 16 | (bits & 0x7FFF) << 13;
+    return (bits & 0x7C00) == 0x7C00 ? as_float(moved | 0x7F800000) : as_float(moved) * as_float((127u + 112) << 23);
+}
+
 /* Ends a call from any of its threads. The first to get here leaves its message at the address in slot 1. */
 static int mh_stop(const i64* slots, const mh_message* own) {
     mh_message* shared = (mh_message*)(uintptr_t)slots[1];

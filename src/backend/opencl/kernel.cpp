@@ -2,8 +2,6 @@
 // out each nest of loops over threads, leave any other store to the first, and meet at a barrier after either.
 #include "backend/opencl/kernel.hpp"
 
-#include <map>
-
 #include "arith/guards.hpp"
 #include "backend/c/printer.hpp"
 #include "backend/opencl/chunks.hpp"
