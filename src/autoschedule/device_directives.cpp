@@ -26,15 +26,24 @@ bool has_own_directives(const graph::Function& function) {
     return false;
 }
 
-void keep_what_applies(graph::StageSchedule& schedule) {
+// As far as the split that made it, or the bound of its variable, tells.
+bool is_long(std::string loop, const graph::StageSchedule& schedule, const graph::Function& function) {
+    const auto exceeds = [](const graph::Expr& e) { return e && e->op == Op::Const && e->value > kLongestUnrolled; };
+    for (auto step = schedule.transforms.rbegin(); step != schedule.transforms.rend(); ++step) {
+        if (step->kind == graph::Transform::Split && step->inner == loop) return exceeds(step->factor);
+        if (step->kind == graph::Transform::Rename && step->outer == loop) loop = step->whole;
+    }
+    const std::vector<graph::Bound>& bounds = function.schedule.bounds;
+    return std::any_of(bounds.begin(), bounds.end(), [&](const graph::Bound& bound) {
+        return function.args[bound.dimension] == loop && exceeds(bound.range.extent);
+    });
+}
+
+void keep_what_applies(graph::StageSchedule& schedule, const graph::Function& function) {
     schedule.prefetches.clear();
     for (graph::Loop& loop : schedule.loops) {
-        const auto is_long = [&](const graph::Transform& step) {
-            return step.kind == graph::Transform::Split && step.inner == loop.name &&
-                   step.factor->value > kLongestUnrolled;
-        };
-        const bool is_short = std::none_of(schedule.transforms.begin(), schedule.transforms.end(), is_long);
-        const bool unrolls = loop.kind == LoopKind::Unrolled || (loop.kind == LoopKind::Vectorized && is_short);
+        const bool unrolls = loop.kind == LoopKind::Unrolled ||
+                             (loop.kind == LoopKind::Vectorized && !is_long(loop.name, schedule, function));
         loop.kind = unrolls ? LoopKind::Unrolled : LoopKind::Serial;
     }
 }
@@ -65,7 +74,7 @@ std::vector<bool> keep_device_directives(ir::Pipeline& pipeline, const std::vect
         if (function.is_procedure()) continue;
         if (!is_directed[f] && is_inside) schedule.compute = {Level::Root};
         for (graph::Stage& stage : function.source.stages) {
-            if (is_directed[f]) keep_what_applies(stage.schedule);
+            if (is_directed[f]) keep_what_applies(stage.schedule, function.source);
             if (!is_directed[f]) stage.schedule = {{}, schedule::first_loops(function.source, stage)};
         }
     }

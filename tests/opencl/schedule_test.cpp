@@ -307,6 +307,15 @@ TEST_F(DeviceSchedule, ACallbackRunsOnTheHostBetweenKernels) {
     expect_oracle(after, dense({21, 13}));
 }
 
+TEST_F(DeviceSchedule, ALongVectorLoopStaysALoop) {
+    const Var lane("lane"), row("row");
+    Func bounded = lambda(x, y, x * y), renamed = lambda(x, y, x * y);
+    bounded.bound(x, 0, 200).vectorize(x).gpu_tile(y, row, 4);
+    renamed.split(x, x, Var("inner"), 128).rename(Var("inner"), lane).vectorize(lane).gpu_tile(y, row, 4);
+    for (const Func& f : {bounded, renamed}) EXPECT_LT(count_of("\n", source_in(explain(f))), 60);
+    expect_oracle(bounded, dense({200, 6}));
+}
+
 TEST_F(DeviceSchedule, NamesNeverReachTheSource) {
     ImageParam in(Int(32), 1, "marker\"; }\n#error");
     Param<int> scale("marker */ kernel");

@@ -186,7 +186,7 @@ private:
         line(concat(name_of(type), " rest = ", place, ";"));
         for (size_t i = count; i-- > 0;) {
             const Stmt& loop = *nest.loops[i];
-            const std::string size = i == 0 ? "" : value(places(loop), type), begin = value(loop.begin);
+            const std::string size = i == 0 ? "" : value(places(loop), type);
             line(concat("const ", name_of(type), " s", loop.variable->value, " = rest", i == 0 ? "" : " % " + size,
                         ";"));
             if (i > 0) line(concat("rest /= ", size, ";"));
