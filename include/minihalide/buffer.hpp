@@ -141,7 +141,7 @@ public:
     }
     static Buffer make_interleaved(Type type, T* data, int width, int height, int channels,
                                    const std::string& name = {}) {
-        return Buffer(wrap_dense(type, data, {channels, width, height}, name, {})).transposed({1, 2, 0});
+        return Buffer(wrap_dense(type, data, {channels, width, height}, name, {})).transposed({2, 0, 1});
     }
     /// New zeroed memory with the coordinates and the dimension order of another Buffer.
     template <typename U, int Rank>

@@ -263,7 +263,7 @@ public:
     void add_dimension() { embed(dimensions(), 0, {}); }
     /// Swaps two dimensions. No element moves.
     void transpose(int d1, int d2, SourceLocation where = SourceLocation::here());
-    /// Makes the old dimension order[d] dimension d.
+    /// Moves each dimension d to the place order[d].
     void transpose(const std::vector<int>& order, SourceLocation where = SourceLocation::here());
     /// Copies the elements whose coordinates lie in both. Types and ranks must match.
     void copy_from(const BufferBase& source, SourceLocation where = SourceLocation::here());
@@ -309,7 +309,7 @@ protected:
     BufferBase copy_with_innermost(int d) const;
     /// An empty `type` or a rank of AnyDims matches anything.
     void require(Type type, int rank, SourceLocation where) const;
-    /// The offset in elements of a point, whose missing coordinates are the mins. Throws if it is outside.
+    /// The offset in elements of a point, whose missing coordinates are the mins. Throws if there is none.
     ptrdiff_t offset_of(const int* position, int count) const {
         const RawBuffer& buffer = raw();
         if (count > buffer.dimensions) fail_position(position, count);
@@ -319,6 +319,10 @@ protected:
             if (step < 0 || step >= buffer.dim[d].extent) fail_position(position, count);
             offset += step * buffer.dim[d].stride;
         }
+        for (int d = count; d < buffer.dimensions; ++d) {
+            if (buffer.dim[d].extent == 0) fail_position(position, count);
+        }
+        if (!buffer.host) fail_no_memory({});
         return offset;
     }
     /// Visits each point of the first `rank` dimensions, dimension 0 fastest.
@@ -330,6 +334,7 @@ private:
     int send_to(const DeviceChoice& device, bool copies);
     [[noreturn]] static void fail_undefined();
     [[noreturn]] void fail_dimension(int d, SourceLocation where) const;
+    [[noreturn]] void fail_no_memory(SourceLocation where) const;
     [[noreturn]] void fail_position(const int* position, int count) const;
 
     std::shared_ptr<BufferContents> contents_;

@@ -203,13 +203,10 @@ BufferBase BufferBase::allocate(Type type, const std::vector<int>& sizes, const 
 BufferBase BufferBase::allocate_ordered(Type type, const std::vector<int>& sizes, const std::vector<int>& storage_order,
                                         const std::string& name, SourceLocation where) {
     require_order(storage_order, sizes.size(), where);
-    std::vector<int> stored_sizes(sizes.size()), places(sizes.size());
-    for (size_t place = 0; place < sizes.size(); ++place) {
-        stored_sizes[place] = sizes[storage_order[place]];
-        places[storage_order[place]] = static_cast<int>(place);
-    }
+    std::vector<int> stored_sizes(sizes.size());
+    for (size_t place = 0; place < sizes.size(); ++place) stored_sizes[place] = sizes[storage_order[place]];
     BufferBase buffer = allocate(type, stored_sizes, name, Fill::Zeros, where);
-    buffer.transpose(places, where);
+    buffer.transpose(storage_order, where);
     return buffer;
 }
 
@@ -324,7 +321,7 @@ void BufferBase::transpose(int d1, int d2, SourceLocation where) {
 void BufferBase::transpose(const std::vector<int>& order, SourceLocation where) {
     require_order(order, dimensions(), where);
     const std::vector<RawDimension> old = contents_->shape;
-    for (size_t d = 0; d < old.size(); ++d) contents_->shape[d] = old[order[d]];
+    for (size_t d = 0; d < old.size(); ++d) contents_->shape[order[d]] = old[d];
 }
 
 void BufferBase::embed(int d, int position, SourceLocation where) {
@@ -348,6 +345,8 @@ void BufferBase::copy_from(const BufferBase& source, SourceLocation where) {
         from.crop(d, first, last - first + 1);
         to.crop(d, first, last - first + 1);
     }
+    if (!source.raw().host) source.fail_no_memory(where);
+    if (!raw().host) fail_no_memory(where);
     if (std::less<>()(from.raw().begin(), to.raw().end()) && std::less<>()(to.raw().begin(), from.raw().end())) {
         BufferBase apart = from.allocate_like(type());
         apart.copy_from(from, where);
@@ -408,6 +407,10 @@ void BufferBase::fail_undefined() { fail({}, "this Buffer is undefined. Construc
 void BufferBase::fail_dimension(int d, SourceLocation where) const {
     fail(where, "'", name(), "' has ", dimensions(), " dimensions, so there is no dimension ", d,
          ". They count from 0.");
+}
+
+void BufferBase::fail_no_memory(SourceLocation where) const {
+    fail(where, "'", name(), "' is only a shape, with no memory. Call allocate() first.");
 }
 
 void BufferBase::fail_position(const int* position, int count) const {

@@ -224,7 +224,7 @@ TEST(NetInKernel, TakesInterleavedChannelsForEitherLayout) {
     const Kernel to_planes([&](const Image& pixels) { return planar(pixels); });
     const Kernel to_rows([&](const Image& pixels) { return interleaved(pixels); });
     EXPECT_EQ(values_of(to_planes(image)), values_of(image));
-    EXPECT_EQ(values_of(to_rows(image)), values_of(image.transposed({2, 0, 1})));
+    EXPECT_EQ(values_of(to_rows(image)), values_of(image.transposed({1, 2, 0})));
     EXPECT_EQ(to_planes(image).height(), 12);
     EXPECT_ERROR("takes an image of 5x4, but is given 6x4", to_planes(Buffer<float>::make_interleaved(6, 4, 3)));
 }

@@ -51,6 +51,22 @@ TEST(Buffers, RuntimeCopiesShareElementsButNotShapes) {
     EXPECT_EQ(Runtime::Buffer<float>().data(), nullptr);
 }
 
+TEST(Buffers, AnOrderGivesEachDimensionItsNewPlace) {
+    const Buffer<int> turned = Buffer<int>(3, 4, 5).transposed({2, 0, 1});
+    EXPECT_THAT((std::vector{turned.extent(0), turned.extent(1), turned.extent(2)}), ElementsAre(4, 5, 3));
+    const Buffer<int> wrapped = Buffer<int>::make_interleaved(turned.data(), 4, 5, 3);
+    for (int d = 0; d < 3; ++d) EXPECT_EQ(wrapped.raw_buffer()->dim[d], turned.raw_buffer()->dim[d]);
+}
+
+TEST(Buffers, OneWithoutMemoryHasNoElements) {
+    Buffer<int> shape(nullptr, 4), real(4);
+    EXPECT_ERROR("no memory", shape(1));
+    EXPECT_ERROR("no memory", shape.fill(0));
+    EXPECT_ERROR("no memory", shape.copy_from(real));
+    EXPECT_ERROR("no memory", real.copy_from(shape));
+    EXPECT_ERROR("has no element (999)", Buffer<int>(1000, 0)(999));
+}
+
 TEST(Buffers, AreMadeInEveryLayout) {
     int rows[2][3] = {{1, 2, 3}, {4, 5, 6}};
     const Buffer<int> array(rows), pointer(&rows[0][0], 3, 2, "name");

@@ -75,7 +75,7 @@ Buffer<> tensor_of(const Declaration& declared, const Input& input) {
     const bool is_interleaved = input.form == Input::Interleaved;
     if (input.form != Input::Exact && elements.dimensions() == (is_interleaved ? 3 : 2)) {
         const ImageAxes axes = axes_of_image(declared, shape[0], shape[1], is_interleaved ? shape[2] : 1);
-        if (axes.channel >= 0 && axes.channel < axes.column) elements = elements.transposed({1, 2, 0});
+        if (axes.channel >= 0 && axes.channel < axes.column) elements = elements.transposed({2, 0, 1});
         shape = axes.shape;
     }
     const Type type = elements.type();
