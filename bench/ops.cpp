@@ -1,4 +1,6 @@
 // Each function called at once, against OpenCV on one thread. The arguments choose functions; `explain NAME` explains.
+// `--size WxH` and `--type 16SC1`, once or more, replace the usual ones, and `--strided` cuts each image out of a wider
+// one.
 #include <cmath>
 #include <opencv2/core/utils/logger.hpp>
 
@@ -7,7 +9,6 @@
 
 namespace {
 
-const cv::Size kSizes[] = {{64, 64}, {1920, 1080}};
 // Several hundred cases share half a minute.
 constexpr bench::Effort kBrief{3, 3e-4, 8e-3};
 
@@ -18,12 +19,50 @@ struct Row {
     double speedup() const { return theirs / ours; }
 };
 
-calls::Inputs make_inputs(const cv::Mat& photo, cv::Size size, int type) {
+struct Options {
+    std::vector<std::string> names;
+    std::vector<cv::Size> sizes;
+    std::vector<int> types;
+    bool explains = false, is_strided = false;
+};
+
+int type_named(const std::string& name) {
+    for (int type = 0; type < CV_MAKETYPE(0, 5); ++type) {
+        if (CV_MAT_DEPTH(type) <= CV_64F && CV_MAT_CN(type) != 2 && cv::typeToString(type) == "CV_" + name) return type;
+    }
+    throw std::runtime_error("'" + name + "' is not a type such as 8UC3, of one, three or four channels.");
+}
+
+Options read_options(const std::vector<std::string>& words) {
+    Options options;
+    for (size_t i = 0; i < words.size(); ++i) {
+        const bool has_value = i + 1 < words.size();
+        if (cv::Size size; words[i] == "--size" && has_value) {
+            if (std::sscanf(words[++i].c_str(), "%dx%d", &size.width, &size.height) != 2 || size.empty())
+                throw std::runtime_error("'" + words[i] + "' is not a size such as 640x480.");
+            options.sizes.push_back(size);
+        } else if (words[i] == "--type" && has_value) {
+            options.types.push_back(type_named(words[++i]));
+        } else if (words[i] == "--strided" || words[i] == "explain") {
+            (words[i] == "explain" ? options.explains : options.is_strided) = true;
+        } else {
+            options.names.push_back(words[i]);
+        }
+    }
+    if (options.sizes.empty()) options.sizes = {{64, 64}, {1920, 1080}};
+    if (options.types.empty()) options.types.assign(std::begin(calls::kTypes), std::end(calls::kTypes));
+    return options;
+}
+
+calls::Inputs make_inputs(const cv::Mat& photo, cv::Size size, int type, bool is_strided) {
+    const int margin = is_strided ? 5 : 0;
     cv::Mat first, second;
-    cv::resize(photo, first, size, 0, 0, cv::INTER_CUBIC);
-    if (CV_MAT_CN(type) == 1) cv::cvtColor(first, first, cv::COLOR_BGR2GRAY);
+    cv::resize(photo, first, size + cv::Size(2 * margin, 0), 0, 0, cv::INTER_CUBIC);
+    if (CV_MAT_CN(type) != 3)
+        cv::cvtColor(first, first, CV_MAT_CN(type) == 1 ? cv::COLOR_BGR2GRAY : cv::COLOR_BGR2BGRA);
     cv::flip(first, second, -1);
-    return {calls::at_depth(first, CV_MAT_DEPTH(type)), calls::at_depth(second, CV_MAT_DEPTH(type))};
+    const cv::Rect part({margin, 0}, size);
+    return {calls::at_depth(first, CV_MAT_DEPTH(type))(part), calls::at_depth(second, CV_MAT_DEPTH(type))(part)};
 }
 
 // "resize" names each of "resize/linear" and so on.
@@ -42,9 +81,9 @@ std::vector<calls::Call> calls_named(const std::vector<std::string>& names) {
     return chosen;
 }
 
-void explain(const std::vector<calls::Call>& chosen, const cv::Mat& photo) {
-    for (const int type : calls::kTypes) {
-        const calls::Inputs in = make_inputs(photo, kSizes[0], type);
+void explain(const std::vector<calls::Call>& chosen, const cv::Mat& photo, const Options& options) {
+    for (const int type : options.types) {
+        const calls::Inputs in = make_inputs(photo, options.sizes[0], type, options.is_strided);
         for (const calls::Call& call : chosen) {
             cv::Mat ours, theirs;
             if (!calls::opencv_accepts(call, in, theirs)) continue;
@@ -54,7 +93,7 @@ void explain(const std::vector<calls::Call>& chosen, const cv::Mat& photo) {
     }
 }
 
-void print(std::vector<Row> rows, cv::Size size) {
+void print(std::vector<Row> rows, cv::Size size, const std::vector<int>& types) {
     if (rows.empty()) return;
     std::sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) { return a.speedup() < b.speedup(); });
     std::printf("%-32s%12s%12s%9s\n", cv::format("%dx%d, in us", size.width, size.height).c_str(), "minihalide",
@@ -62,7 +101,8 @@ void print(std::vector<Row> rows, cv::Size size) {
     for (const Row& row : rows) {
         std::printf("  %-30s%12.2f%12.2f%8.2fx\n", row.name.c_str(), 1e6 * row.ours, 1e6 * row.theirs, row.speedup());
     }
-    for (const std::string type : {"8UC1", "8UC3", "16UC1", "32FC1", ""}) {
+    for (size_t i = 0; i <= types.size(); ++i) {
+        const std::string type = i < types.size() ? cv::typeToString(types[i]) : "";
         double logarithms = 0;
         int count = 0;
         for (const Row& row : rows) {
@@ -77,11 +117,11 @@ void print(std::vector<Row> rows, cv::Size size) {
 }
 
 // A call whose result is not OpenCV's is reported, and not timed.
-bool compare(const std::vector<calls::Call>& chosen, const cv::Mat& photo, cv::Size size) {
+bool compare(const std::vector<calls::Call>& chosen, const cv::Mat& photo, cv::Size size, const Options& options) {
     std::vector<Row> rows;
     bool all_agree = true;
-    for (const int type : calls::kTypes) {
-        const calls::Inputs in = make_inputs(photo, size, type);
+    for (const int type : options.types) {
+        const calls::Inputs in = make_inputs(photo, size, type, options.is_strided);
         for (const calls::Call& call : chosen) {
             cv::Mat ours, theirs;
             if (!calls::opencv_accepts(call, in, theirs)) continue;
@@ -97,7 +137,7 @@ bool compare(const std::vector<calls::Call>& chosen, const cv::Mat& photo, cv::S
             rows.push_back({name, times[0], times[1]});
         }
     }
-    print(rows, size);
+    print(rows, size, options.types);
     return all_agree;
 }
 
@@ -108,15 +148,15 @@ int main(int argc, char** argv) {
         cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
         cv::setNumThreads(1);
         mh::set_num_threads(1);
-        const bool explains = argc > 1 && argv[1] == std::string("explain");
-        const std::vector<calls::Call> chosen = calls_named({argv + 1 + explains, argv + argc});
+        const Options options = read_options({argv + 1, argv + argc});
+        const std::vector<calls::Call> chosen = calls_named(options.names);
         const cv::Mat photo = bench::read_photo(MH_PHOTO);
-        if (explains) {
-            explain(chosen, photo);
+        if (options.explains) {
+            explain(chosen, photo, options);
             return true;
         }
         bool all_agree = true;
-        for (const cv::Size size : kSizes) all_agree &= compare(chosen, photo, size);
+        for (const cv::Size size : options.sizes) all_agree &= compare(chosen, photo, size, options);
         return all_agree;
     });
 }

@@ -15,10 +15,14 @@ int count_of(const ChoiceTree* tree, char kind) {
     return static_cast<int>(std::count_if(tree->children.begin(), tree->children.end(), is_of_kind));
 }
 
+const ChoiceTree* unless_open(const ChoiceTree& tree) {
+    return tree.values.size() == 1 && tree.values[0] == ChoiceTree::kOpen ? nullptr : &tree;
+}
+
 const ChoiceTree* child_of(const ChoiceTree* tree, char kind, int index) {
     if (tree == nullptr) return nullptr;
     for (const ChoiceTree& child : tree->children) {
-        if (child.kind == kind && index-- == 0) return &child;
+        if (child.kind == kind && index-- == 0) return unless_open(child);
     }
     return nullptr;
 }
@@ -38,6 +42,14 @@ ChoiceTree parse(const char*& text) {
 
 }  // namespace
 
+std::vector<ChoiceTree*> nodes_of(ChoiceTree& root) {
+    std::vector<ChoiceTree*> nodes = {&root};
+    for (size_t i = 0; i < nodes.size(); ++i) {
+        for (ChoiceTree& child : nodes[i]->children) nodes.push_back(&child);
+    }
+    return nodes;
+}
+
 std::string to_text(const ChoiceTree& tree) {
     size_t count = tree.values.size();
     while (count > 0 && tree.values[count - 1] == 0) --count;
@@ -56,10 +68,15 @@ Choices::Choices(uint64_t seed) : rng_(Rng(seed)), frames_{{&recorded_, nullptr}
 
 Choices::Choices(ChoiceTree replayed) : replayed_(std::move(replayed)), frames_{{&recorded_, &replayed_}} {}
 
-int Choices::replayed_value() const {
+Choices::Choices(ChoiceTree replayed, uint64_t seed)
+    : rng_(Rng(seed)), replayed_(std::move(replayed)), frames_{{&recorded_, unless_open(replayed_)}} {}
+
+std::optional<int> Choices::replayed_value() const {
     const Frame& frame = frames_.back();
+    if (frame.source == nullptr) return rng_ ? std::nullopt : std::optional(0);
     const size_t next = frame.recording->values.size();
-    return frame.source != nullptr && next < frame.source->values.size() ? frame.source->values[next] : 0;
+    const int value = next < frame.source->values.size() ? frame.source->values[next] : 0;
+    return value == ChoiceTree::kOpen ? std::nullopt : std::optional(value);
 }
 
 int Choices::record(int value) {
@@ -67,7 +84,10 @@ int Choices::record(int value) {
     return value;
 }
 
-int Choices::below(int count) { return record(rng_ ? rng_->below(count) : std::min(replayed_value(), count - 1)); }
+int Choices::below(int count) {
+    const std::optional<int> replayed = replayed_value();
+    return record(replayed ? std::min(*replayed, count - 1) : rng_->below(count));
+}
 
 int Choices::around_zero(int reach) {
     const int index = below(2 * reach + 1);
@@ -76,13 +96,13 @@ int Choices::around_zero(int reach) {
 
 int Choices::weighted(const std::vector<int>& weights) {
     size_t index = 0;
-    if (rng_) {
-        int left = rng_->below(std::accumulate(weights.begin(), weights.end(), 0));
-        while (left >= weights[index]) left -= weights[index++];
-    } else {
-        index = replayed_value();
+    if (const std::optional<int> replayed = replayed_value()) {
+        index = *replayed;
         if (index >= weights.size() || weights[index] == 0) index = 0;
         while (weights[index] == 0) ++index;
+    } else {
+        int left = rng_->below(std::accumulate(weights.begin(), weights.end(), 0));
+        while (left >= weights[index]) left -= weights[index++];
     }
     return record(static_cast<int>(index));
 }
@@ -103,7 +123,7 @@ Choices::Scope::Scope(Choices& choices, char kind) : choices_(choices) {
 
 void Choices::repeat(char kind, int least, int most, const std::function<void()>& body) {
     int count = std::clamp(count_of(frames_.back().source, kind), least, most);
-    if (rng_) {
+    if (rng_ && frames_.back().source == nullptr) {
         const int first = rng_->below(most - least + 1);
         count = least + (rng_->below(2) == 0 ? first : std::min(first, rng_->below(most - least + 1)));
     }

@@ -12,12 +12,17 @@
 namespace mh::test {
 
 struct ChoiceTree {
+    /// A value that is to be drawn anew. As the only one of a node, it stands for the whole subtree.
+    static constexpr int kOpen = -1;
+
     /// A letter for the kind of thing decided here. A subtree can stand in for another of its kind.
     char kind = 'p';
     std::vector<int> values;
     std::vector<ChoiceTree> children;
 };
 
+/// Breadth first, so that whole stages come before their parts.
+std::vector<ChoiceTree*> nodes_of(ChoiceTree& root);
 std::string to_text(const ChoiceTree& tree);
 ChoiceTree tree_from_text(const std::string& text);
 
@@ -27,6 +32,8 @@ class Choices {
 public:
     explicit Choices(uint64_t seed);
     explicit Choices(ChoiceTree replayed);
+    /// Replays a tree, and draws what is open in it and the subtrees that it lacks.
+    Choices(ChoiceTree replayed, uint64_t seed);
     Choices(const Choices&) = delete;
     Choices& operator=(const Choices&) = delete;
 
@@ -85,7 +92,8 @@ private:
         /// Null where the replayed tree has run out.
         const ChoiceTree* source;
     };
-    int replayed_value() const;
+    /// Nothing where the next decision is to be drawn.
+    std::optional<int> replayed_value() const;
     int record(int value);
 
     std::optional<Rng> rng_;

@@ -5,11 +5,11 @@
 namespace mh::test {
 namespace {
 
-TEST(Random, FuncsMatchTheOracle) { run_random_programs(random_func_trial); }
+TEST(Random, FuncsMatchTheOracle) { run_random_programs(kFuncs); }
 
-TEST(Random, KernelsMatchTheOracle) { run_random_programs(random_kernel_trial); }
+TEST(Random, KernelsMatchTheOracle) { run_random_programs(kKernels); }
 
-TEST(Random, ControlFlowMatchesTheOracleAndPlainCpp) { run_random_programs(random_flow_trial); }
+TEST(Random, ControlFlowMatchesTheOracleAndPlainCpp) { run_random_programs(kControlFlow); }
 
 }  // namespace
 }  // namespace mh::test

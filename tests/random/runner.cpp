@@ -3,7 +3,10 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <iostream>
+#include <map>
 
 #include "random/shrink.hpp"
 #include "support/error.hpp"
@@ -80,12 +83,12 @@ void print(const Trial& trial, const std::string& target) {
     }
 }
 
-void report(int seed, const Attempt& failed) {
+void report(const std::string& origin, const Attempt& failed) {
     const Failure& failure = *failed.failure;
     const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
-    std::cout << "\n==== Seed " << seed << " fails on " << failure.target << ": " << failure.message << "\n";
+    std::cout << "\n==== " << origin << " fails on " << failure.target << ": " << failure.message << "\n";
     if (failed.trial) print(*failed.trial, failure.target);
-    ADD_FAILURE() << "Seed " << seed
+    ADD_FAILURE() << origin
                   << " failed. To run the program above without a child process:\nMH_TEST_TARGETS=" << failure.target
                   << " MH_RANDOM_REPLAY=" << to_text(failed.tree)
                   << " random_test --gtest_filter=" << test.test_suite_name() << "." << test.name();
@@ -107,32 +110,58 @@ std::vector<std::string> targets_for(int seed) {
     return names;
 }
 
+/// The programs of one kind in a file of the fuzzer's, or in a folder of them, by the names of their files.
+std::map<std::string, ChoiceTree> saved_programs(const char* path, Kind kind) {
+    std::map<std::string, ChoiceTree> programs;
+    const auto read = [&](const std::filesystem::path& file) {
+        std::string line;
+        std::getline(std::ifstream(file), line);
+        const std::optional<SavedProgram> program = SavedProgram::parse(line);
+        if (program && program->kind == kind.name) programs[file.string()] = program->tree;
+    };
+    if (path == nullptr) return programs;
+    if (std::filesystem::is_directory(path)) {
+        for (const auto& entry : std::filesystem::directory_iterator(path)) read(entry.path());
+    } else {
+        read(path);
+    }
+    return programs;
+}
+
 }  // namespace
 
-void run_random_programs(Generator generate) {
-    if (const char* text = setting("MH_RANDOM_REPLAY")) return replay_here(generate, text);
+void run_random_programs(Kind kind) {
+    if (const char* text = setting("MH_RANDOM_REPLAY")) return replay_here(kind.generate, text);
+    const std::map<std::string, ChoiceTree> saved = saved_programs(setting("MH_RANDOM_SAVED"), kind);
     const int first = setting("MH_RANDOM_SEED", 1);
-    const int count = setting("MH_RANDOM_PIPELINES", setting("MH_RANDOM_SEED") ? 1 : 200);
+    const int usual_count = setting("MH_RANDOM_SAVED")  ? static_cast<int>(saved.size())
+                            : setting("MH_RANDOM_SEED") ? 1
+                                                        : 200;
+    const int count = setting("MH_RANDOM_PIPELINES", usual_count);
     const int most_failures = setting("MH_RANDOM_FAILURES", 3);
     int passed = 0;
     int failures = 0;
     int seed = first;
-    for (; passed + failures < count && failures < most_failures; ++seed) {
-        Choices choices(seed);
-        const Attempt result = attempt(generate, choices, targets_for(seed), kPatienceInSeconds);
+    for (auto next = saved.begin(); passed + failures < count && failures < most_failures;) {
+        const bool is_saved = next != saved.end();
+        const std::string origin = is_saved ? next->first : concat("Seed ", seed);
+        const std::vector<std::string> names = targets_for(is_saved ? passed + 1 : seed);
+        Choices choices = is_saved ? Choices((next++)->second) : Choices(seed++);
+        const Attempt result = attempt(kind.generate, choices, names, kPatienceInSeconds);
         if (result.failure) {
-            report(seed, shrunk(generate, result));
+            report(origin, shrunk(kind.generate, result));
             ++failures;
         } else if (result.trial) {
             if (count == 1) print(*result.trial, targets().back());
             // Children inherit what an emulator has translated, so a few that are known to be harmless also run here.
             if (passed < count / 10 && passed < 40 && result.trial->threads == 1 && !tests_a_device())
-                check(*result.trial, targets_for(seed));
+                check(*result.trial, names);
             ++passed;
         }
     }
     std::cout << passed << " programs agree with the oracle and " << failures << " fail, on " << targets().size()
-              << " targets (seeds " << first << " to " << seed - 1 << ", less those too large to run)" << std::endl;
+              << " targets (" << seed - first << " seeds from " << first << ", less those too large to run)"
+              << std::endl;
 }
 
 }  // namespace mh::test

@@ -19,6 +19,6 @@ std::optional<Failure> check(const Trial& trial, const std::vector<std::string>&
 std::optional<Failure> check_in_child(const Trial& trial, const std::vector<std::string>& targets, int seconds);
 
 /// The body of a test. docs/testing.md lists the environment variables that steer it.
-void run_random_programs(Generator generate);
+void run_random_programs(Kind kind);
 
 }  // namespace mh::test

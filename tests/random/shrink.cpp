@@ -5,15 +5,6 @@
 namespace mh::test {
 namespace {
 
-/// The nodes breadth first, so that whole stages go before their parts are looked at.
-std::vector<ChoiceTree*> nodes_of(ChoiceTree& root) {
-    std::vector<ChoiceTree*> nodes = {&root};
-    for (size_t i = 0; i < nodes.size(); ++i) {
-        for (ChoiceTree& child : nodes[i]->children) nodes.push_back(&child);
-    }
-    return nodes;
-}
-
 void add_nearest_of_kind(const ChoiceTree& tree, char kind, std::vector<ChoiceTree>& found) {
     for (const ChoiceTree& child : tree.children) {
         if (child.kind == kind) {

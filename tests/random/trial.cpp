@@ -1,10 +1,17 @@
 #include "random/trial.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 #include "support/targets.hpp"
 
 namespace mh::test {
+
+std::optional<SavedProgram> SavedProgram::parse(const std::string& text) {
+    std::string kind, target, tree;
+    if (!(std::istringstream(text) >> kind >> target >> tree)) return std::nullopt;
+    return SavedProgram{kind, target, tree_from_text(tree)};
+}
 
 int random_width(Choices& choices) {
     const int limits[] = {9, 70, 280};

@@ -27,6 +27,24 @@ std::optional<Trial> random_kernel_trial(Choices& choices);
 /// A Kernel with control flow and procedures.
 std::optional<Trial> random_flow_trial(Choices& choices);
 
+struct Kind {
+    /// Its test's name starts with this.
+    const char* name;
+    Generator generate;
+};
+inline constexpr Kind kFuncs{"Funcs", random_func_trial}, kKernels{"Kernels", random_kernel_trial},
+    kControlFlow{"ControlFlow", random_flow_trial};
+
+/// A program as the fuzzer keeps it in a file: three words.
+struct SavedProgram {
+    std::string kind, target;
+    ChoiceTree tree;
+
+    /// Nothing if the text is not one.
+    static std::optional<SavedProgram> parse(const std::string& text);
+    std::string text() const { return kind + " " + target + " " + to_text(tree); }
+};
+
 /// From 1 to several vectors of bytes.
 int random_width(Choices& choices);
 /// From 1 to a few tiles, but less where a row has many elements.

@@ -1,10 +1,10 @@
-// The libFuzzer target of `./dev test fuzz`: whatever the bytes, the reader throws an Error or gives a sound model.
+// Whatever the bytes, the ONNX reader throws an Error or gives a sound model.
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
-#include "../reader_checks.hpp"
+#include "dnn/reader_checks.hpp"
 #include "onnx/reader.hpp"
 
 namespace {
