@@ -13,7 +13,7 @@ namespace {
 using ir::Expr;
 using ir::Stmt;
 
-constexpr int kFewestLanes = 4, kMostLanes = 512, kSmallestVector = 16, kCacheLine = 64;
+constexpr int kFewestLanes = 4, kMostLanes = 512, kSmallestVector = 16;
 // Enough independent sums to hide the latency of an add.
 constexpr int kAccumulators = 4;
 

@@ -17,11 +17,11 @@ namespace {
 
 using CallbackPtr = std::shared_ptr<const runtime::Callback>;
 
-CallbackPtr new_callback(const std::string& name, const detail::ExternFunction& function, Purity purity) {
+CallbackPtr new_callback(const std::string& name, const detail::ExternFunction& function) {
     const auto run = [address = function.address, invoke = function.invoke](const int64_t* words, void*) {
         return invoke(address, words);
     };
-    return std::make_shared<runtime::Callback>(runtime::Callback{name, purity == Purity::Pure, run});
+    return std::make_shared<runtime::Callback>(runtime::Callback{name, run});
 }
 
 /// Equal calls are merged only if they have the very same Callback.
@@ -30,7 +30,7 @@ CallbackPtr pure_callback(const std::string& name, const detail::ExternFunction&
     const runtime::ShortLock lock(mutex);
     static auto& callbacks = *new std::map<std::pair<uintptr_t, uintptr_t>, CallbackPtr>;
     CallbackPtr& callback = callbacks[{bit_cast<uintptr_t>(function.address), bit_cast<uintptr_t>(function.invoke)}];
-    if (!callback) callback = new_callback(name, function, Purity::Pure);
+    if (!callback) callback = new_callback(name, function);
     return callback;
 }
 
@@ -73,8 +73,8 @@ Expr reporting(const char* name, const Expr& condition, bool trigger, const std:
         report(text, context);
         return words[0];
     };
-    return Expr(graph::call_back(std::make_shared<runtime::Callback>(runtime::Callback{name, false, run}),
-                                 values[0].type(), std::move(operands)));
+    return Expr(graph::call_back(std::make_shared<runtime::Callback>(runtime::Callback{name, run}), values[0].type(),
+                                 std::move(operands)));
 }
 
 void print_line(const std::string& text, void* context) {
@@ -98,8 +98,7 @@ Expr detail::call_extern(const std::string& name, const ExternFunction& function
         fail(where, "argument ", i + 1, " of '", name, "' must be ", function.parameters[i], ", but ",
              api::describe(operands[i]), ". Cast it.");
     }
-    CallbackPtr callback =
-        purity == Purity::Pure ? pure_callback(name, function) : new_callback(name, function, purity);
+    CallbackPtr callback = purity == Purity::Pure ? pure_callback(name, function) : new_callback(name, function);
     return Expr(graph::call_back(std::move(callback), function.result, std::move(operands)));
 }
 

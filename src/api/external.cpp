@@ -92,7 +92,7 @@ void Func::define_external(const std::vector<Type>& types, const std::vector<Var
         if (node->function) api::freeze(*node->function);
     }
     graph::Stage& stage = function()->stages[0];
-    stage.external = std::make_shared<runtime::Callback>(runtime::Callback{name(), false, run});
+    stage.external = std::make_shared<runtime::Callback>(runtime::Callback{name(), run});
     stage.reads = std::move(reads);
     api::freeze(*function());
 }

@@ -150,18 +150,7 @@ std::vector<ScheduleView> compiled_schedule(const DynamicKernel& kernel, const s
     return views.empty() ? views_of(*kernel.on(Target(kQuickestTarget)).executable(all.data(), count, where)) : views;
 }
 
-void clear_schedule(const Func& func) {
-    graph::Function& function = *func.function();
-    for (graph::Stage& stage : function.stages) {
-        stage.specializations.clear();
-        stage.schedule = {};
-        stage.schedule.loops = schedule::first_loops(function, stage);
-    }
-    graph::FunctionSchedule cleared;
-    cleared.bounds = std::move(function.schedule.bounds);
-    function.schedule = std::move(cleared);
-    ++function.revision;
-}
+void clear_schedule(const Func& func) { schedule::clear_directives(*func.function()); }
 
 void edit_schedules(const std::vector<Func>& funcs, const std::function<void()>& edit) {
     std::vector<graph::Function> before;

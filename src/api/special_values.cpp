@@ -20,7 +20,7 @@ Marker new_marker(const char* name) {
     const auto refuse = [name](const int64_t*, void*) -> int64_t {
         fail({}, name, "() has a meaning only in the definition of a Func. Define a Func with it.");
     };
-    return std::make_shared<runtime::Callback>(runtime::Callback{name, false, refuse});
+    return std::make_shared<runtime::Callback>(runtime::Callback{name, refuse});
 }
 
 const Marker& undef_marker() {

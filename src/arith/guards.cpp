@@ -173,8 +173,8 @@ private:
 }  // namespace
 
 void add_guards(std::vector<ir::Write>& writes, Expr lane) {
-    std::vector<Expr> roots, nodes;
-    for (const ir::Write& write : writes) roots.insert(roots.end(), {write.offset, write.value});
+    const std::vector<Expr> roots = roots_of(writes);
+    std::vector<Expr> nodes;
     bool chooses = false, calls_back = false;
     visit(roots, [&](Expr e) {
         nodes.push_back(e);
@@ -191,8 +191,7 @@ void add_guards(std::vector<ir::Write>& writes, Expr lane) {
         Guarder guard(nodes, roots, lane, unguarded);
         if (!guard.has_guards()) return;
         std::vector<ir::Write> guarded_writes = writes;
-        for (ir::Write& write : guarded_writes)
-            write = {write.buffer, write.base, guard(write.offset), guard(write.value)};
+        rewrite(guarded_writes, guard);
         if (guard.circular.empty()) return writes.swap(guarded_writes);
         unguarded.insert(unguarded.end(), guard.circular.begin(), guard.circular.end());
     }

@@ -5,12 +5,6 @@
 namespace mh::arith {
 namespace {
 
-// The same integer without the casts that keep its value.
-Expr bare(Expr e) {
-    while (e->op == Op::Cast && !e->wraps && !e[0]->type.is_float() && !e[0]->type.is_bool()) e = e[0];
-    return e;
-}
-
 bool is_exact(Expr e, Op op) { return e->op == op && !e->wraps; }
 
 }  // namespace

@@ -11,9 +11,7 @@ bool is_constant(Expr lanes) { return lanes->op == Op::Broadcast && is_const(lan
 // The load that fills each lane exactly, or null.
 Expr broadcast_load(Expr lanes) {
     if (lanes->op != Op::Broadcast) return {};
-    Expr scalar = lanes[0];
-    while (scalar->op == Op::Cast && !scalar->wraps && !scalar->type.is_float() && scalar[0]->type.is_int_or_uint())
-        scalar = scalar[0];
+    const Expr scalar = bare(lanes[0]);
     return scalar->op == Op::Load && scalar->type.bits() == width_of(lanes) ? scalar : Expr();
 }
 

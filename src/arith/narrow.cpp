@@ -13,8 +13,6 @@ bool is_integer_cast(Expr e) {
     return e->op == Op::Cast && !e->type.is_float() && !e[0]->type.is_float() && !e[0]->type.is_bool();
 }
 
-bool is_free_cast(Expr e) { return is_integer_cast(e) && !e->wraps; }
-
 // The low bits of the result depend only on the low bits of the operands.
 bool is_modular(Op op) {
     return op == Op::Add || op == Op::Sub || op == Op::Mul || op == Op::Sum || op == Op::And || op == Op::Or ||
@@ -32,8 +30,7 @@ Narrower::Narrower(const std::vector<ir::Write>& writes, const LaneOptions& opti
       varies_(options.lane) {
     IdSet seen;
     std::vector<Expr> loops;
-    std::vector<Expr> roots;
-    for (const ir::Write& write : writes) roots.insert(roots.end(), {write.offset, write.value});
+    std::vector<Expr> roots = roots_of(writes);
     if (options.test) roots.push_back(options.test);
     for (const RunningSum& sum : options.sums) {
         varies_.add(sum.before);
@@ -45,7 +42,7 @@ Narrower::Narrower(const std::vector<ir::Write>& writes, const LaneOptions& opti
             if (e->op == Op::Loop) loops.push_back(e);
             if (e->op == Op::Load && e->type.bytes() <= 4)
                 neighbours_[(e[1] - constant_part(e[1]))->id].emplace_back(e[0], constant_part(e[1]));
-            for (Expr arg : is_free_cast(e) ? ir::Exprs() : e->args) count_uses(arg);
+            for (Expr arg : keeps_value(e) ? ir::Exprs() : e->args) count_uses(arg);
             return true;
         });
     }
@@ -55,7 +52,7 @@ Narrower::Narrower(const std::vector<ir::Write>& writes, const LaneOptions& opti
 
 // A cast that keeps the value costs nothing by itself, so a use of one is a use of what it casts.
 void Narrower::count_uses(Expr e) {
-    while (is_free_cast(e)) e = e[0];
+    while (keeps_value(e)) e = e[0];
     ++uses_[e->id];
 }
 

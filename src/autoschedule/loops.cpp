@@ -27,10 +27,9 @@ constexpr int kMemoryCost = 16, kShuffleCost = 2;
 
 struct Decision {
     Axes axes;
-    std::vector<bounds::Footprint> footprints;
     // The function in whose row loop it is computed, or -1; and the outermost of those.
     int host = -1, root = -1, depth = 0;
-    bool is_used = false, can_fuse = true, is_flat = false, is_leader = false;
+    bool is_used = false, can_fuse = true, is_leader = false;
     // Rows beyond those of the root, and for a root, the most of any member and the cost of them all.
     int64_t halo = 0, tallest_halo = 0, cost = 0;
     std::string strips;
@@ -126,8 +125,7 @@ private:
         root.cost += cost_of(function, decision.axes);
 
         for (const ir::Stage& stage : function.stages) {
-            const bounds::Footprint& footprint =
-                decision.footprints.emplace_back(bounds::footprint_of(pipeline_, stage));
+            const bounds::Footprint footprint = bounds::footprint_of(pipeline_, stage);
             for (const bounds::Access& access : footprint.accesses) {
                 const int callee = pipeline_.owners[access.buffer];
                 if (callee < 0 || callee == f) continue;
@@ -243,8 +241,8 @@ private:
         const auto [channel, x, y, channels] = decision.axes;
         if (x < 0) return;
         const std::vector<std::string>& names = function.source.args;
-        decision.is_flat = is_flat_cheaper(f);
-        if (channel == 0 && channels > 1 && !decision.is_flat && function.output < 0 && !function.is_exposed) {
+        const bool is_flat = is_flat_cheaper(f);
+        if (channel == 0 && channels > 1 && !is_flat && function.output < 0 && !function.is_exposed) {
             for (int d = 0; d < static_cast<int>(names.size()); ++d)
                 function.source.schedule.storage_order.push_back(d < 2 ? 1 - d : d);
         }
@@ -258,15 +256,15 @@ private:
             }
             if (!order.empty()) schedule::reorder(stage, order);
             const int shared = y >= 0 ? y : x;
-            if (decision.root == f && is_pure(shared) && !(decision.is_flat && shared == x))
+            if (decision.root == f && is_pure(shared) && !(is_flat && shared == x))
                 share_among_threads(stage, decision, names[shared]);
             if (const int rows = decision.root == f && is_pure(x) ? rows_at_once(f) : 1; rows > 1) {
                 const std::string inner = schedule::unused_name(stage, names[y] + "_inner");
                 schedule::split(stage, names[y], names[y], inner, graph::integer_constant(Int(32), rows));
                 schedule::set_kind(stage, inner, LoopKind::Unrolled);
             }
-            if (decision.is_flat) schedule::fuse(stage, names[channel], names[x], names[x]);
-            if (!decision.is_flat && is_pure(channel) && channels <= 16)
+            if (is_flat) schedule::fuse(stage, names[channel], names[x], names[x]);
+            if (!is_flat && is_pure(channel) && channels <= 16)
                 schedule::set_kind(stage, names[channel], LoopKind::Unrolled);
             if (is_pure(x)) schedule::set_kind(stage, names[x], LoopKind::Vectorized);
         }

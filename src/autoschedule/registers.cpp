@@ -2,6 +2,7 @@
 #include "autoschedule/autoschedule.hpp"
 #include "graph/build.hpp"
 #include "graph/traverse.hpp"
+#include "ir/import.hpp"
 
 namespace mh::autoschedule {
 namespace {
@@ -9,16 +10,13 @@ namespace {
 using graph::Level;
 using graph::LoopKind;
 
-// Reductions up to this length are written out when they are inlined, so unrolled copies of them share their loads.
-constexpr int64_t kShortReduction = 32;
-
 bool has_long_reduction(const graph::Function& function) {
     return std::any_of(function.stages.begin(), function.stages.end(), [](const graph::Stage& stage) {
         int64_t steps = 1;
-        for (size_t d = 0; stage.domain && d < stage.domain->ranges.size() && steps <= kShortReduction; ++d) {
-            steps *= graph::as_integer(stage.domain->ranges[d].extent).value_or(kShortReduction + 1);
+        for (size_t d = 0; stage.domain && d < stage.domain->ranges.size() && steps <= ir::kMostUnrolledSteps; ++d) {
+            steps *= graph::as_integer(stage.domain->ranges[d].extent).value_or(ir::kMostUnrolledSteps + 1);
         }
-        return steps > kShortReduction;
+        return steps > ir::kMostUnrolledSteps;
     });
 }
 

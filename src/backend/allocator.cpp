@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "backend/fold_loads.hpp"
 #include "backend/interleave.hpp"
 #include "backend/liveness.hpp"
 #include "support/bits.hpp"
@@ -21,7 +22,7 @@ using vir::kBanks;
 using vir::Reg;
 
 constexpr int kMostRegisters = 32, kVectors = static_cast<int>(Bank::Vector);
-// Well inside the smallest stack that a thread is likely to have.
+// An eighth of a thread's usual stack on Linux.
 constexpr int kLargestFrame = 1 << 20;
 
 // What the registers hold. A live value that is in none is in memory.

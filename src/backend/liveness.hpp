@@ -23,7 +23,4 @@ private:
     std::vector<int> first_use_, uses_;
 };
 
-/// Lets instructions read memory themselves, in place of a load that nothing else uses.
-void fold_loads(vir::Function& function);
-
 }  // namespace mh::backend

@@ -41,8 +41,7 @@ void Facts::assume_interior(Expr variable, const std::vector<Expr>& indices, con
             if (!is_const(span) || span->value > 64 || loop.begin()->variables != 0 || loop.begin()->reads_memory)
                 inner_.add(loop.counter());
         }
-        const Expr first = counters_(loop.begin()).lo;
-        counters_.bind(loop.counter(), {first, max(first, counters_(loop.end()).hi - 1)});
+        counters_.bind_counter(loop.counter(), loop.begin(), loop.end());
         return true;
     });
     visit(indices, [&](Expr e) {
@@ -90,8 +89,7 @@ Expr Facts::rebuild(Expr old, ir::Exprs args) {
     const bool compares = e->op == Op::Lt || e->op == Op::Le;
     if (e[0]->type != ir::kIndex && !(compares && e[0]->type == Int(32) && never_wraps(e))) return e;
     if (compares) {
-        const auto side = [&](int i) { return e[i]->type == ir::kIndex ? e[i] : index_(e[i]); };
-        const Expr slack = side(1) - side(0) - (e->op == Op::Lt ? 1 : 0);
+        const Expr slack = index_.slack_of(e);
         return is_implied(slack) ? e->builder->boolean(true) : is_implied(-1 - slack) ? e->builder->boolean(false) : e;
     }
     const bool may_assume = in_address_.find(old->id) != nullptr;

@@ -19,15 +19,10 @@ void add_call(Footprint& footprint, IdMap<size_t>& places, int buffer, Expr call
     for (size_t d = 0; d < call->args.size(); ++d) add_index(access.dimensions[d], call[d]);
 }
 
-void bind_counter(Intervals& intervals, Expr counter, Expr begin, Expr end) {
-    const Expr first = intervals(begin).lo;
-    intervals.bind(counter, {first, max(first, intervals(end).hi - 1)});
-}
-
 void bind_variables(Intervals& intervals, const ir::Block& block) {
     for (const ir::Stmt& stmt : block) {
         if (stmt.variable)
-            stmt.end ? bind_counter(intervals, stmt.variable, stmt.begin, stmt.end)
+            stmt.end ? intervals.bind_counter(stmt.variable, stmt.begin, stmt.end)
                      : intervals.bind_unknown(stmt.variable);
         bind_variables(intervals, stmt.body);
     }
@@ -52,6 +47,7 @@ void add_index(std::vector<Reach>& reaches, Expr index) {
 
 Footprint footprint_of(const ir::Pipeline& pipeline, const ir::Stage& stage) {
     Footprint footprint;
+    footprint.assumed = stage.assumed;
     IdMap<size_t> places;
     IdSet seen, assumed;
     std::set<int> procedures;
@@ -98,7 +94,7 @@ Intervals stage_intervals(const ir::Function& function, const ir::Stage& stage, 
     bind_variables(intervals, stage.body);
     for (Expr e : footprint.loops) {
         const ir::LoopView loop{e};
-        bind_counter(intervals, loop.counter(), loop.begin(), loop.end());
+        intervals.bind_counter(loop.counter(), loop.begin(), loop.end());
         for (size_t i = 0; i < loop.carried(); ++i) intervals.bind_unknown(loop.variable(i));
     }
     return intervals;

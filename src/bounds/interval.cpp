@@ -68,6 +68,11 @@ void Intervals::bind(Expr variable, const Interval& interval) {
     integers_[variable->id] = interval;
 }
 
+void Intervals::bind_counter(Expr counter, Expr begin, Expr end) {
+    const Expr first = (*this)(begin).lo;
+    bind(counter, {first, max(first, (*this)(end).hi - 1)});
+}
+
 Interval Intervals::of_arithmetic(Expr e) {
     Intervals& of = *this;
     if (e->op == Op::Sum) {

@@ -24,6 +24,8 @@ Interval wrapped(const Interval& x, Border border, Expr first, Expr extent);
 class Intervals {
 public:
     void bind(Expr variable, const Interval& interval);
+    /// The counter of a loop over [begin, end), which may themselves range over intervals.
+    void bind_counter(Expr counter, Expr begin, Expr end);
     /// The variable may take any value in its constant range.
     void bind_unknown(Expr variable) { varies_.add(variable); }
     /// Of an integer, as indices. They never read memory.

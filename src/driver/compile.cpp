@@ -122,13 +122,17 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Executable> compile(const graph::Pipeline& pipeline, const Variant& variant) {
-    Variant chosen = variant;
-    runtime::Target& target = chosen.target;
+runtime::Target resolve_target(const graph::Pipeline& pipeline, runtime::Target target) {
     if (target.has(runtime::kOnlyAsScheduled) && !autoschedule::has_device_directives(pipeline))
         target = runtime::host_target(target);
     if (target.backend == runtime::Backend::OpenCl && target.device < 0)
         target.device = static_cast<int8_t>(runtime::choose_device(""));
+    return target;
+}
+
+std::unique_ptr<Executable> compile(const graph::Pipeline& pipeline, const Variant& variant) {
+    Variant chosen = variant;
+    chosen.target = resolve_target(pipeline, variant.target);
     return std::make_unique<CompiledVariant>(pipeline, chosen);
 }
 

@@ -48,6 +48,9 @@ public:
     virtual std::vector<graph::Function> scheduled_functions() const { return {}; }
 };
 
+/// The host's where a pipeline has no directives for a device that needs them, and the default device for any.
+runtime::Target resolve_target(const graph::Pipeline& pipeline, runtime::Target target);
+
 /// Throws mh::Error for an illegal schedule or an unbounded read. It never changes the pipeline. Not for the oracle.
 std::unique_ptr<Executable> compile(const graph::Pipeline& pipeline, const Variant& variant);
 

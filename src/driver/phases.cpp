@@ -9,7 +9,6 @@
 #include "runtime/cpu.hpp"
 #include "runtime/deep_stack.hpp"
 #include "runtime/devices.hpp"
-#include "runtime/fusing.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "vir/generate.hpp"

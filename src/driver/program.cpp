@@ -7,12 +7,16 @@
 
 #include "autoschedule/device.hpp"
 #include "driver/checked_call.hpp"
+#include "driver/copies.hpp"
 #include "driver/oracle_executable.hpp"
 #include "driver/running_calls.hpp"
 #include "driver/variant_cache.hpp"
+#include "graph/collect.hpp"
+#include "graph/traverse.hpp"
 #include "ir/stmt.hpp"
 #include "runtime/scratch.hpp"
 #include "runtime/short_lock.hpp"
+#include "schedule/directives.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 
@@ -24,19 +28,6 @@ using graph::field_offset;
 using runtime::DeviceCall;
 using FixedSlots = std::vector<std::pair<int, int64_t>>;
 
-struct BufferArgument {
-    const graph::Parameter* parameter;
-    /// Its place among the pipeline's arguments.
-    int index;
-    int first_slot;
-    bool is_output;
-    bool channels_first;
-    Placement::Use use;
-
-    BufferView view(const int64_t* slots) const { return {*parameter, slots + first_slot}; }
-    const std::string& name() const { return parameter->name; }
-};
-
 /// What one pass over the buffers of a call finds.
 struct Survey {
     VariantKey key;
@@ -46,8 +37,6 @@ struct Survey {
     /// False proves that no output shares memory with another buffer.
     bool may_alias = false;
 };
-
-runtime::Call& call_of(const int64_t* slots) { return *bit_cast<runtime::Call*>(slots[graph::kCallSlot]); }
 
 /// The first dimension in which a buffer lacks some of a region, or -1.
 int missing_dimension(const BufferView& buffer, const Region& needed) {
@@ -65,10 +54,6 @@ int missing_dimension(const BufferView& buffer, const Region& needed) {
               ". Pass a larger buffer, ask for a smaller output, or read it through a boundary condition.");
 }
 
-[[noreturn]] void fail_out_of_memory(SourceLocation where) {
-    fail_call(where, "out of memory for an intermediate result. Use smaller images, or compute it in tiles.");
-}
-
 /// Whatever is found wrong while a pipeline runs, by a callback or by the oracle, is a RuntimeError.
 int run_variant(const Executable& executable, const int64_t* slots, SourceLocation where) {
     try {
@@ -83,64 +68,32 @@ int run_variant(const Executable& executable, const int64_t* slots, SourceLocati
     }
 }
 
-int64_t allocate(runtime::Task& memory, int64_t bytes, SourceLocation where) {
-    const void* block = runtime::allocate_scratch(&memory, bytes);
-    if (!block) fail_out_of_memory(where);
-    return bit_cast<int64_t>(block);
-}
-
-/// Points an output at dense temporary memory that also holds `needed`, with its dimensions in the same order.
-void enlarge(const BufferArgument& output, const Region& needed, int64_t* slots, runtime::Task& memory,
-             SourceLocation where) {
-    const BufferView view = output.view(slots);
-    const auto order = dimensions_by_stride(view);
-    int64_t* fields = slots + output.first_slot;
-    int64_t bytes = view.element_bytes();
-    for (int i = 0; i < view.dimensions(); ++i) {
-        const int d = order[i];
-        const Span span{std::min(view.span(d).min, needed[d].min), std::max(view.span(d).max, needed[d].max)};
-        fields[field_offset(d, Field::Min)] = span.min;
-        fields[field_offset(d, Field::Extent)] = span.max - span.min + 1;
-        fields[field_offset(d, Field::Stride)] = bytes / view.element_bytes();
-        if (__builtin_mul_overflow(bytes, view.extent(d), &bytes)) fail_out_of_memory(where);
+/// Whether a definition reads a buffer's mins, extents or strides.
+bool uses_shape_of(const graph::Pipeline& pipeline, const graph::Parameter& buffer) {
+    const auto is_its = [&](const graph::Node& node) {
+        return node.op == Op::Field && node.parameter.get() == &buffer;
+    };
+    for (const graph::FunctionPtr& function : graph::functions_in_order(pipeline)) {
+        for (const graph::Stage& stage : function->stages) {
+            if (graph::find_node(graph::expressions_of(stage), is_its)) return true;
+        }
     }
-    fields[0] = allocate(memory, bytes, where);
+    return false;
 }
 
-/// Points an input at a copy of the part that is read. The copy keeps the shape and the strides, which the pipeline
-/// can see and the variant depends on; the pages of the rest are never touched.
-void snapshot(const BufferArgument& input, const Region& read, int64_t* slots, runtime::Task& memory,
-              SourceLocation where) {
-    int64_t* fields = slots + input.first_slot;
-    const std::vector<int64_t> original_fields(fields, fields + graph::slot_count(*input.parameter));
-    const BufferView original{*input.parameter, original_fields.data()};
-    const AddressRange range = checked_addresses(original, where);
-    fields[0] += allocate(memory, range.end - range.begin, where) - range.begin;
-    copy_region(original, input.view(slots), read);
-}
-
-/// The same for all of an input that is on the device. The result holds the copy.
-runtime::Queue::Memory snapshot_on_device(const BufferArgument& input, int64_t* slots, SourceLocation where) {
-    DeviceCall& device = *call_of(slots).device;
-    const AddressRange range = checked_addresses(input.view(slots), where);
-    runtime::Queue::Memory copy = device.queue->allocate(range.end - range.begin);
-    device.queue->copy(device.memories[DeviceCall::place_of(range.begin)], DeviceCall::offset_of(range.begin),
-                       copy.get(), 0, range.end - range.begin);
-    slots[input.first_slot] += device.address_of(copy.get()) - range.begin;
-    return copy;
-}
-
-/// Copies what was asked for out of an enlarged output, which is on the host.
-void copy_wanted_part(const BufferArgument& output, const int64_t* slots, const int64_t* caller_slots) {
-    const int64_t* first = caller_slots + output.first_slot;
-    std::vector<int64_t> fields(first, first + graph::slot_count(*output.parameter));
-    std::shared_ptr<void> mapped;
-    if (const DeviceCall* device = call_of(slots).device; device && DeviceCall::is_on_device(fields[0])) {
-        mapped = device->queue->map(device->memories[DeviceCall::place_of(fields[0])]);
-        fields[0] = bit_cast<int64_t>(mapped.get()) + DeviceCall::offset_of(fields[0]);
-    }
-    const BufferView wanted{*output.parameter, fields.data()};
-    copy_region(output.view(slots), wanted, wanted.region());
+/// Functions that share loops may be placed in one that is left out, so the rest of those is scheduled automatically.
+graph::Pipeline with_outputs(graph::Pipeline pipeline, std::vector<graph::Output> outputs) {
+    const std::vector<graph::FunctionPtr> all = graph::functions_in_order(pipeline);
+    const auto follows = [](const graph::FunctionPtr& function) {
+        return function->schedule.with.kind == graph::Level::At;
+    };
+    pipeline.outputs = std::move(outputs);
+    if (std::none_of(all.begin(), all.end(), follows)) return pipeline;
+    pipeline = graph::snapshot(pipeline);
+    for (const graph::FunctionPtr& function : graph::functions_in_order(pipeline))
+        schedule::clear_directives(*function);
+    pipeline.auto_schedule = true;
+    return pipeline;
 }
 
 }  // namespace
@@ -224,7 +177,9 @@ Survey Program::State::survey(const runtime::Target& target, const int64_t* slot
         const BufferView view = buffer.view(slots);
         const AddressRange range = checked_addresses(view, where);
         result.key.add_layout(view, buffer.first_slot, buffer.channels_first);
-        if (range.end - range.begin > INT32_MAX - ir::kOffsetMargin) result.key.set_wide_offsets();
+        // There can be no second attempt with wide offsets once an output has been updated.
+        if (range.end - range.begin > INT32_MAX - ir::kOffsetMargin || buffer.use == Placement::Use::Update)
+            result.key.set_wide_offsets();
         if (range.empty()) {
             result.has_empty_output |= buffer.is_output;
             continue;
@@ -280,11 +235,7 @@ void Program::State::run_nonempty_outputs(const runtime::Target& target, int64_t
     MH_ASSERT(wanted.size() < pipeline.outputs.size());
     std::optional<runtime::ShortLock> lock(parts_mutex);
     std::unique_ptr<Program>& part = parts[functions];
-    if (!part) {
-        graph::Pipeline rest = pipeline;
-        rest.outputs = std::move(wanted);
-        part = std::make_unique<Program>(std::move(rest), fixed_slots);
-    }
+    if (!part) part = std::make_unique<Program>(with_outputs(pipeline, std::move(wanted)), fixed_slots);
     lock.reset();
     part->state_->run(target, slots, where, call_of(slots).context, call_of(slots).device, nullptr);
 }
@@ -314,6 +265,11 @@ void Program::State::make_fit(VariantKey& key, int64_t* slots, runtime::Task& me
             const int d = missing_dimension(buffer.view(slots), needed);
             if (d < 0) continue;
             if (!buffer.is_output) fail_too_small(buffer.view(slots), d, needed[d], where);
+            if (uses_shape_of(pipeline, *buffer.parameter)) {
+                fail_call(where, "more of the output '", buffer.name(), "' is computed than its buffer holds, and the ",
+                          "pipeline depends on that buffer's size. Pass a larger one, or make the output a copy of "
+                          "that function.");
+            }
             enlarge(buffer, needed, slots, memory, where);
             enlarged = &buffer;
         }
@@ -464,10 +420,7 @@ int Program::slot_of(const graph::Parameter& argument) const {
 }
 
 std::shared_ptr<const Executable> Program::variant_for(const runtime::Target& target, const int64_t* slots) const {
-    runtime::Target actual = state_->actual_target(target);
-    if (actual.backend == runtime::Backend::OpenCl && actual.device < 0)
-        actual.device = static_cast<int8_t>(runtime::choose_device(""));
-    return state_->cache.get(state_->survey(actual, slots, {}).key).share();
+    return state_->cache.get(state_->survey(resolve_target(state_->pipeline, target), slots, {}).key).share();
 }
 
 void Program::run(const runtime::Target& target, int64_t* slots, SourceLocation where, void* context,

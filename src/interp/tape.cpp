@@ -29,7 +29,7 @@ private:
 
     uint32_t record(Expr e) {
         MH_ASSERT(e->op != Op::Var && !e->reads_memory);
-        if (e->op == Op::Cast && !e->wraps && !e->type.is_float() && !e[0]->type.is_float()) return (*this)(e[0]);
+        if (keeps_value(e)) return (*this)(e[0]);
         if (e->op == Op::Sum) {
             // Each step of a sum adds one weighted term to the step before.
             uint32_t total = add({Op::Const, kIndex, kIndex, {}, e->value});

@@ -58,6 +58,11 @@ Expr Coordinates::convert(Expr e) {
     return cast(kIndex, e);
 }
 
+Expr Coordinates::slack_of(Expr comparison) {
+    const auto side = [&](int i) { return comparison[i]->type == kIndex ? comparison[i] : (*this)(comparison[i]); };
+    return side(1) - side(0) - (comparison->op == Op::Lt ? 1 : 0);
+}
+
 Expr Coordinates::operator()(Expr e) {
     if (is_index(e)) return e[0];
     if (const Expr* known = converted_.find(e->id)) return *known;

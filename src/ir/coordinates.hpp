@@ -10,6 +10,8 @@ namespace mh::ir {
 class Coordinates {
 public:
     Expr operator()(Expr e);
+    /// Of a comparison of indices or int32s: what is not negative where it holds, or is 0 for an equality.
+    Expr slack_of(Expr comparison);
     /// Whether an overflow in arithmetic on this int32 would be a mistake that can be foreseen.
     bool is_tame(Expr e);
 

@@ -219,7 +219,7 @@ Expr fold(Op op, Type type, Exprs args, int64_t value) {
         default: break;
     }
     if (a->type.is_float()) return fold_real(op, args);
-    if (a->type == kIndex) return fold_index(op, args, value);
+    if (a->type == kIndex) return fold_index(op, args);
     if (args.size() == 1) return {};
     if (a->type == Int(32)) {
         if (Expr folded = fold_coordinates(op, type, args, value)) return folded;

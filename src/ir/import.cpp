@@ -9,8 +9,6 @@
 namespace mh::ir {
 namespace {
 
-// Reductions of this many constant steps are written out, which lets their taps be narrowed and paired.
-constexpr int64_t kMostUnrolledSteps = 32;
 constexpr Range kCoordinates{-graph::kMaxCoordinate, graph::kMaxCoordinate};
 
 // One use of one definition.
@@ -295,20 +293,37 @@ private:
         return !keeps_loops_ && steps * copies_ <= 4 * kMostUnrolledSteps ? steps : -1;
     }
 
+    void assume_no_overflow(Expr comparison, Stage& stage) {
+        for (const Expr side : comparison->args) {
+            if (side->type == kIndex || fits(index_(side), Int(32))) continue;
+            for (const bool is_low : {true, false}) {
+                Rewriter at_corner;
+                for (size_t d = 0; d < stage.declared_box.size(); ++d) {
+                    const bool rises = Linear(index_(side)).weight_of(stage.reduction_variables[d]) >= 0;
+                    const Interval& range = stage.declared_box[d];
+                    at_corner.replace(stage.reduction_variables[d], rises == is_low ? range.lo : range.hi);
+                }
+                stage.assumed.push_back(at_corner(index_(side)));
+            }
+        }
+    }
+
     // A comparison of one reduction variable with the arguments narrows its range, and with it what the stage reads.
     Expr absorb(Expr predicate, Stage& stage) {
         if (predicate->op == Op::And) return absorb(predicate[0], stage) & absorb(predicate[1], stage);
         if (!is_comparison(predicate->op) || predicate->reads_memory) return predicate;
         if (predicate[0]->type != kIndex && predicate[0]->type != Int(32)) return predicate;
-        const auto side = [&](int i) { return predicate[i]->type == kIndex ? predicate[i] : index_(predicate[i]); };
-        const Expr slack = side(1) - side(0);
-        if (predicate->op == Op::Eq) return absorb(at_most(0, slack), stage) & absorb(at_most(slack, 0), stage);
-        const Expr condition = predicate->op == Op::Lt ? slack - 1 : slack;
+        const Expr condition = index_.slack_of(predicate);
+        if (predicate->op == Op::Eq) {
+            assume_no_overflow(predicate, stage);
+            return absorb(at_most(0, condition), stage) & absorb(at_most(condition, 0), stage);
+        }
         for (size_t d = 0; d < stage.reduction_variables.size(); ++d) {
             const auto [first, last] = solve_non_negative(condition, stage.reduction_variables[d]);
             if ((!first && !last) || (first ? first : last)->variables != 0) continue;
             Interval& range = stage.reduction_box[d];
             range = {first ? max(range.lo, first) : range.lo, last ? min(range.hi, last) : range.hi};
+            assume_no_overflow(predicate, stage);
             return builder_.boolean(true);
         }
         if (predicate[0]->type == kIndex) stage.conditions.push_back(condition);

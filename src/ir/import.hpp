@@ -5,6 +5,9 @@
 
 namespace mh::ir {
 
+/// Inlined reductions of this many constant steps are written out, which lets their taps be narrowed and paired.
+constexpr int64_t kMostUnrolledSteps = 32;
+
 /// Fills in the definitions of the functions that are not marked `inlined`.
 /// With `parts_products`, an Fma that is not strict rounds twice.
 void import_definitions(Pipeline& pipeline, const Arguments& arguments, bool narrow_storage,

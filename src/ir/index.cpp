@@ -195,7 +195,7 @@ bool provably_at_most(Expr a, Expr b) {
     return upper_bound(Linear(a).add(b, -1), 2) <= 0;
 }
 
-Expr fold_index(Op op, Exprs args, int64_t /*value*/) {
+Expr fold_index(Op op, Exprs args) {
     const Expr a = args[0], b = args.size() > 1 ? args[1] : Expr();
     Builder& builder = *a->builder;
     switch (op) {

@@ -35,7 +35,7 @@ Wide window_bound(Expr e);
 bool provably_at_most(Expr a, Expr b);
 
 /// The folded form of an op whose first operand is an index, or null.
-Expr fold_index(Op op, Exprs args, int64_t value);
+Expr fold_index(Op op, Exprs args);
 
 /// The values of `variable` for which `e >= 0`: from `first` on, or up to `last`. Both are null if `e` is not a linear
 /// function of the variable, or of its quotient by a constant.

@@ -88,6 +88,12 @@ inline Expr Expr::operator[](size_t i) const { return node_->args[i]; }
 inline bool is_const(Expr e) { return e->op == Op::Const; }
 inline bool is_const(Expr e, int64_t word) { return e->op == Op::Const && e->value == word; }
 inline bool fits(Expr e, Type type) { return fits(e->range, type); }
+/// A cast between integer types that changes no value.
+inline bool keeps_value(Expr e) {
+    return e->op == Op::Cast && !e->wraps && !e->type.is_float() && !e[0]->type.is_float() && !e[0]->type.is_bool();
+}
+/// The same integer without such casts.
+inline Expr bare(Expr e) { return keeps_value(e) ? bare(e[0]) : e; }
 inline bool is_comparison(Op op) { return op == Op::Eq || op == Op::Lt || op == Op::Le; }
 
 /// Names the operands of an Op::Loop.

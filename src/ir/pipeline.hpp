@@ -26,6 +26,8 @@ struct Stage {
     Box reduction_box, declared_box;
     /// Indices that are not negative wherever the predicate holds.
     std::vector<Expr> conditions;
+    /// The extremes of the int32 arithmetic that narrowed it, which is taken not to overflow.
+    std::vector<Expr> assumed;
     /// See graph::Stage::reads.
     std::vector<Expr> reads;
     /// A procedure.

@@ -48,22 +48,17 @@ Range sum_range(const Node& node) {
     return total;
 }
 
-Expr without_casts(Expr e) {
-    while (e->op == Op::Cast && !e->wraps && !e->type.is_float() && !e[0]->type.is_float()) e = e[0];
-    return e;
-}
-
 // In a * w + b * (k - w), the two products cannot both be at their largest.
 Range sum_of(Expr left, Expr right) {
     const Range plain{left->range.lo + right->range.lo, left->range.hi + right->range.hi};
-    Expr products[2] = {without_casts(left), without_casts(right)};
+    Expr products[2] = {bare(left), bare(right)};
     if (left->type.is_float() || products[0]->op != Op::Mul || products[1]->op != Op::Mul) return plain;
     if (products[0]->wraps || products[1]->wraps) return plain;
     for (int choice = 0; choice < 8; ++choice) {
         const Expr first = products[choice & 1], second = products[~choice & 1];
         const int i = choice >> 1 & 1, j = choice >> 2;
-        const Expr weight = without_casts(first[i]), rest = without_casts(second[j]);
-        if (rest->op != Op::Sub || rest->wraps || !is_const(rest[0]) || without_casts(rest[1]) != weight) continue;
+        const Expr weight = bare(first[i]), rest = bare(second[j]);
+        if (rest->op != Op::Sub || rest->wraps || !is_const(rest[0]) || bare(rest[1]) != weight) continue;
         if (weight->range.lo >= 0 && rest->range.lo >= 0)
             return intersection(plain, product(hull(first[1 - i]->range, second[1 - j]->range), rest[0]->range));
     }

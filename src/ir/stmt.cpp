@@ -4,6 +4,12 @@
 
 namespace mh::ir {
 
+std::vector<Expr> roots_of(const std::vector<Write>& writes) {
+    std::vector<Expr> roots;
+    for (const Write& write : writes) roots.insert(roots.end(), {write.offset, write.value});
+    return roots;
+}
+
 void append(Block& block, Block more) {
     if (block.empty()) return block.swap(more);
     block.insert(block.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));

@@ -14,6 +14,14 @@ struct Write {
     Expr base, offset, value;
 };
 
+/// The offsets and the values.
+std::vector<Expr> roots_of(const std::vector<Write>& writes);
+
+template <typename Rewrite>
+void rewrite(std::vector<Write>& writes, Rewrite&& rewrite_one) {
+    for (Write& write : writes) write = {write.buffer, write.base, rewrite_one(write.offset), rewrite_one(write.value)};
+}
+
 /// What is known of a vector loop. Its body is Prefetches, Lets of tokens, running sums, and last one Store. A running
 /// sum is a Let of a declared variable and an Assign of that plus a term; but for those, the iterations are
 /// independent. A Prefetch with an `end` is made at each step of the Store's innermost Op::Loop, so many bytes further

@@ -131,7 +131,7 @@ private:
             }
             return true;
         }
-        const Expr slack = condition[1] - condition[0] - (condition->op == Op::Lt ? 1 : 0);
+        const Expr slack = ir::Coordinates().slack_of(condition);
         const auto [first, last] = solve_non_negative(slack, loop.variable);
         if (!first && !last) return false;
         ++splits_;

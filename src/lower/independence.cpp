@@ -67,6 +67,8 @@ bool are_distinct(Expr a, Expr b) {
 // Runs a body symbolically.
 class Predicator {
 public:
+    explicit Predicator(bool owns_pixels) : owns_pixels_(owns_pixels) {}
+
     std::vector<ir::Write> writes;
 
     /// What a variable holds.
@@ -107,6 +109,7 @@ private:
     }
 
     bool store(const ir::Write& write, Expr condition) {
+        if (!owns_pixels_ && !is_const(condition, 1)) return false;
         const Expr place = pinned_(write.offset), old = content(place);
         // A store that falls outside is aimed at the edge, where writing the old value back could undo another's.
         if (!old ||
@@ -119,6 +122,7 @@ private:
         return true;
     }
 
+    const bool owns_pixels_;
     ir::Rewriter pinned_;
     IdMap<Expr> locals_;
 };
@@ -140,15 +144,15 @@ Independence independence_of(const Stmt& loop) {
     return result;
 }
 
-std::optional<std::vector<ir::Write>> as_single_store(const Block& body) {
-    Predicator predicator;
+std::optional<std::vector<ir::Write>> as_single_store(const Block& body, bool owns_pixels) {
+    Predicator predicator(owns_pixels);
     Expr always;
     for_each_expr(body, [&](Expr e) { always = e->builder->boolean(true); });
     if (!always || !predicator.run(body, always) || predicator.writes.empty()) return std::nullopt;
     return std::move(predicator.writes);
 }
 
-std::optional<Block> as_running_sums(const Stmt& loop) {
+std::optional<Block> as_running_sums(const Stmt& loop, bool owns_pixels) {
     Effects effects;
     effects.add(loop.body, false);
     if (effects.breaks || effects.outer_variables.empty()) return std::nullopt;
@@ -156,7 +160,7 @@ std::optional<Block> as_running_sums(const Stmt& loop) {
         if (image.stores > 0 && effects.own_dimension(image, loop.variable) < 0) return std::nullopt;
     }
     ir::Builder& builder = *loop.variable->builder;
-    Predicator predicator;
+    Predicator predicator(owns_pixels);
     ir::Dependence is_carried;
     Block body;
     for (Expr variable : effects.outer_variables) {

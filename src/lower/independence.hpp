@@ -20,12 +20,13 @@ struct Independence {
 /// The loop's calls are not flattened yet.
 Independence independence_of(const ir::Stmt& loop);
 
-/// A body with no loops as writes that are all made at its end, if that is the same.
-std::optional<std::vector<ir::Write>> as_single_store(const ir::Block& body);
+/// A body with no loops as writes that are all made at its end, if that is the same. A store that is not to be made
+/// writes the old value back, which needs `owns_pixels`: that no other thread may store there.
+std::optional<std::vector<ir::Write>> as_single_store(const ir::Block& body, bool owns_pixels);
 
 /// A body whose iterations are independent but for integers that they add to, in the form of a vector loop's. Its calls
 /// are not flattened, and it has no tokens.
-std::optional<ir::Block> as_running_sums(const ir::Stmt& loop);
+std::optional<ir::Block> as_running_sums(const ir::Stmt& loop, bool owns_pixels);
 
 /// Where each iteration reads what the one before stored, keeps that in a variable. Gives the statements that declare
 /// those for a loop that starts at `first`.

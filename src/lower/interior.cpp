@@ -8,8 +8,7 @@ namespace mh::lower {
 using ir::Expr;
 
 Expr assume_no_borders(std::vector<ir::Write>& writes) {
-    std::vector<Expr> roots;
-    for (const ir::Write& write : writes) roots.insert(roots.end(), {write.offset, write.value});
+    const std::vector<Expr> roots = roots_of(writes);
     // Of those that differ in a constant, only the least. Each is not negative in the interior.
     std::vector<Expr> slacks;
     const auto add = [&](Expr slack) {
@@ -27,8 +26,7 @@ Expr assume_no_borders(std::vector<ir::Write>& writes) {
             const bool is_counted =
                 is_const(loop.condition()) && !loop.begin()->reads_memory && !loop.end()->reads_memory;
             if (!is_counted || is_unknown(loop.begin()) || is_unknown(loop.end())) is_unknown.add(loop.counter());
-            const Expr first = counters(loop.begin()).lo;
-            counters.bind(loop.counter(), {first, max(first, counters(loop.end()).hi - 1)});
+            counters.bind_counter(loop.counter(), loop.begin(), loop.end());
         }
         return true;
     });
@@ -48,7 +46,7 @@ Expr assume_no_borders(std::vector<ir::Write>& writes) {
         condition = condition & holds;
         facts.know(slack);
     }
-    for (ir::Write& write : writes) write = {write.buffer, write.base, facts(write.offset), facts(write.value)};
+    rewrite(writes, facts);
     return condition;
 }
 

@@ -3,6 +3,7 @@
 #include "ir/index.hpp"
 #include "lower/regions.hpp"
 #include "lower/stage_builder.hpp"
+#include "support/bits.hpp"
 
 namespace mh::lower {
 namespace {
@@ -10,8 +11,6 @@ namespace {
 using ir::Block;
 using ir::Box;
 using ir::Expr;
-
-constexpr int64_t kCacheLine = 64;
 
 std::vector<Expr> corner(const Box& box, Expr ir::Interval::*side) {
     std::vector<Expr> point;

@@ -11,7 +11,6 @@ using ir::Block;
 using ir::Expr;
 using ir::Stmt;
 
-constexpr int64_t kCacheLine = 64;
 // A smaller buffer stays near the core.
 constexpr int64_t kNearBytes = 256 << 10;
 // How far ahead to fetch what is read only once.

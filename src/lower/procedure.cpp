@@ -34,7 +34,7 @@ Block rewritten(const Block& block, ir::Rewriter& rewrite) {
     Block result;
     for (Stmt stmt : block) {
         for (Expr* e : {&stmt.value, &stmt.begin, &stmt.end}) *e = *e ? rewrite(*e) : Expr();
-        for (ir::Write& write : stmt.writes) write = {write.buffer, {}, rewrite(write.offset), rewrite(write.value)};
+        ir::rewrite(stmt.writes, rewrite);
         stmt.body = rewritten(stmt.body, rewrite);
         stmt.kind == Stmt::If ? append_if(result, stmt.value, std::move(stmt.body)) : result.push_back(std::move(stmt));
     }
@@ -128,10 +128,17 @@ private:
             const Stmt swapped = with_body(*inner, {with_body(loop, inner->body)});
             return independence_of(swapped).is_proved && grid(swapped, out);
         }
-        const bool goes_down = independence_of(loop).by_columns;
+        const Independence own = independence_of(loop);
+        const bool outer = std::exchange(owns_pixels_, own.is_proved);
+        append_grid(loop, own.by_columns, out);
+        owns_pixels_ = outer;
+        return true;
+    }
+
+    void append_grid(const Stmt& loop, bool goes_down, Block& out) {
         if (std::optional<Block> body =
                 has_loops(loop.body) && !goes_down ? shared(loop.body, Stmt::Threads) : std::nullopt)
-            return append_shared(out, Stmt::Blocks, loop.variable, loop.begin, loop.end, std::move(*body)), true;
+            return append_shared(out, Stmt::Blocks, loop.variable, loop.begin, loop.end, std::move(*body));
         // Threads with a long way to go are spread over many blocks.
         const int64_t size = has_loops(loop.body) ? 32 : 256;
         const Expr zero = builder_.index(0), count = (loop.end - loop.begin + (size - 1)) / size;
@@ -140,7 +147,6 @@ private:
         Block body;
         append_shared(body, Stmt::Threads, loop.variable, first, min(first + size, loop.end), in_thread(loop.body));
         append_shared(out, Stmt::Blocks, number, zero, count, std::move(body));
-        return true;
     }
 
     Block in_thread(const Block& source) {
@@ -153,7 +159,7 @@ private:
     bool threads(const Stmt& loop, Block& out) {
         if (has_loops(loop.body)) return false;
         const bool is_whole = is_shareable(loop);
-        if (is_whole && as_single_store(loop.body)) return in_threads(loop, out), true;
+        if (is_whole && as_single_store(loop.body, owns_pixels_)) return in_threads(loop, out), true;
         const Stmt inside = middle_of(loop);
         if (!is_shareable(inside)) return is_whole && (in_threads(loop, out), true);
         const auto edge = [&](Expr begin, Expr end) {
@@ -179,7 +185,8 @@ private:
                    first = loop.begin + number * kAtOnce;
         Block body, rest;
         Expr whole = builder_.boolean(false);
-        if (const auto writes = independence_of(loop).is_proved ? as_single_store(loop.body) : std::nullopt) {
+        if (const auto writes =
+                independence_of(loop).is_proved ? as_single_store(loop.body, owns_pixels_) : std::nullopt) {
             bool is_stale = true;
             refresh(body, is_stale);
             Block all{Stmt(Stmt::Store)};
@@ -253,7 +260,7 @@ private:
             const Stmt swapped = with_body(*inner, {with_body(loop, inner->body)});
             const bool as_written = !own.by_columns;
             const Stmt &columns = as_written ? swapped : loop, &rows = as_written ? loop : swapped;
-            if ((own.by_columns || independence_of(swapped).by_columns) && as_single_store(inner->body)) {
+            if ((own.by_columns || independence_of(swapped).by_columns) && as_single_store(inner->body, owns_pixels_)) {
                 return in_strips(columns, kLeastColumns, rows.end - rows.begin, out,
                                  [&](Expr begin, Expr end, Block& strip) {
                                      Stmt part = rows;
@@ -266,6 +273,7 @@ private:
         const bool is_parallel = own.is_proved || (loop.kind == Stmt::Parallel && own.is_plausible);
         if (!is_parallel || !has_loops(loop.body))
             return own.is_proved && vector(loop, out) ? void() : serial(loop, out);
+        const bool outer = std::exchange(owns_pixels_, owns_pixels_ && (own.is_proved || depth_ > 0));
         in_strips(loop, 1, inner ? inner->end - inner->begin : builder_.index(1024), out,
                   [&](Expr begin, Expr end, Block& strip) {
                       Stmt part = loop;
@@ -273,6 +281,7 @@ private:
                       part.end = end;
                       serial(part, strip);
                   });
+        owns_pixels_ = outer;
     }
 
     template <typename Build>
@@ -291,7 +300,7 @@ private:
     }
 
     bool vector(const Stmt& loop, Block& out) {
-        const std::optional<std::vector<ir::Write>> writes = as_single_store(loop.body);
+        const std::optional<std::vector<ir::Write>> writes = as_single_store(loop.body, owns_pixels_);
         if (!writes || has_callbacks(loop.body)) return false;
         Block body;
         bool is_stale = true;
@@ -302,7 +311,7 @@ private:
     }
 
     bool running_sums(const Stmt& loop, Block& out) {
-        std::optional<Block> sums = as_running_sums(loop);
+        std::optional<Block> sums = as_running_sums(loop, owns_pixels_);
         if (!sums || has_callbacks(*sums)) return false;
         Block body;
         bool is_stale = true;
@@ -353,6 +362,8 @@ private:
     ir::Builder& builder_;
     std::vector<int> targets_;
     int depth_ = 0;
+    // False inside a loop that threads share on the user's word alone.
+    bool owns_pixels_ = true;
 };
 
 }  // namespace

@@ -13,7 +13,6 @@ namespace {
 using ir::Expr;
 using ir::kIndex;
 
-constexpr int64_t kCacheLine = 64;
 constexpr int64_t kMostPackedChannels = 16;
 // The most lanes of a vector loop over pixels, and over the channels of pixels.
 constexpr int64_t kPaddingSteps = 64, kPaddingElements = 192;

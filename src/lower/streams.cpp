@@ -3,6 +3,7 @@
 #include "autoschedule/cost.hpp"
 #include "ir/index.hpp"
 #include "lower/storage.hpp"
+#include "support/bits.hpp"
 
 namespace mh::lower {
 namespace {
@@ -12,7 +13,6 @@ using ir::Expr;
 using ir::Stmt;
 
 constexpr size_t kMostStreams = 8, kMostCompared = 64;
-constexpr int64_t kCacheLine = 64;
 // With more bytes than this from one step to the next, a loop is not going along a row.
 constexpr int64_t kLongestStep = 32;
 constexpr int64_t kShortestRow = 128;

@@ -106,6 +106,8 @@ void StageBuilder::use_own_coordinate(Loop& vector, Position& point) const {
 int StageBuilder::padding_of(const Loop& vector) const {
     const Layout& layout = context_.layouts[function_.first_buffer];
     if (&stage_ != function_.stages.data() || vector.spans.empty() || vector.spans.back() != layout.row) return 0;
+    // A follower's share may end in the middle of a row.
+    if (context_.plan.functions[site_.function].follows) return 0;
     if (vector.spans.size() == 1) return layout.padding;
     const Expr channels = region_[vector.spans[0]].extent();
     return is_const(channels) ? layout.padding * static_cast<int>(std::min<int64_t>(channels->value, 16)) : 0;

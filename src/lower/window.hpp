@@ -15,7 +15,6 @@ public:
     /// Unless it `reuses`, each use needs one slice that the use before did not, and there is nothing to keep track of.
     void lay_out(int sliding, std::vector<int> others_moving, int64_t expected, bool reuses);
     bool is_laid_out() const { return is_laid_out_; }
-    int sliding() const { return sliding_; }
 
     /// Appends the bookkeeping for a use of `needed`. That shrinks to what is missing, or to its last slice if nothing
     /// is. Gives the condition that something is missing, and sets the layouts of the function's buffers.

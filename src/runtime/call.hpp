@@ -28,9 +28,6 @@ struct Call {
 
 struct Callback {
     std::string name;
-    /// Its result depends on its words alone and it has no effect, so calls may be shared, moved or repeated. Any other
-    /// is called once for each point that is computed.
-    bool is_pure = false;
     /// Gives a word of the node's type. It may be called from several threads at once, and may throw.
     std::function<int64_t(const int64_t* words, void* context)> run;
 };

@@ -96,6 +96,7 @@ void DeviceProgram::launch(Queue& queue, size_t kernel, const Grid& grid, const 
     for (const cl::Handle& memory : memories)
         cl::check(api.SetKernelArg(kernels_[kernel], place++, sizeof memory, &memory), "pass memory to a kernel");
     cl::check(api.SetKernelArg(kernels_[kernel], place, bytes, words), "pass numbers to a kernel");
+    Queue::finish_all_when_thread_ends();
     const cl::Code code =
         api.EnqueueNDRangeKernel(queue.handle(), kernels_[kernel], 2, nullptr, whole, group, 0, nullptr, nullptr);
     // A kernel's own limit is asked for only now, since some drivers give one far below what they run.

@@ -5,7 +5,7 @@
 
 namespace mh::runtime {
 
-/// Holds `owner`, which starts as zero, until it is destroyed. Waiting polls, so it is for milliseconds at most.
+/// Holds `owner`, which starts as zero, until it is destroyed. Waiting sleeps and polls.
 class ForkSafeLock {
 public:
     explicit ForkSafeLock(std::atomic<int>& owner);

@@ -58,6 +58,22 @@ std::shared_ptr<Queue> Queue::adopt(cl::Handle queue) {
     return queues.adopted.emplace_back(std::make_shared<Queue>(queue));
 }
 
+void Queue::finish_all_when_thread_ends() {
+    struct Finisher {
+        ~Finisher() {
+            if (!cl::is_usable()) return;
+            std::unique_lock<std::mutex> lock(registry().mutex);
+            std::vector<std::shared_ptr<Queue>> queues = registry().own;
+            queues.insert(queues.end(), registry().adopted.begin(), registry().adopted.end());
+            lock.unlock();
+            for (const std::shared_ptr<Queue>& queue : queues) {
+                if (queue) cl::api().Finish(queue->handle());
+            }
+        }
+    };
+    thread_local const Finisher finisher;
+}
+
 Queue::Queue(cl::Handle queue) : queue_(queue) {
     const cl::Api& api = cl::api();
     cl::Handle id = nullptr;

@@ -17,6 +17,10 @@ public:
     /// Another library's cl_command_queue.
     static std::shared_ptr<Queue> adopt(cl::Handle queue);
 
+    /// Makes this thread wait for all queues when it ends or calls `exit`. A driver that is still at work when the
+    /// process destroys its statics may crash, as PoCL does.
+    static void finish_all_when_thread_ends();
+
     /// It keeps a reference of its own.
     explicit Queue(cl::Handle queue);
     ~Queue();

@@ -6,7 +6,6 @@
 
 #include "runtime/cpu.hpp"
 #include "runtime/devices.hpp"
-#include "runtime/fusing.hpp"
 #include "support/error.hpp"
 
 namespace mh::runtime {

@@ -22,7 +22,8 @@ enum Feature : uint32_t {
     kVnni = 1U << 1,
     kOnlyAsScheduled = 1U << 2,  // as in Halide, a pipeline with no GPU directives runs on the host
     kDotProduct = 1U << 3,
-    kFewRegisters = 1U << 8,     // allocate as few registers as an instruction can need
+    kExactFma = 1U << 4,      // a CPU without FMA emulates every multiply-add, and so gives the same bits as the others
+    kFewRegisters = 1U << 8,  // allocate as few registers as an instruction can need
     kNoOptionalRules = 1U << 9,  // no narrowing, idioms or vectorizing beyond the schedule
     kPoisonScratch = 1U << 10,   // scratch memory is filled with garbage and ends at a guard page; stores may stream
     kListing = 1U << 11,         // explain() also gives every expression, and the assembly
@@ -39,6 +40,9 @@ struct Target {
         return backend == other.backend && features == other.features && device == other.device;
     }
 };
+
+/// Whether an Fma that is not strict becomes a product and a sum. Emulating one takes some fifty instructions.
+inline bool parts_products(const Target& target) { return target.backend == Backend::Sse4 && !target.has(kExactFma); }
 
 /// Reads a name such as "avx512-no_vbmi" or "opencl:1". Throws if it is unknown or this machine cannot run it.
 Target parse_target(const std::string& name);

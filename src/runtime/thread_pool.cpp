@@ -15,6 +15,7 @@
 #include "minihalide/threads.hpp"
 #include "runtime/scratch.hpp"
 #include "runtime/system.hpp"
+#include "support/bits.hpp"
 
 namespace mh::runtime {
 namespace {
@@ -23,7 +24,6 @@ using Clock = std::chrono::steady_clock;
 // Waking a sleeping thread costs about this much, so spinning no longer at most doubles the cost of a wait.
 constexpr std::chrono::microseconds kSpinTime{50};
 constexpr int64_t kSharesPerThread = 32;
-constexpr size_t kCacheLine = 64;
 
 /// Whether `done` came true before the deadline.
 template <typename Condition>

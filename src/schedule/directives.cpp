@@ -281,6 +281,18 @@ std::vector<graph::Loop> first_loops(const graph::Function& function, const grap
     return loops;
 }
 
+void clear_directives(graph::Function& function) {
+    for (graph::Stage& stage : function.stages) {
+        stage.specializations.clear();
+        stage.schedule = {};
+        stage.schedule.loops = first_loops(function, stage);
+    }
+    graph::FunctionSchedule cleared;
+    cleared.bounds = std::move(function.schedule.bounds);
+    function.schedule = std::move(cleared);
+    ++function.revision;
+}
+
 std::string unused_name(const StageRef& stage, const std::string& stem) {
     const Names names = names_of(loops_of(stage));
     std::string name = stem;

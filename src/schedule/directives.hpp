@@ -45,6 +45,9 @@ void set_kind(const StageRef& stage, const std::string& loop, graph::LoopKind ki
 void set_device(const StageRef& stage, const std::string& loop, graph::DeviceUse use);
 void permit_races(const StageRef& stage, graph::Races races, bool is_atomic);
 
+/// All but its bounds.
+void clear_directives(graph::Function& function);
+
 /// `stem`, with a number after it if the stage has a loop of that name.
 std::string unused_name(const StageRef& stage, const std::string& stem);
 

@@ -1,7 +1,7 @@
 #include "backend/machine.hpp"
 #include "runtime/code_pages.hpp"
-#include "runtime/fusing.hpp"
 #include "runtime/short_lock.hpp"
+#include "runtime/target.hpp"
 #include "simd/tape.hpp"
 #include "support/error.hpp"
 

@@ -6,6 +6,8 @@
 
 namespace mh {
 
+constexpr int64_t kCacheLine = 64;
+
 template <typename To, typename From>
 To bit_cast(From from) {
     static_assert(sizeof(To) == sizeof(From));
@@ -17,6 +19,9 @@ To bit_cast(From from) {
 constexpr bool is_power_of_two(int64_t n) { return n > 0 && (n & (n - 1)) == 0; }
 constexpr int floor_log2(uint64_t n) { return 63 - __builtin_clzll(n); }
 constexpr int64_t next_power_of_two(int64_t n) { return n <= 1 ? 1 : int64_t{2} << floor_log2(n - 1); }
+
+/// A mask of the lowest `count` bits.
+constexpr uint64_t low_bits(int64_t count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
 
 /// Division that rounds down, for a positive divisor.
 constexpr int64_t floor_div(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }

@@ -13,8 +13,6 @@ using arith::is_zero;
 using arith::width_of;
 using ir::Expr;
 
-uint64_t low_bits(int64_t count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
-
 }  // namespace
 
 bool Splitter::find_pieces(Expr e, std::vector<Piece>& pieces) const {

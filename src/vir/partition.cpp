@@ -25,12 +25,6 @@ int64_t period_of(Expr e, Expr variable) {
     return period;
 }
 
-std::vector<Expr> roots_of(const std::vector<ir::Write>& writes) {
-    std::vector<Expr> roots;
-    for (const ir::Write& write : writes) roots.insert(roots.end(), {write.offset, write.value});
-    return roots;
-}
-
 }  // namespace
 
 Interior find_interior(const std::vector<ir::Write>& writes, Expr variable) {
@@ -46,8 +40,7 @@ Interior find_interior(const std::vector<ir::Write>& writes, Expr variable) {
     bounds::Facts simplify;
     simplify.assume_interior(variable, offsets, roots);
     Interior interior{writes, {}, {}, 1};
-    for (ir::Write& write : interior.writes)
-        write = {write.buffer, write.base, simplify(write.offset), simplify(write.value)};
+    rewrite(interior.writes, simplify);
     interior.begin = simplify.begin;
     interior.end = simplify.end;
 

@@ -19,7 +19,6 @@ using ir::Expr;
 constexpr int kMostLanes = 256;
 // In operations, and in elements.
 constexpr int kLightBody = 60, kShortRow = 32;
-constexpr int64_t kCacheLine = 64;
 // Enough independent sums to hide the latency of an add.
 constexpr int kAccumulators = 4;
 
@@ -99,8 +98,7 @@ private:
         active_ = builder_.variable(ir::kIndex, {1, std::max(lanes_, 2)}, "active");
         ir::Rewriter spread;
         spread.replace(loop_.variable, step_ * period_ + lane_);
-        for (ir::Write& write : interior_.writes)
-            write = {write.buffer, write.base, spread(write.offset), spread(write.value)};
+        rewrite(interior_.writes, spread);
         for (arith::RunningSum& sum : sums_) sum.term = spread(sum.term);
     }
 
@@ -243,10 +241,20 @@ private:
         const Expr first_step = (start + (period_ - 1)) / period_, end_step = (stop + (period_ - 1)) / period_;
         const Expr counter = builder_.variable(ir::kIndex, step_->range, "step");
         const bool at_most_one = loop_.facts.most > 0 && loop_.facts.most <= lanes_;
-        context_.scalars.loop(
-            counter, first_step, at_most_one ? min(end_step, first_step + 1) : end_step, lanes_ / period_, {}, [&] {
-                emit_body(general, tail == Tail::Shifted ? min(counter, end_step - lanes_ / period_) : counter, all);
-            });
+        const int64_t stride = lanes_ / period_;
+        const auto loop_over = [&](Expr begin, Expr end) {
+            context_.scalars.loop(counter, begin, end, stride, {}, [&] { emit_body(general, counter, all); });
+        };
+        if (tail == Tail::Shifted && !at_most_one) {
+            // The last vector is a second pass through the same loop, whose steps then need no clamp.
+            const Expr pass = builder_.variable(ir::kIndex, {0, 1}, "pass"), last_step = end_step - stride;
+            const Expr passes =
+                select(less(first_step, end_step), min((end_step - first_step) % stride, 1) + 1, like(pass, 0));
+            context_.scalars.loop(pass, like(pass, 0), passes, 1, {},
+                                  [&] { loop_over(select(equal(pass, 0), first_step, last_step), last_step + 1); });
+        } else {
+            loop_over(first_step, at_most_one ? min(end_step, first_step + 1) : end_step);
+        }
         if (tail != Tail::Masked) return stop;
         code_.begin_if(context_.scalars.test(less(stop, last)));
         emit_body(general, end_step, last - stop);

@@ -26,5 +26,20 @@ TEST(Procedures, AWideScanDownTheColumnsIsTheSameInStrips) {
     set_num_threads(0);
 }
 
+// A vector would write the old values back beside the new one, over those of another thread.
+TEST(Procedures, ThreadsThatShareARowStoreOnlyWhereTheyAreTold) {
+    const Kernel kernel([](Image src) {
+        Image dst = Image::zeros(src.size(), src.depth());
+        MH_PARALLEL_FOR (y, 0, src.rows())
+            MH_FOR (x, y % 2, src.cols())
+                MH_IF (src(x, y) != 0) dst(x, 0) = src(x, y);
+        return dst;
+    });
+    const std::string text = kernel.on("interpreter").explain(Buffer<int>::make_interleaved(64, 64, 1));
+    const size_t threads = text.find("parallel strip");
+    ASSERT_NE(threads, std::string::npos) << text;
+    EXPECT_EQ(text.find("vector", threads), std::string::npos) << text;
+}
+
 }  // namespace
 }  // namespace mh::test

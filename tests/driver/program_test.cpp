@@ -177,6 +177,40 @@ TEST_P(Calls, AnUpdateMayTouchMoreThanTheOutputHolds) {
     EXPECT_THAT(out, ElementsAre(-1, 10, 15, 21, -1));
 }
 
+TEST_P(Calls, SuchAnOutputKeepsWhatIsNotDefined) {
+    f(x) = undef<int>();
+    f(RDom(1, 100)) += 1;
+    Ints out(3, 7);
+    run(program_of(line, {f}), {row(nullptr, 0, 0), row(out.data(), 0, 3)});
+    EXPECT_THAT(out, ElementsAre(7, 8, 8));
+}
+
+TEST_P(Calls, AnOutputIsUpdatedOnceEvenIfAnIntermediateIsHuge) {
+    Func huge;
+    f(x) = undef<int>();
+    f(x) += 1;
+    huge(x) = undef<int>();
+    huge(0) = f(0);
+    huge(1 << 29) = 5;
+    g(x) = huge(x * (1 << 29));
+    Ints updated(2), out(2);
+    run(program_of(line, {f, g}), {row(nullptr, 0, 0), row(updated.data(), 0, 2), row(out.data(), 0, 2)});
+    EXPECT_THAT(updated, ElementsAre(1, 1));
+    EXPECT_THAT(out, ElementsAre(1, 5));
+}
+
+TEST_P(Calls, AFollowerIsComputedEvenIfItsLeaderIsEmpty) {
+    Func shared;
+    shared(x) = line(x) * 2;
+    f(x) = shared(x) + 1;
+    g(x) = shared(x) + 2;
+    g.compute_with(f, x);
+    shared.compute_at(f, x);
+    Ints in = counting(3), out(3);
+    run(program_of(line, {f, g}), {row(in.data(), 0, 3), row(nullptr, 0, 0), row(out.data(), 0, 3)});
+    EXPECT_THAT(out, ElementsAre(2, 4, 6));
+}
+
 TEST_P(Calls, AnOutputMayBeReadBeyondItsBufferByAnother) {
     f(x) = line(x) * 2;
     g(x) = f(x + 3);

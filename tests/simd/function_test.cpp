@@ -3,7 +3,7 @@
 #include <optional>
 #include <thread>
 
-#include "runtime/fusing.hpp"
+#include "runtime/target.hpp"
 #include "simd/helpers.hpp"
 
 namespace mh::test {

@@ -16,7 +16,8 @@ Operators movement_operators();
 Operators indexing_operators();
 
 const Operators& all_operators() {
-    static const Operators all = [] {
+    // Never destroyed, so that a network can be loaded while the process exits.
+    static const Operators& all = *new Operators([] {
         Operators list;
         for (const Operators& family : {
                  convolution_operators(),
@@ -33,7 +34,7 @@ const Operators& all_operators() {
              })
             list.insert(list.end(), family.begin(), family.end());
         return list;
-    }();
+    }());
     return all;
 }
 

@@ -12,7 +12,6 @@ using vir::Bank;
 using vir::Inst;
 
 uint32_t by_size(int bytes, std::initializer_list<uint32_t> opcodes) { return opcodes.begin()[floor_log2(bytes)]; }
-uint64_t low_bits(int count) { return (uint64_t{1} << count) - 1; }
 
 }  // namespace
 
