@@ -116,7 +116,7 @@ void print(std::vector<Row> rows, cv::Size size, const std::vector<int>& types) 
     }
 }
 
-// A call whose result is not OpenCV's is reported, and not timed.
+// A call that we refuse, or whose result is not OpenCV's, is reported, and not timed.
 bool compare(const std::vector<calls::Call>& chosen, const cv::Mat& photo, cv::Size size, const Options& options) {
     std::vector<Row> rows;
     bool all_agree = true;
@@ -126,7 +126,12 @@ bool compare(const std::vector<calls::Call>& chosen, const cv::Mat& photo, cv::S
             cv::Mat ours, theirs;
             if (!calls::opencv_accepts(call, in, theirs)) continue;
             const std::string name = call.name + (" " + cv::typeToString(type));
-            call.ours(in, ours);
+            try {
+                call.ours(in, ours);
+            } catch (const mh::Error& error) {
+                std::printf("%s is refused: %s\n", name.c_str(), error.what());
+                continue;
+            }
             if (const std::string difference = call.difference(ours, theirs); !difference.empty()) {
                 std::fprintf(stderr, "%s differs from OpenCV: %s\n", name.c_str(), difference.c_str());
                 all_agree = false;
