@@ -173,6 +173,9 @@ inline const Call kCalls[] = {
     {"hconcat", 0, MH_DST_LAST(hconcat, a, b)},
     {"vconcat", 0, MH_DST_LAST(vconcat, a, b)},
     {"copyMakeBorder", 0, MH_UNARY(copyMakeBorder, 1, 2, 3, 4, cv::BORDER_REFLECT)},
+    {"copyMakeBorder/wide", 0, MH_UNARY(copyMakeBorder, 8, 8, 48, 48, cv::BORDER_REFLECT_101)},
+    {"copyMakeBorder/replicate", 0, MH_UNARY(copyMakeBorder, 8, 8, 48, 48, cv::BORDER_REPLICATE)},
+    {"copyMakeBorder/constant", 0, MH_UNARY(copyMakeBorder, 8, 8, 48, 48, cv::BORDER_CONSTANT)},
     {"copyTo", 0, MH_ARRAYS(lib::copyTo(a, dst, in.mask))},
     {"setTo", 0,
      [](const Inputs& in, cv::Mat& dst) {

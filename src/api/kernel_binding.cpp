@@ -5,6 +5,7 @@
 #include "api/image_contents.hpp"
 #include "api/slots.hpp"
 #include "api/traced_kernel.hpp"
+#include "runtime/task.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 
@@ -18,13 +19,34 @@ using graph::field_offset;
 // for the threads and to keep those of an intermediate image in the first cache.
 constexpr int64_t kLongestJoinedRow = 4096;
 
+// How many rows of continuous images to make into one. It divides their height.
+int64_t rows_to_join(int64_t width, int64_t height) {
+    if (width * height <= kLongestJoinedRow) return height;
+    int64_t joined = 1;
+    while (height % (2 * joined) == 0 && 2 * joined * width <= kLongestJoinedRow) joined *= 2;
+    if (4 * joined * width > kLongestJoinedRow) return joined;
+    // An odd height may have no small divisor. A row that is too long is better than many that are too short.
+    int64_t longer = height;
+    for (int64_t divisor = 2; divisor * divisor <= height; ++divisor) {
+        if (height % divisor != 0) continue;
+        for (const int64_t rows : {divisor, height / divisor}) {
+            if (2 * rows * width > kLongestJoinedRow) longer = std::min(longer, rows);
+        }
+    }
+    const int threads = runtime::thread_count();
+    const bool starves_threads = threads > 1 && height / longer < 2 * threads && width * height > 1 << 17;
+    return longer * width > graph::kMaxCoordinate || (starves_threads && joined * width >= 256) ? joined : longer;
+}
+
 [[gnu::cold]] std::string describe_array(const ImageView& view) {
     if (view.wrong_rank >= 0) return concat("an array of ", view.wrong_rank, " dimension(s)");
     return view.data ? describe(view.shape) : "empty";
 }
 
 // Whether the pixels go on from the end of one row to the start of the next.
-bool is_continuous(const ImageView& view) { return view.row_step == view.pixel_step * view.shape.width; }
+bool is_continuous(const ImageView& view) {
+    return view.shape.height == 1 || view.row_step == view.pixel_step * view.shape.width;
+}
 
 // Whether they differ only in their addresses, with the first on the host.
 bool is_alike(const ImageView& a, const ImageView& b, bool with_parent) {
@@ -155,17 +177,20 @@ bool TracedKernel::reshape(const Argument* const* arguments, Destination* const*
     });
     if (!have_one_size) return false;
 
-    int64_t joined = are_continuous && width * height <= kLongestJoinedRow ? height : 1;
-    while (are_continuous && (height & (2 * joined - 1)) == 0 && 2 * joined * width <= kLongestJoinedRow) {
-        joined *= 2;
+    int64_t new_width = width, new_height = height;
+    if (are_continuous) {
+        // A long row is cut up, as a column is joined.
+        if (height == 1 && width > 4 * kLongestJoinedRow) std::swap(new_width, new_height);
+        const int64_t joined = rows_to_join(new_width, new_height);
+        new_width *= joined;
+        new_height /= joined;
     }
-    const int64_t new_width = width * joined, new_height = joined == height ? 1 : height >> floor_log2(joined);
     for_each_image([&](const ImageView& view, int64_t* own, bool is_input) {
         own[0] = bit_cast<int64_t>(view.data);
         own[field_offset(kX, Field::Min)] = own[field_offset(kY, Field::Min)] = 0;
         own[field_offset(kX, Field::Extent)] = new_width;
         own[field_offset(kY, Field::Extent)] = new_height;
-        own[field_offset(kY, Field::Stride)] *= joined;
+        if (are_continuous) own[field_offset(kY, Field::Stride)] = own[field_offset(kX, Field::Stride)] * new_width;
         if (!is_input) return;
         own[kImageSlotCount] = new_width;
         own[kImageSlotCount + 1] = new_height;

@@ -142,7 +142,7 @@ void attach_memory(BufferContents& contents, BufferBase::Fill fill, SourceLocati
     double estimate = 0;  // unlike `bytes`, it cannot wrap around
     for (const RawDimension& d : contents.shape) estimate += std::abs(1.0 * d.stride) * d.extent;
     void* memory = nullptr;
-    if (estimate < PTRDIFF_MAX / 16.0) {
+    if (estimate < static_cast<double>(PTRDIFF_MAX / 16)) {
         memory = fill == BufferBase::Fill::Zeros ? std::calloc(bytes + kAlignment, 1) : std::malloc(bytes + kAlignment);
     }
     if (!memory)

@@ -37,6 +37,8 @@ struct VectorFacts {
     int padding = 0;
     /// The variable of the loop over rows around it, if rows are to be prefetched.
     Expr row = {};
+    /// It covers what lies beside an image, which is seldom as long as a whole vector.
+    bool is_margin = false;
 };
 
 struct Stmt;

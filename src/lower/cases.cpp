@@ -2,6 +2,7 @@
 
 #include "bounds/facts.hpp"
 #include "ir/index.hpp"
+#include "lower/margins.hpp"
 
 namespace mh::lower {
 namespace {
@@ -156,7 +157,7 @@ void separate_cases(Block& block) {
         // A condition on a running sum would pass for one that is the same all along the loop.
         const auto adds = [](const Stmt& inner) { return inner.kind == Stmt::Assign; };
         if (stmt.kind == Stmt::Vector && std::none_of(stmt.body.begin(), stmt.body.end(), adds)) {
-            Separator().add(std::move(stmt), result);
+            for (Stmt& part : separate_margins(std::move(stmt))) Separator().add(std::move(part), result);
         } else {
             separate_cases(stmt.body);
             result.push_back(std::move(stmt));

@@ -97,7 +97,8 @@ std::vector<Stream> coming_addresses(const Row& row, const std::vector<ir::Buffe
 }
 
 bool is_row(const Stmt& stmt) {
-    return stmt.kind == Stmt::Vector && (stmt.facts.most == 0 || stmt.facts.most >= kShortestRow);
+    return stmt.kind == Stmt::Vector && !stmt.facts.is_margin &&
+           (stmt.facts.most == 0 || stmt.facts.most >= kShortestRow);
 }
 
 Row describe(Stmt& loop, Expr y) {

@@ -136,6 +136,7 @@ private:
                operations <= kLightBody && facts.most % (2 * lanes_) == 0;
              operations *= 2)
             lanes_ *= 2;
+        if (facts.is_margin) lanes_ = 8 * kBlockBytes / narrowest;
         if (carried_bits > 0)
             lanes_ = facts.lanes > 0
                          ? std::max(facts.lanes, register_bits / 32)

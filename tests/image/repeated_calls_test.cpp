@@ -120,7 +120,16 @@ TEST(RepeatedCalls, AnyOneChangeBetweenCallsIsSeen) {
 
 TEST(RepeatedCalls, RowsAreJoinedAtEverySize) {
     const Kernel kernel([](Image src) { return src + 1; });
-    for (const auto& [width, height] : {std::pair(64, 64), {64, 65}, {3, 4096}, {100, 120}, {2048, 6}, {4097, 2}}) {
+    for (const auto& [width, height] : {std::pair(64, 64),
+                                        {64, 65},
+                                        {3, 4096},
+                                        {100, 120},
+                                        {2048, 6},
+                                        {4097, 2},
+                                        {3, 10007},
+                                        {641, 481},
+                                        {40960, 1},
+                                        {20011, 1}}) {
         std::vector<int> src(width * height), result(src.size() + 1), expected(result);
         std::iota(src.begin(), src.end(), 0);
         std::iota(expected.begin(), expected.end() - 1, 1);

@@ -36,6 +36,23 @@ TEST_P(EachBorder, FillsApronsThatAreWiderThanTheImage) {
     }
 }
 
+TEST_P(EachBorder, FillsMarginsOfAnyWidthBesideAShiftedRow) {
+    const Kernel kernel([](const Image& src, const Param<int>& left, const Param<int>& right) {
+        const Image source = src.border(GetParam(), 5);
+        return per_pixel({src.cols() + left + right, src.rows() + 2},
+                         [&](const Expr& x, const Expr& y) { return source(x - left, y - 1); });
+    });
+    for (const auto& [type, channels] : {std::pair(UInt(8), 1), {UInt(8), 3}, {Float(32), 2}}) {
+        for (const auto& [left, width, right] :
+             {std::tuple(0, 1, 0), {40, 1, 33}, {37, 5, 70}, {3, 70, 2}, {21, 90, 65}, {-50, 70, 30}, {50, 40, -60}}) {
+            const Call call{{random_picture(type, width, 2, channels)},
+                            {blank_picture(type, left + width + right, 4, channels)},
+                            {left, right}};
+            ASSERT_TRUE(targets_match_oracle(kernel, call, concat(left, " + ", width, " + ", right)));
+        }
+    }
+}
+
 TEST_P(EachBorder, CutsAWindowShortAtTheEdges) {
     for (const auto& [before, after] : {std::pair(2, 2), {1, 3}, {3, 0}}) {
         const Kernel kernel([border = GetParam(), before = before, after = after](const Image& src) {
