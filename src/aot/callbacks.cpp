@@ -14,13 +14,6 @@ using ir::Expr;
 // An Extern's operands follow its call and its token.
 constexpr size_t kFirstOperand = 2;
 
-// The user's own function may have one of these names, but hardly with a first value, a condition and that result.
-bool is_report(const graph::Node& node) {
-    const std::string& name = node.callback->name;
-    return (name == "print" || name == "print_when" || name == "require") && node.args.size() >= 2 &&
-           node.args[0]->type == node.type && node.args.back()->type.is_bool();
-}
-
 // A text is written out, since its address means nothing in another process.
 std::string operand(Function& code, const graph::Node& node, Expr e, size_t i) {
     const Expr value = e[kFirstOperand + i];
@@ -104,7 +97,7 @@ void Unit::find_callbacks(const graph::Pipeline& pipeline) {
 std::string Function::given(Expr e) {
     MH_ASSERT(unit.callbacks.find(e->value));
     const graph::Node& node = *unit.callbacks[e->value];
-    if (!is_report(node)) return define(e, linked_call(*this, node, e));
+    if (!node.callback->is_report) return define(e, linked_call(*this, node, e));
     for (size_t i = kFirstOperand; i < e->args.size(); ++i) value(e[i]);
     report(*this, node, e, node.callback->name == "require");
     return define(e, operand(*this, node, e, 0));

@@ -143,6 +143,8 @@ Callable Pipeline::compile_to_callable(const std::vector<PipelineArgument>& inpu
             fail(where, "the pipeline uses '", argument->name,
                  "', which is not among the arguments. Add it to the list.");
         }
+        if (place < inputs.size() && std::count(state->places.begin(), state->places.end(), place) > 0)
+            fail(where, "the pipeline uses two inputs named '", argument->name, "'. Give each its own name.");
         state->places.push_back(place == inputs.size() ? Callable::State::kEmbedded : place);
         if (place == inputs.size()) continue;
         const PipelineArgument& listed = inputs[place];

@@ -28,8 +28,9 @@ CallbackPtr new_callback(const std::string& name, const detail::ExternFunction& 
 CallbackPtr pure_callback(const std::string& name, const detail::ExternFunction& function) {
     static std::mutex mutex;
     const runtime::ShortLock lock(mutex);
-    static auto& callbacks = *new std::map<std::pair<uintptr_t, uintptr_t>, CallbackPtr>;
-    CallbackPtr& callback = callbacks[{bit_cast<uintptr_t>(function.address), bit_cast<uintptr_t>(function.invoke)}];
+    static auto& callbacks = *new std::map<std::tuple<uintptr_t, uintptr_t, std::string>, CallbackPtr>;
+    CallbackPtr& callback =
+        callbacks[{bit_cast<uintptr_t>(function.address), bit_cast<uintptr_t>(function.invoke), name}];
     if (!callback) callback = new_callback(name, function);
     return callback;
 }
@@ -73,8 +74,8 @@ Expr reporting(const char* name, const Expr& condition, bool trigger, const std:
         report(text, context);
         return words[0];
     };
-    return Expr(graph::call_back(std::make_shared<runtime::Callback>(runtime::Callback{name, run}), values[0].type(),
-                                 std::move(operands)));
+    return Expr(graph::call_back(std::make_shared<runtime::Callback>(runtime::Callback{name, run, true}),
+                                 values[0].type(), std::move(operands)));
 }
 
 void print_line(const std::string& text, void* context) {

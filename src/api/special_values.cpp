@@ -161,12 +161,14 @@ void api::resolve_undef(const graph::FunctionPtr& function, graph::Stage& stage)
     for (graph::Expr& arg : stage.args) arg = is_undef(arg) ? zero(arg->type) : arg;
     for (size_t i = 0; i < stage.values.size(); ++i) {
         graph::Expr& value = stage.values[i];
-        if (is_undef(value))
-            value = is_first ? zero(value->type) : graph::call(function, stage.args, static_cast<int>(i));
+        if (!is_undef(value)) continue;
+        value = is_first ? zero(value->type) : graph::call(function, stage.args, static_cast<int>(i));
+        if (is_first && !stores_nothing) stage.undefined_values.push_back(static_cast<int>(i));
     }
     stage.is_undefined = is_first && stores_nothing;
     if (stage.is_undefined) return;
     stage.predicate = UndefRemover::both(stage.predicate, stores_nothing ? const_false().node() : condition);
+    if (!stage.predicate && !stage.undefined_values.empty()) stage.predicate = const_true().node();
 }
 
 void api::resolve_random(graph::Stage& stage, const std::vector<std::string>& pure_variables) {

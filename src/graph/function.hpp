@@ -19,6 +19,8 @@ struct Stage {
     Expr predicate;
     /// A first stage that stores nothing: an output keeps what its buffer holds. Its values are constants.
     bool is_undefined = false;
+    /// The same for some elements of a first stage that has a predicate.
+    std::vector<int> undefined_values;
     /// Set for a function's only stage if outside code computes it, a region at a time. Its values are constants, and
     /// `reads` has two Calls or Reads for each input: the lowest and the highest corner that a point needs. The
     /// callback's words are the slots of a buffer for each of the function's values, and then of one for each input.

@@ -64,13 +64,11 @@ Point words_of(const std::vector<Term*>& terms) {
 }
 
 /// Where the first stage stores nothing, an output has what its buffers hold, and any other function zeros.
-void keep_old_values(StageState& stage) {
-    int64_t* words = stage.stored.insert(stage.pure.data());
-    std::fill_n(words, stage.owner.function->types.size(), 0);
-    for (const BufferView& buffer : stage.owner.buffers) {
-        if (!buffer.holds(stage.pure.data())) return;
-        *words++ = oracle_load(graph::word_type(buffer.parameter.type), buffer.address(stage.pure.data()));
-    }
+int64_t old_value(const StageState& stage, size_t element) {
+    if (stage.owner.buffers.empty()) return 0;
+    const BufferView& buffer = stage.owner.buffers[element];
+    if (!buffer.holds(stage.pure.data())) return 0;
+    return oracle_load(graph::word_type(buffer.parameter.type), buffer.address(stage.pure.data()));
 }
 
 /// Dense buffers for a callback, and their slots.
@@ -212,9 +210,11 @@ private:
                     }
                 }
                 int64_t* words = stage.stored.insert(words_of(stage.args).data());
-                for (const Term* value : stage.values) *words++ = value->word;
+                for (size_t i = 0; i < stage.values.size(); ++i) words[i] = stage.values[i]->word;
+                for (const int i : definition.undefined_values) words[i] = old_value(stage, i);
             } else if (stage.index == 0) {
-                keep_old_values(stage);
+                int64_t* words = stage.stored.insert(stage.pure.data());
+                for (size_t i = 0; i < stage.values.size(); ++i) words[i] = old_value(stage, i);
             }
             stage.terms.tick();
         } while (next_point(stage.reduction_box, stage.reduction.data()));

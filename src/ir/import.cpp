@@ -357,6 +357,7 @@ private:
             stage.values[i] =
                 select(predicate, stage.values[i], read(function, static_cast<int64_t>(i), stage.coordinates));
         }
+        for (const int i : source.undefined_values) stage.values[i] = read(function, i, stage.coordinates);
         return stage;
     }
 

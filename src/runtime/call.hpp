@@ -30,6 +30,8 @@ struct Callback {
     std::string name;
     /// Gives a word of the node's type. It may be called from several threads at once, and may throw.
     std::function<int64_t(const int64_t* words, void* context)> run;
+    /// It is print or require, whose words are its values and then a condition.
+    bool is_report = false;
 };
 
 /// Runs a callback for generated code. If it throws, this stops the call and gives 0.

@@ -1,6 +1,7 @@
 // Regions that are not what they seem: shares of a row, ranges that a predicate narrows, and enlarged outputs.
 #include "api/helpers.hpp"
 #include "support/agreement.hpp"
+#include "support/targets.hpp"
 
 namespace mh::test {
 namespace {
@@ -31,6 +32,20 @@ TEST(Where, AnOverflowInWhatNarrowsTheDomainIsRefused) {
     EXPECT_THAT(row_of(f, 0, 3), ElementsAre(1, 1, 0));
     shift.set(INT32_MAX);
     EXPECT_ERROR("overflows", row_of(f, 0, 3));
+}
+
+TEST(Outputs, AnElementThatIsUndefKeepsWhatItHeld) {
+    Func pair;
+    pair(x) = Tuple(undef<int>(), x);
+    std::vector<std::string> names = targets();
+    names.emplace_back("oracle");
+    for (const std::string& target : names) {
+        Buffer<int> kept(40), written(40);
+        kept.fill(7);
+        pair.realize({kept, written}, Target(target));
+        EXPECT_EQ(kept(39), 7) << target;
+        EXPECT_EQ(written(39), 39) << target;
+    }
 }
 
 TEST(Outputs, OneWhoseSizeIsUsedIsNotEnlarged) {

@@ -272,7 +272,10 @@ static int mh_check_and_run(mh_call* call) {
     if (!has_work) return 0;
     mh_copy_slots(call, call->given, call->slots);
     MH_EACH_BUFFER(pipeline, argument) MH_TRY(mh_protect(call, argument) ? 0 : mh_out_of_memory);
-    const int status = mh_fit_and_run(call, false);
+    /* There can be no second attempt with wide offsets once an output has been updated. */
+    bool updates = false;
+    MH_EACH_BUFFER(pipeline, argument) updates |= argument->role == mh_updated;
+    const int status = mh_fit_and_run(call, updates);
     MH_TRY(status == mh_needs_wide_offsets ? mh_fit_and_run(call, true) : status);
     MH_EACH_BUFFER(pipeline, argument) {
         const i64 *given = call->given + argument->slot, *own = call->slots + argument->slot;
