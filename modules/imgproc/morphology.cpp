@@ -143,6 +143,8 @@ FilterKernel getStructuringElement(int shape, WindowSize ksize, Anchor anchor, S
     call.check(shape >= MORPH_RECT && shape <= MORPH_DIAMOND, "shape", shape,
                "MORPH_RECT, MORPH_CROSS, MORPH_ELLIPSE or MORPH_DIAMOND");
     anchor = checked_window(call, ksize, anchor).anchor;
+    call.check(ksize.height <= (1 << 24) / ksize.width, "the window's height", ksize.height,
+               "such that it has at most 2^24 elements");
     std::vector<double> values;
     for (int y = 0; y < ksize.height; ++y) {
         const int reach = reach_of(shape, ksize, y - ksize.height / 2);

@@ -272,10 +272,11 @@ static int mh_check_and_run(mh_call* call) {
     if (!has_work) return 0;
     mh_copy_slots(call, call->given, call->slots);
     MH_EACH_BUFFER(pipeline, argument) MH_TRY(mh_protect(call, argument) ? 0 : mh_out_of_memory);
-    /* There can be no second attempt with wide offsets once an output has been updated. */
-    bool updates = false;
-    MH_EACH_BUFFER(pipeline, argument) updates |= argument->role == mh_updated;
-    const int status = mh_fit_and_run(call, updates);
+    const int status = mh_fit_and_run(call, false);
+    /* A second attempt would update an output twice. */
+    MH_EACH_BUFFER(pipeline, argument) {
+        if (status == mh_needs_wide_offsets && argument->role == mh_updated) return mh_out_of_memory;
+    }
     MH_TRY(status == mh_needs_wide_offsets ? mh_fit_and_run(call, true) : status);
     MH_EACH_BUFFER(pipeline, argument) {
         const i64 *given = call->given + argument->slot, *own = call->slots + argument->slot;
