@@ -39,8 +39,7 @@ function(minihalide_add_library name)
             # Optimising at link time makes a shared library a seventh smaller. An archive would be tied to one compiler.
             if(BUILD_SHARED_LIBS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
                 set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
-                # With a frame pointer, both the unwind tables and the addresses of locals are shorter.
-                target_compile_options(${target} PRIVATE -fno-semantic-interposition -fno-omit-frame-pointer)
+                target_compile_options(${target} PRIVATE -fno-semantic-interposition)
                 target_link_options(${target} PRIVATE $<$<CONFIG:Release>:-flto-partition=one>)
             endif()
         endif()

@@ -83,7 +83,7 @@ struct Node {
     bool reads_memory;
 };
 
-inline Expr Expr::operator[](size_t i) const { return node_->args[i]; }
+[[gnu::always_inline]] inline Expr Expr::operator[](size_t i) const { return node_->args[i]; }
 
 inline bool is_const(Expr e) { return e->op == Op::Const; }
 inline bool is_const(Expr e, int64_t word) { return e->op == Op::Const && e->value == word; }
