@@ -101,10 +101,11 @@ Generated machine_code_for(const ir::LoopNest& nest, const Variant& variant, boo
 }
 
 void with_stack_for(int depth, const std::function<void()>& work) {
-    // The most that any phase takes for one level, with room for a sanitizer. Only what is touched is ever backed.
-    constexpr size_t kBytesPerLevel = 4096;
+    // The most that any phase takes for one level, with room for a sanitizer; and more for each that may be a function
+    // computed inside another. Only what is touched is ever backed.
+    const size_t bytes = size_t{4096} * (depth + 3 * std::min<size_t>(depth, kMostNesting));
     require_depth_within_limit(depth, {});
-    within_memory({}, [&] { runtime::run_with_stack(depth <= 128 ? 0 : depth * kBytesPerLevel, work); });
+    within_memory({}, [&] { runtime::run_with_stack(depth <= 128 ? 0 : bytes, work); });
 }
 
 int depth_of(const graph::Pipeline& pipeline) {

@@ -219,7 +219,8 @@ public:
     using GeneratorBase::create;
 
 protected:
-    Generator() : GeneratorBase(static_cast<T*>(this), sizeof(T)) {}
+    // There is no T yet, but only its address is taken.
+    [[gnu::no_sanitize("vptr")]] Generator() : GeneratorBase(static_cast<T*>(this), sizeof(T)) {}
 
 private:
     void call_configure() override {
