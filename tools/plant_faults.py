@@ -59,7 +59,7 @@ def is_caught(fault: Fault, build: Path, corpus: Path, seconds: int) -> bool:
         fuzzer = build_with(fault, build, work)
         start = time.monotonic()
         # New inputs go to the first folder, so the corpus is only read.
-        command = [fuzzer, *FLAGS, f"-max_total_time={seconds}", "corpus", corpus]
+        command = [str(fuzzer), *FLAGS, f"-max_total_time={seconds}", "corpus", str(corpus)]
         log = subprocess.run(command, cwd=work, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True).stderr
         caught = any(work.glob("crash-*")) or any(work.glob("timeout-*"))
     cause = re.search(r"^On .*|what\(\): .*|ERROR: .*", log, re.MULTILINE)

@@ -51,7 +51,8 @@ Buffer<> read_image(const std::string& path, const std::vector<Format>& formats)
     const Format& format = format_of(path, formats);
     Raster raster;
     if (!format.read(open_file(path, "rb").get(), raster)) {
-        fail(path, "is damaged, or is not in the format that its extension names.");
+        fail(path, raster.is_too_large() ? "has more than 2^30 pixels, which is the limit."
+                                         : "is damaged, or is not in the format that its extension names.");
     }
     std::vector<int> sizes{raster.width, raster.height};
     if (raster.channels > 1) sizes.push_back(raster.channels);
@@ -78,7 +79,7 @@ void write_image(Buffer<> image, const std::string& path, const std::vector<Form
     }
     image = convert_image(image, stored);
     Raster raster{image.width(), image.height(), image.channels(), stored.bits(), {}};
-    raster.allocate();
+    raster.allocate_through(raster.height - 1);
     if (raster.bits == 8) {
         for_each_sample(image.as<uint8_t>(), raster, [](uint8_t element, uint8_t* bytes) { *bytes = element; });
     } else {

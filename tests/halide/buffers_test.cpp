@@ -110,6 +110,8 @@ TEST_F(ImageFiles, ComeBackAsTheyWereSaved) {
         ASSERT_EQ(loaded.dimensions(), saved.dimensions());
         const double tolerance = format.most_bits == 16 ? 0.01 : 600;
         saved.for_each_value([&](uint16_t a, float b) { EXPECT_NEAR(a, b * 65535, tolerance) << file; }, loaded);
+        std::filesystem::resize_file(file, std::filesystem::file_size(file) - 24);
+        EXPECT_ERROR("is damaged", load_image{file});
         std::ofstream(file) << "P5 not an image";
         EXPECT_ERROR("is damaged", load_image{file});
     }
@@ -126,6 +128,8 @@ TEST_F(ImageFiles, SayWhatTheyCannotHold) {
     EXPECT_TRUE(save(Buffer<uint8_t>(2, 2).fill(9), path("a.pgm")));
     gray = load_image(path("a.pgm"));
     EXPECT_TRUE(gray.width() == 2 && gray.all_equal(9));
+    std::ofstream(path("a.pgm")) << "P5 65536 65536 255\n";
+    EXPECT_ERROR("2^30 pixels", load_image{path("a.pgm")});
     Internal::ensure_no_file_exists(path("a.pgm"));
     EXPECT_FALSE(Internal::file_exists(path("a.pgm")));
 }

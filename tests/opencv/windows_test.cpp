@@ -148,6 +148,7 @@ TEST(Morphology, MakesOpenCvsShapes) {
             EXPECT_EQ(ours.values(), FilterKernel(cv::getStructuringElement(shape, ksize, anchor)).values()) << ksize;
         }
     }
+    EXPECT_TRUE(throws([] { mh::getStructuringElement(MORPH_RECT, {4095, 100000}); }, "the window's"));
 }
 
 TEST(Morphology, MatchesAtEveryDepthBorderAndShape) {

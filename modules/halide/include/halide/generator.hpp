@@ -220,7 +220,7 @@ public:
 
 protected:
     // There is no T yet, but only its address is taken.
-    [[gnu::no_sanitize("vptr")]] Generator() : GeneratorBase(static_cast<T*>(this), sizeof(T)) {}
+    __attribute__((no_sanitize("vptr"))) Generator() : GeneratorBase(static_cast<T*>(this), sizeof(T)) {}
 
 private:
     void call_configure() override {

@@ -13,11 +13,13 @@
 #endif
 #ifndef HALIDE_NO_JPEG
 #include <jpeglib.h>
+// Its codes depend on the version that the header above states.
+#include <jerror.h>
 #endif
 
 namespace Halide::Tools::codecs {
 
-// Each of these gives false if the file is damaged, or cannot be written.
+// Each of these gives false if the file is damaged or too large, or cannot be written.
 
 inline bool read_netpbm(std::FILE* file, Raster& image) {
     constexpr int kMaxSize = 1 << 16;
@@ -32,10 +34,9 @@ inline bool read_netpbm(std::FILE* file, Raster& image) {
     std::fgetc(file);
     image.channels = kind == '5' ? 1 : 3;
     image.bits = highest > 255 ? 16 : 8;
-    // Row by row, so that a header alone cannot ask for gigabytes.
+    if (image.is_too_large()) return false;
     for (int y = 0; y < image.height; ++y) {
-        image.bytes.resize((y + 1) * image.row_bytes());
-        if (std::fread(image.row(y), image.row_bytes(), 1, file) != 1) return false;
+        if (std::fread(image.allocate_through(y), image.row_bytes(), 1, file) != 1) return false;
     }
     return true;
 }
@@ -61,8 +62,9 @@ inline bool read_png(std::FILE* file, Raster& image) {
     image.height = static_cast<int>(png_get_image_height(png, info));
     image.channels = png_get_channels(png, info);
     image.bits = png_get_bit_depth(png, info);
-    image.allocate();
-    for (int i = 0; i < passes * image.height; ++i) png_read_row(png, image.row(i % image.height), nullptr);
+    if (image.is_too_large()) png_longjmp(png, 1);
+    for (int i = 0; i < passes * image.height; ++i)
+        png_read_row(png, image.allocate_through(i % image.height), nullptr);
     png_destroy_read_struct(&png, &info, nullptr);
     return true;
 }
@@ -84,11 +86,15 @@ inline bool write_png(std::FILE* file, Raster& image) {
 #endif
 
 #ifndef HALIDE_NO_JPEG
-/// Left to itself, libjpeg ends the process at an error.
+/// Left to itself, libjpeg ends the process at an error, and makes up the rest of a file that is cut short.
 struct JpegErrors : jpeg_error_mgr {
     JpegErrors() : jpeg_error_mgr() {
         jpeg_std_error(this)->error_exit = [](j_common_ptr jpeg) {
             std::longjmp(static_cast<JpegErrors*>(jpeg->err)->escape, 1);
+        };
+        emit_message = [](j_common_ptr jpeg, int) {
+            if (jpeg->err->msg_code == JWRN_JPEG_EOF || jpeg->err->msg_code == JWRN_HIT_MARKER)
+                jpeg->err->error_exit(jpeg);
         };
     }
 
@@ -103,14 +109,14 @@ inline bool read_jpeg(std::FILE* file, Raster& image) {
     jpeg_create_decompress(&jpeg);
     jpeg_stdio_src(&jpeg, file);
     jpeg_read_header(&jpeg, TRUE);
+    image.width = static_cast<int>(jpeg.image_width);
+    image.height = static_cast<int>(jpeg.image_height);
+    if (image.is_too_large()) return jpeg_destroy_decompress(&jpeg), false;
     jpeg_start_decompress(&jpeg);
-    image.width = static_cast<int>(jpeg.output_width);
-    image.height = static_cast<int>(jpeg.output_height);
     image.channels = jpeg.output_components;
     image.bits = 8;
-    image.allocate();
     for (int y = 0; y < image.height; ++y) {
-        JSAMPROW row = image.row(y);
+        JSAMPROW row = image.allocate_through(y);
         jpeg_read_scanlines(&jpeg, &row, 1);
     }
     jpeg_destroy_decompress(&jpeg);

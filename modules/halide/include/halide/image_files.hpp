@@ -11,7 +11,12 @@ namespace Halide::Tools::codecs {
 struct Raster {
     size_t row_bytes() const { return size_t{1} * width * channels * bits / 8; }
     uint8_t* row(int y) { return bytes.data() + y * row_bytes(); }
-    void allocate() { bytes.resize(height * row_bytes()); }
+    /// Readers go row by row, so that a header alone cannot ask for gigabytes.
+    uint8_t* allocate_through(int y) {
+        if (bytes.size() <= y * row_bytes()) bytes.resize((y + 1) * row_bytes());
+        return row(y);
+    }
+    bool is_too_large() const { return int64_t{width} * height > 1 << 30; }
 
     int width = 0, height = 0, channels = 0, bits = 0;
     std::vector<uint8_t> bytes;
