@@ -13,7 +13,7 @@ namespace mh::api {
 const std::vector<graph::ParameterPtr>& output_buffers_of(graph::Function& function);
 
 /// Whether a parameter stands for a Buffer that formulas read directly, and not for an ImageParam.
-bool is_embedded(const graph::Parameter& parameter);
+MH_API bool is_embedded(const graph::Parameter& parameter);
 
 /// What is compiled.
 struct PipelineSource {
