@@ -1,5 +1,6 @@
 #include "reduction.hpp"
 
+#include <functional>
 #include <limits>
 
 #include "minihalide/control.hpp"
@@ -18,28 +19,39 @@ Type group_type(Fold fold, Type term) {
     return fold == Fold::Sum && !term.is_float() && term.bits() <= 16 ? Int(2 * term.bits()) : total_type(fold, term);
 }
 
-// Some columns of an image.
-struct Span {
-    Image image;
-    Expr begin, end;
-};
-
-// Folds each row through all the spans, a pixel at a time.
-Image fold_spans(Fold fold, const std::vector<Span>& spans, SourceLocation where) {
-    const Image& last = spans.back().image;
-    const Type type = total_type(fold, last.element_type());
-    Image result = Image::uninitialized({1, last.rows()}, depth_of(type), last.channels(), where);
-    MH_FOR (y, 0, last.rows()) {
-        std::vector<DynamicLocal> totals(last.channels(), DynamicLocal(type, neutral(fold, type)));
-        for (const Span& span : spans) {
-            MH_FOR (x, span.begin, span.end) {
-                const Pixel value = span.image(x, y);
-                for (int c = 0; c < last.channels(); ++c) totals[c] = combine(fold, totals[c], value[c]);
-            }
+// Folds so many terms onto the first value, in a loop that keeps the total in registers.
+Pixel fold_steps(Fold fold, const Pixel& first, const Expr& count, const std::function<Pixel(const Expr&)>& term) {
+    // A Local has one channel, so it is traced for whichever is being computed.
+    return first.map([&](const Expr& start) {
+        DynamicLocal total(start.type(), start);
+        MH_FOR (step, 0, count) {
+            term(step).map([&](const Expr& value) { return Expr(total = combine(fold, total, value)); });
         }
-        result(0, y) = Pixel(std::vector<Pixel>(totals.begin(), totals.end()));
-    }
-    return result;
+        return Expr(total);
+    });
+}
+
+Pixel neutral_like(Fold fold, Type type, const Pixel& value) {
+    return value.map([&](const Expr&) { return Expr(neutral(fold, type)); });
+}
+
+// Cuts each row in pieces of so many lanes, and folds those onto each other.
+Image fold_pieces(Fold fold, const Image& src, int lanes, SourceLocation where) {
+    const Expr width = min(src.cols(), lanes), whole = (src.cols() - 1) / lanes;
+    const Image values = clamped(src);
+    const auto formula = [&](const Expr& x, const Expr& y) {
+        // The last piece is shifted inwards, so a sum must leave out what the others hold.
+        const Expr last = src.cols() - width + x;
+        const Pixel zero = neutral(fold, total_type(fold, src.element_type())), end = values(last, y);
+        const Pixel first = combine(fold, zero, fold == Fold::Sum ? select(last < whole * lanes, 0, end) : end);
+        return fold_steps(fold, first, whole, [&](const Expr& piece) { return values(x + piece * lanes, y); });
+    };
+    return per_pixel({width, src.rows()}, formula, where);
+}
+
+// As wide as the few vectors that hide the latency of folding.
+Image fold_wide_pieces(Fold fold, const Image& src, SourceLocation where) {
+    return fold_pieces(fold, src, std::clamp(256 / total_type(fold, src.element_type()).bytes(), 32, 64), where);
 }
 
 }  // namespace
@@ -72,17 +84,10 @@ Image clamped(const Image& image) { return image.defined() ? image.border(BORDER
 
 Image fold_groups(Fold fold, const Size& size, PixelFormula term, SourceLocation where) {
     const auto formula = [&](const Expr& x, const Expr& group) {
-        Pixel result, value;
-        for (int row = 0; row < kGroupRows; ++row) {
-            const Expr y = group * kGroupRows + row;
-            value = term(x, y);
-            if (row == 0) result = neutral(fold, group_type(fold, value.type()));
-            const bool is_masked = fold == Fold::Sum && row > 0 && value.type().bits() > 16;
-            result = combine(fold, result, is_masked ? select(y < size.height, value, 0) : value);
-        }
-        // Repeating the last row changes no extreme, and from a narrow sum it is quicker to take it out again.
-        if (fold != Fold::Sum || value.type().bits() > 16) return result;
-        return cast(result.type(), result - value * clamp((group + 1) * kGroupRows - size.height, 0, kGroupRows));
+        const Expr top = group * kGroupRows;
+        const Pixel sample = term(x, top), zero = neutral_like(fold, group_type(fold, sample.type()), sample);
+        return fold_steps(fold, zero, min(size.height - top, kGroupRows),
+                          [&](const Expr& y) { return term(x, top + y); });
     };
     return per_pixel({size.width, (size.height + (kGroupRows - 1)) / kGroupRows}, formula, where);
 }
@@ -96,34 +101,38 @@ Image fold_columns(Fold fold, const Image& src, SourceLocation where) {
     return Image(columns, {src.cols(), 1}, src.channels(), where);
 }
 
+Image fold_to_lanes(Fold fold, const Size& size, PixelFormula term, SourceLocation where) {
+    const Image terms = per_pixel(size, term, where);
+    // Going along the rows first reads memory in order, but only a group's rows are few enough for narrow sums.
+    if (group_type(fold, terms.element_type()) != total_type(fold, terms.element_type()))
+        return fold_wide_pieces(fold, fold_groups(fold, size, term, where), where);
+    const Image rows = clamped(fold_wide_pieces(fold, terms, where));
+    return fold_groups(
+        fold, rows.size(), [&](const Expr& x, const Expr& y) { return rows(x, y); }, where);
+}
+
 Image fold_rows(Fold fold, const Image& src, SourceLocation where) {
-    return fold_spans(fold, {{src, 0, src.cols()}}, where);
+    return fold_pieces(fold, fold_pieces(fold, fold_wide_pieces(fold, src, where), 8, where), 1, where);
 }
 
-// The row is cut in equal pieces, which vector code folds onto each other. Only that and the remainder are scalar.
-Image fold_long_rows(Fold fold, const Image& src, SourceLocation where) {
-    constexpr int kPieces = 16;
-    const Expr width = src.cols() / kPieces;
-    const Var x("x"), y("y"), c("c");
-    Pixel total = neutral(fold, group_type(fold, src.element_type()));
-    for (int piece = 0; piece < kPieces; ++piece) total = combine(fold, total, clamped(src)(x + piece * width, y)[c]);
-    Func pieces("pieces");
-    pieces(x, y, c) = Expr(total);
-    pieces.compute_root();
-    const Image folded(pieces, {max(width, 1), src.rows()}, src.channels(), where);
-    return fold_spans(fold, {{folded, 0, width}, {src, kPieces * width, src.cols()}}, where);
-}
-
-Image fold_along(Fold fold, const Image& src, Along axes, SourceLocation where) {
-    if (axes == Along::X) return fold_long_rows(fold, src, where);
-    const Image values = clamped(src);
-    const auto term = [&](const Expr& x, const Expr& y) { return values(x, y); };
-    const Image columns = fold_columns(fold, fold_groups(fold, src.size(), term, where), where);
-    return axes == Along::Both ? fold_rows(fold, columns, where) : columns;
+Pixel fold_lanes(Fold fold, const Image& lanes, SourceLocation where) {
+    const auto column = [&](const Expr& x, const Expr&) {
+        const Pixel zero = neutral_like(fold, total_type(fold, lanes.element_type()), lanes(x, 0));
+        return fold_steps(fold, zero, lanes.rows(), [&](const Expr& y) { return clamped(lanes)(x, y); });
+    };
+    return fold_pieces(fold, per_pixel({lanes.cols(), 1}, column, where), 1, where)(0, 0);
 }
 
 Pixel fold_all(Fold fold, const Size& size, PixelFormula term, SourceLocation where) {
-    return fold_rows(fold, fold_columns(fold, fold_groups(fold, size, term, where), where), where)(0, 0);
+    return fold_lanes(fold, fold_to_lanes(fold, size, term, where), where);
+}
+
+Image fold_along(Fold fold, const Image& src, Along axes, SourceLocation where) {
+    if (axes == Along::X) return fold_rows(fold, src, where);
+    const Image values = clamped(src);
+    const auto term = [&](const Expr& x, const Expr& y) { return values(x, y); };
+    if (axes == Along::Both) return one_pixel(fold_all(fold, src.size(), term, where), where);
+    return fold_columns(fold, fold_groups(fold, src.size(), term, where), where);
 }
 
 Image running_sums(const Image& src, SourceLocation where) {

@@ -21,12 +21,14 @@ Image clamped(const Image& image);
 
 /// Folds each group of rows of terms into one row. This is the pass that the source's producers fuse into.
 Image fold_groups(Fold fold, const Size& size, PixelFormula term, SourceLocation where);
+/// The same, with each of those rows folded into the lanes of a few vectors.
+Image fold_to_lanes(Fold fold, const Size& size, PixelFormula term, SourceLocation where);
+/// Folds all that this leaves, channel by channel.
+Pixel fold_lanes(Fold fold, const Image& lanes, SourceLocation where);
 /// Folds each column, which leaves one row.
 Image fold_columns(Fold fold, const Image& src, SourceLocation where);
 /// Folds each row, which leaves one column.
 Image fold_rows(Fold fold, const Image& src, SourceLocation where);
-/// The same, for an image of so many pixels that more code pays.
-Image fold_long_rows(Fold fold, const Image& src, SourceLocation where);
 /// Folds all the terms, channel by channel.
 Pixel fold_all(Fold fold, const Size& size, PixelFormula term, SourceLocation where);
 

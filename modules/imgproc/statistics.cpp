@@ -4,6 +4,7 @@
 
 #include "checks.hpp"
 #include "elementwise.hpp"
+#include "minihalide/control.hpp"
 #include "reduction.hpp"
 
 namespace mh {
@@ -35,7 +36,9 @@ Pixel count_non_zero(const Image& src, SourceLocation where) {
     const Image values = clamped(src);
     const auto term = [&](const Expr& x, const Expr& y) {
         const Pixel value = values(x, y);
-        return value.type().is_uint() ? min(value, 1) : cast<uint8_t>(value != 0);
+        // Of half the values' width, so that the sums take the same lanes as those.
+        const Type type = UInt(value.type().bits() > 16 ? 16 : 8);
+        return cast(type, value.type().is_uint() ? min(value, 1) : value != 0);
     };
     return fold_all(Fold::Sum, src.size(), term, where);
 }
@@ -66,24 +69,24 @@ Extreme find_extreme(Fold fold, const Image& src, const Image& mask, SourceLocat
     const auto term = [&](const Expr& x, const Expr& y) {
         return mask.defined() ? select(inside(x, y), cast(type, values(x, y)), neutral(fold, type)) : values(x, y);
     };
-    const Image groups = fold_groups(fold, src.size(), term, where);
-    const Pixel best = across_channels(fold, fold_rows(fold, fold_columns(fold, groups, where), where)(0, 0));
+    const Image groups = fold_to_lanes(fold, src.size(), term, where);
+    const Pixel best = across_channels(fold, fold_lanes(fold, groups, where));
     const Pixel is_empty = mask.defined() ? best == neutral(fold, type) : Pixel(false);
     const Pixel value = select(is_empty, 0, cast<double>(best));
     if (src.channels() > 1) return {value, {}};
 
-    const auto first_hit = [&](const Size& size, PixelFormula hit) {
-        return fold_rows(Fold::Min, fold_columns(Fold::Min, per_pixel(size, hit, where), where), where)(0, 0);
-    };
-    const Pixel group = first_hit(groups.size(), [&](const Expr& x, const Expr& y) {
+    const auto if_best = [&](const Expr& x, const Expr& y) {
         return select(groups(x, y) == best, y, groups.rows() - 1);
-    });
+    };
+    const Pixel group = fold_lanes(Fold::Min, per_pixel(groups.size(), if_best, where), where);
     const Pixel none = cast<int64_t>(Pixel(kGroupRows)) << 32, top = group * kGroupRows;
-    const Pixel offset = first_hit({src.cols(), 1}, [&](const Expr& x, const Expr&) {
-        Pixel row = kGroupRows;
-        for (int i = kGroupRows - 1; i >= 0; --i) row = select(term(x, top + i) == best, i, row);
+    const auto first_in_column = [&](const Expr& x, const Expr&) {
+        const Expr rows = min(src.rows() - Expr(top), kGroupRows);
+        Local<uint8_t> row = kGroupRows;
+        MH_FOR (i, 0, rows) row = select(term(x, top + rows - 1 - i) == best, rows - 1 - i, row);
         return (cast<int64_t>(row) << 32) + x;
-    });
+    };
+    const Pixel offset = fold_rows(Fold::Min, per_pixel({src.cols(), 1}, first_in_column, where), where)(0, 0);
     const Pixel place{cast<int>(offset), top + cast<int>(offset >> 32)};
     return {value, one_pixel(select(is_empty || offset >= none, -1, place), where)};
 }
@@ -239,7 +242,7 @@ Image reduce(const Image& src, int dim, int rtype, int dtype, SourceLocation whe
         return rtype == REDUCE_SUM2 ? square(values(x, y)) : values(x, y);
     };
     const Image totals = dim == 0 ? fold_columns(fold, fold_groups(fold, src.size(), term, where), where)
-                                  : fold_long_rows(fold, per_pixel(src.size(), term, where), where);
+                                  : fold_rows(fold, per_pixel(src.size(), term, where), where);
     return map_pixels(totals, where, [&](const Pixel& total) {
         if (rtype != REDUCE_AVG) return cast(type_of_depth(depth), total);
         const Type type = scaling_type(total_depth, depth);

@@ -33,6 +33,8 @@ struct Uses {
     bool is_for_followers = true;
     // It does not vary along some dimension of a consumer, so whole rows of it would be computed again.
     bool is_reused = false;
+    // It is the same along a consumer's row. Arithmetic is then moved out of the vector loop, but a loop is not.
+    bool is_broadcast = false;
     bool is_looked_up = false;
     int64_t border_work = 0;
     // How many neighbouring points are computed together, and so share what they inline.
@@ -120,7 +122,10 @@ void add_uses(Uses& uses, const Uses& caller_uses, const ir::Function& caller, c
         add_shifted(uses.repeats, caller_uses.repeats, coarse_shift, steps);
         uses.is_reused |= has_pure_x && axes.y >= 0 && depends_on(call, caller.variables[axes.x]) &&
                           !depends_on(call, caller.variables[axes.y]);
+        uses.is_broadcast |= has_pure_x && caller.variables[axes.x]->range.lo < caller.variables[axes.x]->range.hi &&
+                             !depends_on(call, caller.variables[axes.x]);
     }
+    uses.is_broadcast |= caller_uses.is_broadcast;
     uses.is_reused |= caller_uses.is_reused;
     uses.is_looked_up |= caller_uses.is_looked_up;
     for (size_t i = 0; has_channel && access.dimensions.size() > 1 && i < access.dimensions[1].size(); ++i) {
@@ -172,11 +177,18 @@ std::vector<int> inclusive_costs(const ir::Pipeline& pipeline, const std::vector
     return costs;
 }
 
+bool has_loop(const ir::Function& function) {
+    bool found = function.stages.size() > 1;
+    visit(function.stages[0].values, [&](Expr e) { return !(found |= e->op == Op::Loop); });
+    return found;
+}
+
 bool is_worth_storing(const ir::Function& function, int cost, const Uses& uses) {
     // Where every use has folded away, inlining would only expand it in vain.
     if (!ir::can_inline(function) || uses.positions.empty()) return true;
     const auto evaluations = static_cast<int>(uses.repeats.size()), copies = static_cast<int>(uses.positions.size());
     if (uses.is_for_followers && cost <= kCostOfAPass) return false;
+    if (uses.is_broadcast && has_loop(function)) return true;
     const int bytes = stored_bytes(function);
     const bool is_copy = cost <= (kLoadCost + 1) * bytes;
     // A small table is worth a copy even so, as that is what lets it be read with no border.
