@@ -16,7 +16,7 @@ Pixel combine(Fold fold, const Pixel& so_far, const Pixel& value);
 Pixel square(const Pixel& value);
 /// An Image of one pixel.
 Image one_pixel(const Pixel& value, SourceLocation where);
-/// The image as the terms of a fold must read it, since the last group of rows may run past its end.
+/// The image with the border that is cheapest to prove unused.
 Image clamped(const Image& image);
 
 /// Folds each group of rows of terms into one row. This is the pass that the source's producers fuse into.

@@ -325,6 +325,32 @@ TEST(Reductions, FuseWithWhatComesBeforeAndAfter) {
     }
 }
 
+TEST(Reductions, MatchOnThinImagesAndAroundEachCountOfLanes) {
+    for (const int type : {CV_8UC1, CV_16SC1, CV_32FC1}) {
+        for (const int length : {1, 7, 8, 9, 31, 32, 33, 63, 64, 65, 127, 129, 257, 1031}) {
+            for (const cv::Size size : {cv::Size(length, 1), {1, length}, {3, length}, {length, 17}}) {
+                SCOPED_TRACE(testing::Message() << cv::typeToString(type) << size);
+                Mat src, ours, theirs;
+                noise(size, CV_8U, length).convertTo(src, type, 1, -3);
+                const Mat mask = noise(size, CV_8U, 1) > 100;
+                EXPECT_EQ(mh::sum(src), cv::sum(src));
+                EXPECT_EQ(mh::countNonZero(src), cv::countNonZero(src));
+                EXPECT_EQ(mh::norm(src, cv::NORM_L1, mask), cv::norm(src, cv::NORM_L1, mask));
+                cv::Point places[4];
+                mh::minMaxLoc(src, nullptr, nullptr, places, places + 1, mask);
+                cv::minMaxLoc(src, nullptr, nullptr, places + 2, places + 3, mask);
+                EXPECT_EQ(cv::Rect(places[0], cv::Size(places[1])), cv::Rect(places[2], cv::Size(places[3])));
+                for (const int operation : {cv::REDUCE_SUM, cv::REDUCE_MIN}) {
+                    const int depth = operation == cv::REDUCE_SUM ? CV_64F : -1;
+                    mh::reduce(src, ours, 1, operation, depth);
+                    cv::reduce(src, theirs, 1, operation, depth);
+                    EXPECT_EQ(cv::norm(ours, theirs, cv::NORM_INF), 0);
+                }
+            }
+        }
+    }
+}
+
 TEST(Reductions, NameWhatTheyRefuse) {
     const auto refuses = [](const std::function<Image(const Image&)>& body, const char* text) {
         return throws([&] { Kernel([&](Image src) { return body(src); })(noise({4, 4}, CV_8UC3)); }, text);

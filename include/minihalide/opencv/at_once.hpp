@@ -260,6 +260,28 @@ public:
         return side.channels > 0 ? ImageOperand(read(scalar_of(side)), {}) : ImageOperand(read(side.array), {});
     }
 
+    /// Makes one row of each image, if all are narrow, continuous and of one size.
+    void join_short_rows() {
+        constexpr int kShortRow = 16, kMostRows = 1 << 20;
+        if (arguments_.size() == 0) return;
+        const ImageShape first = arguments_.begin()->view.shape;
+        if (first.width >= kShortRow || first.height > kMostRows) return;
+        const auto fits = [&](const Argument& argument) {
+            const ImageView& view = argument.view;
+            return argument.kind != Argument::Kind::Image ||
+                   (view.shape.width == first.width && view.shape.height == first.height && !view.memory &&
+                    view.row_step == view.pixel_step * first.width);
+        };
+        if (!std::all_of(arguments_.begin(), arguments_.end(), fits)) return;
+        for (Argument& argument : arguments_) {
+            if (argument.kind != Argument::Kind::Image) continue;
+            ImageView& view = argument.view;
+            view.shape.width *= std::exchange(view.shape.height, 1);
+            view.row_step *= first.height;
+            view.left = view.top = view.right = view.bottom = 0;
+        }
+    }
+
     /// Runs the cached kernel for these arguments, or else the one that `trace` describes.
     void run(Cache& cache, const cv::_OutputArray* const* outputs, size_t output_count,
              const std::function<std::vector<Image>()>& trace) {
@@ -342,12 +364,20 @@ private:
     }
 };
 
+/// Marks a formula to which images are lists of pixels. Its first argument is an image, and its results are totals.
+struct IgnoresShape {};
+template <typename Formula>
+struct Shapeless : Formula, IgnoresShape {
+    explicit Shapeless(Formula formula) : Formula(formula) {}
+};
+
 /// Writes `formula(arguments...)` to a list of outputs. Each formula, which must capture nothing, has its own cache.
 template <typename List, typename Formula, typename... Arguments>
 void run(SourceLocation where, const List& outputs, Formula formula, const Arguments&... arguments) {
     static Cache cache;
     Call call(where);
     (call.add(arguments), ...);
+    if constexpr (std::is_base_of_v<IgnoresShape, Formula>) call.join_short_rows();
     const auto trace = [&] { return Results{formula, call.read(arguments)...}.images; };
     call.run(cache, std::data(outputs), outputs.size(), std::cref(trace));
 }

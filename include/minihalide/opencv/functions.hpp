@@ -605,7 +605,7 @@ template <typename = void>
 cv::Scalar sum(cv::InputArray src, MH_WHERE) {
     using namespace at_once;
     Channels result(src.channels());
-    run_into(result.pixel, where, MH_FORMULA(sum), src);
+    run_into(result.pixel, where, Shapeless(MH_FORMULA(sum)), src);
     return result.values;
 }
 
@@ -613,7 +613,7 @@ template <typename = void>
 cv::Scalar mean(cv::InputArray src, cv::InputArray mask = cv::noArray(), MH_WHERE) {
     using namespace at_once;
     Channels result(src.channels());
-    run_into(result.pixel, where, MH_FORMULA(mean), src, Optional{mask});
+    run_into(result.pixel, where, Shapeless(MH_FORMULA(mean)), src, Optional{mask});
     return result.values;
 }
 
@@ -623,7 +623,7 @@ void meanStdDev(cv::InputArray src, cv::OutputArray mean, cv::OutputArray stddev
     using namespace at_once;
     Channels means(src.channels()), deviations(src.channels());
     const cv::_OutputArray first(means.pixel), second(deviations.pixel);
-    run(where, Outputs{&first, &second}, MH_FORMULA(meanStdDev), src, Optional{mask});
+    run(where, Outputs{&first, &second}, Shapeless(MH_FORMULA(meanStdDev)), src, Optional{mask});
     means.write(mean);
     deviations.write(stddev);
 }
@@ -632,7 +632,7 @@ template <typename = void>
 int countNonZero(cv::InputArray src, MH_WHERE) {
     using namespace at_once;
     cv::Matx<int, 1, 1> result;
-    run_into(result, where, MH_FORMULA(countNonZero), src);
+    run_into(result, where, Shapeless(MH_FORMULA(countNonZero)), src);
     return result(0);
 }
 
@@ -654,15 +654,19 @@ void minMaxLoc(cv::InputArray src, double* minVal, double* maxVal = nullptr, cv:
     };
     const cv::Mat places[] = {into(minVal, 0), into(maxVal, 1), into(minLoc, 2), into(maxLoc, 3)};
     const cv::_OutputArray out[] = {places[0], places[1], places[2], places[3]};
-    run(where, Outputs{out, out + 1, out + 2, out + 3}, formula, src, Optional{mask}, minLoc != nullptr,
+    run(where, Outputs{out, out + 1, out + 2, out + 3}, Shapeless(formula), src, Optional{mask}, minLoc != nullptr,
         maxLoc != nullptr);
+    // The rows may have been joined.
+    for (cv::Point* place : {minLoc, maxLoc}) {
+        if (place && place->x >= src.cols()) *place = {place->x % src.cols(), place->x / src.cols()};
+    }
 }
 
 template <typename = void>
 double norm(cv::InputArray src, int normType = NORM_L2, cv::InputArray mask = cv::noArray(), MH_WHERE) {
     using namespace at_once;
     cv::Matx<double, 1, 1> result;
-    run_into(result, where, MH_FORMULA(norm), src, normType, Optional{mask});
+    run_into(result, where, Shapeless(MH_FORMULA(norm)), src, normType, Optional{mask});
     return result(0);
 }
 
@@ -671,7 +675,7 @@ double norm(cv::InputArray src1, cv::InputArray src2, int normType = NORM_L2, cv
             MH_WHERE) {
     using namespace at_once;
     cv::Matx<double, 1, 1> result;
-    run_into(result, where, MH_FORMULA(norm), src1, src2, normType, Optional{mask});
+    run_into(result, where, Shapeless(MH_FORMULA(norm)), src1, src2, normType, Optional{mask});
     return result(0);
 }
 
@@ -710,7 +714,8 @@ void calcHist(cv::InputArrayOfArrays images, const std::vector<int>& channels, c
               const std::vector<int>& histSize, const std::vector<float>& ranges, bool accumulate = false, MH_WHERE) {
     using namespace at_once;
     cv::Mat counts;
-    run_into(counts, where, MH_FORMULA(calcHist), Several{images}, channels, Optional{mask}, histSize, ranges);
+    run_into(counts, where, Shapeless(MH_FORMULA(calcHist)), Several{images}, channels, Optional{mask}, histSize,
+             ranges);
     if (accumulate && dst.type() == CV_32F && dst.total() == counts.total()) {
         const cv::Mat old = dst.getMat().clone();
         mh::accumulate(cv::Mat(counts.size(), CV_32F, old.data), counts, cv::noArray(), where);
