@@ -9,7 +9,7 @@ import numpy as np
 
 from .._array import Array
 from .._errors import Unsupported
-from .._graph import Node, size
+from .._graph import Node, Scalar
 from .._layout import Layout, Shape
 from .._native import Expr, select
 from .._storage import View
@@ -98,7 +98,9 @@ class _Seen(_Walking):
         layout = layout_like(view.shape, [base] if followed == sorted(followed) and not view.is_read_only else [])
         self.whole = {walk.axis: axis for axis, walk in enumerate(view.walks) if walk.is_whole}
         varying = [axis for axis in (*layout.row_axes, layout.x_axis) if axis is not None and axis not in self.whole]
-        self.sizes = {axis: size(view.shape[axis]) for axis in varying}
+        # With its length compiled in, a table such as np.zeros(256) is indexed without a test.
+        is_table = not base.shape and len(view.shape) == 1
+        self.sizes = {axis: Scalar(view.shape[axis], np.int32, varies=not is_table) for axis in varying}
         super().__init__("view", view.shape, layout, view, (base, *self.sizes.values()))
         self.is_cheap = base.is_cheap
 
