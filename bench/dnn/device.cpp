@@ -16,6 +16,8 @@ using Network = std::function<cv::Mat(const cv::Mat&)>;
 void choose_device() {
     const std::vector<mh::DeviceInfo> devices = mh::opencl_devices();
     if (devices.empty()) throw std::runtime_error("there is no OpenCL device. Install a driver, or PoCL.");
+    // The loader that minihalide uses. A machine may have another as libOpenCL.so, which finds other platforms.
+    setenv("OPENCV_OPENCL_RUNTIME", "libOpenCL.so.1", 0);
     setenv("OPENCV_OPENCL_DEVICE", devices[0].is_gpu ? ":GPU:" : ":CPU:", 0);
     // Without this, OpenCV uses the CPU in place of any GPU but Intel's.
     setenv("OPENCV_DNN_OPENCL_ALLOW_ALL_DEVICES", "1", 1);

@@ -37,11 +37,12 @@ Mat scene(cv::Size size, int seed) {
 }
 
 TEST(Sum, MatchesAtEveryDepth) {
+    // Doubles differ by the rounding of OpenCV's running sum: thousands of steps of 4e-12 each, of either sign.
     for (const int type : {CV_8UC1, CV_8UC3, CV_8SC2, CV_16UC4, CV_16SC1, CV_32SC1, CV_32FC3, CV_64FC1, CV_8UC(5)}) {
         EXPECT_TRUE(matches_opencv({{type},
                                     [](const Images& in) { return sum(in[0]); },
                                     [](const Mats& in, Mat& out) { out = pixel_of(cv::sum(in[0]), in[0].channels()); },
-                                    CV_MAT_DEPTH(type) == CV_64F ? 2e-12 : 0}));
+                                    CV_MAT_DEPTH(type) == CV_64F ? 1e-10 : 0}));
     }
 }
 
