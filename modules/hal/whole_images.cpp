@@ -100,8 +100,8 @@ int minMaxIdx(Call call, const void* src, size_t src_step, int width, int height
         const auto [low, high, low_place, high_place] = minMaxLoc(source);
         return {low, high, low_place, high_place};
     };
-    double values[2];
-    int places[2][2];
+    double values[2] = {};
+    int places[2][2] = {};
     const ImageView results[] = {
         view_of(&values[0], 0, 1, 1, {DEPTH_64F, 1}), view_of(&values[1], 0, 1, 1, {DEPTH_64F, 1}),
         view_of(places[0], 0, 1, 1, {DEPTH_32S, 2}), view_of(places[1], 0, 1, 1, {DEPTH_32S, 2})};

@@ -115,10 +115,6 @@ const std::vector<ParameterPtr>& output_buffers_of(graph::Function& function) {
     return function.output_buffers;
 }
 
-bool is_embedded(const graph::Parameter& parameter) {
-    return parameter.buffer && parameter.buffer->parameter.lock().get() == &parameter;
-}
-
 CompiledPipeline::CompiledPipeline(const PipelineSource& source, const CompileOptions& options, SourceLocation where)
     : functions_(graph::functions_in_order(source.outputs)),
       source_(pipeline_for(source, functions_, options.dropped_values, where)),

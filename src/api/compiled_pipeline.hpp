@@ -13,7 +13,9 @@ namespace mh::api {
 const std::vector<graph::ParameterPtr>& output_buffers_of(graph::Function& function);
 
 /// Whether a parameter stands for a Buffer that formulas read directly, and not for an ImageParam.
-MH_API bool is_embedded(const graph::Parameter& parameter);
+inline bool is_embedded(const graph::Parameter& parameter) {
+    return parameter.buffer && parameter.buffer->parameter.lock().get() == &parameter;
+}
 
 /// What is compiled.
 struct PipelineSource {
