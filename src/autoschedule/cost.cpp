@@ -6,7 +6,6 @@ namespace {
 constexpr int kMostChannels = 4;
 // A guess at the length of a reduction whose extent is not known.
 constexpr int kTypicalSteps = 16;
-constexpr int kGatherCost = 64;
 
 }  // namespace
 

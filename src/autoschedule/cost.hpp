@@ -15,6 +15,8 @@ Axes axes_of(const ir::Pipeline& pipeline, const ir::Function& function, const i
 
 /// Costs count the bytes that pass through a simple instruction. These are for each byte loaded and stored.
 constexpr int kLoadCost = 2, kStoreCost = 5;
+/// For each element that is loaded by itself.
+constexpr int kGatherCost = 64;
 
 /// The width of a value in lanes and in scratch memory.
 int bytes_of(ir::Expr e);

@@ -101,6 +101,7 @@ void add_uses(Uses& uses, const Uses& caller_uses, const ir::Function& caller, c
     ir::Dependence reduces;
     for (Expr variable : stage.reduction_variables) reduces.add(variable);
     const bool has_pure_x = axes.x >= 0 && caller.is_pure(stage, axes.x);
+    const auto varies = [&](int d) { return d >= 0 && caller.variables[d]->range.lo < caller.variables[d]->range.hi; };
     for (Expr call : access.calls) {
         uint64_t shift = 0, coarse_shift = 0;
         for (size_t d = first; d < call->args.size(); ++d) {
@@ -120,10 +121,9 @@ void add_uses(Uses& uses, const Uses& caller_uses, const ir::Function& caller, c
         const int steps = has_pure_x && reduces(call) && !reads_each_once(caller, stage, call, reduces) ? 9 : 1;
         add_shifted(uses.positions, caller_uses.positions, shift, steps);
         add_shifted(uses.repeats, caller_uses.repeats, coarse_shift, steps);
-        uses.is_reused |= has_pure_x && axes.y >= 0 && depends_on(call, caller.variables[axes.x]) &&
+        uses.is_reused |= has_pure_x && varies(axes.y) && depends_on(call, caller.variables[axes.x]) &&
                           !depends_on(call, caller.variables[axes.y]);
-        uses.is_broadcast |= has_pure_x && caller.variables[axes.x]->range.lo < caller.variables[axes.x]->range.hi &&
-                             !depends_on(call, caller.variables[axes.x]);
+        uses.is_broadcast |= has_pure_x && varies(axes.x) && !depends_on(call, caller.variables[axes.x]);
     }
     uses.is_broadcast |= caller_uses.is_broadcast;
     uses.is_reused |= caller_uses.is_reused;
@@ -183,7 +183,23 @@ bool has_loop(const ir::Function& function) {
     return found;
 }
 
-bool is_worth_storing(const ir::Function& function, int cost, const Uses& uses) {
+// Whether a row of a function goes down the columns of another, or through an argument by a stride that is not known.
+bool gathers(const ir::Pipeline& pipeline, const ir::Arguments& arguments, const std::vector<Axes>& axes, int f,
+             const bounds::Footprint& footprint) {
+    if (pipeline.is_on_device || axes[f].x < 0) return false;
+    for (const bounds::Access& access : footprint.accesses) {
+        const int callee = pipeline.owners[access.buffer];
+        for (int d = 0; d < static_cast<int>(access.dimensions.size()); ++d) {
+            const bool is_far =
+                callee < 0 ? !is_const(arguments.field(access.buffer, d, graph::Field::Stride)) : d == axes[callee].y;
+            const Expr x = pipeline.functions[f].variables[axes[f].x];
+            if (is_far && x->range.lo < x->range.hi && depends_on(access.dimensions[d][0].base, x)) return true;
+        }
+    }
+    return false;
+}
+
+bool is_worth_storing(const ir::Function& function, int cost, bool is_gathered, const Uses& uses) {
     // Where every use has folded away, inlining would only expand it in vain.
     if (!ir::can_inline(function) || uses.positions.empty()) return true;
     const auto evaluations = static_cast<int>(uses.repeats.size()), copies = static_cast<int>(uses.positions.size());
@@ -196,6 +212,7 @@ bool is_worth_storing(const ir::Function& function, int cost, const Uses& uses) 
                           function.domain[1].extent()->range.hi * function.domain[2].extent()->range.hi <= 256;
     if (uses.is_looked_up) return is_small || cost > 12 * bytes || (!is_copy && !function.domain.empty());
     if (uses.is_reused) return !is_copy;
+    if (is_gathered) cost += kGatherCost;
     return (evaluations - 1) * cost / uses.sharing > (evaluations * kLoadCost + kStoreCost) * bytes + kUpkeepCost ||
            uses.positions.size() > kMostEvaluations || (copies - 1) * cost > kMostCopiedCost ||
            uses.border_work > kMostBorderWork;
@@ -255,8 +272,9 @@ std::vector<Freedom> choose_stored(ir::Pipeline& pipeline, const ir::KnownSlots&
         // A device has no aprons to gain.
         if (pipeline.is_on_device) uses[f].border_work = 0;
         uses[f].sharing = pipeline.is_on_device ? 2 : 1;
+        const bool is_gathered = gathers(pipeline, arguments, axes, f, footprints[f][0]);
         if (freedoms[f].place &&
-            (function.output >= 0 || (!unbounded[f] && is_worth_storing(function, costs[f], uses[f]))))
+            (function.output >= 0 || (!unbounded[f] && is_worth_storing(function, costs[f], is_gathered, uses[f]))))
             compute.kind = Level::Root;
         const bool stored = function.output >= 0 || compute.kind == Level::Root || compute.kind == Level::At;
         if (stored) uses[f] = {{hash_combine(1, f + 1)}, {hash_combine(1, f + 1)}};
