@@ -25,7 +25,7 @@ void rewrite(std::vector<Write>& writes, Rewrite&& rewrite_one) {
 /// What is known of a vector loop. Its body is Prefetches, Lets of tokens, running sums, and last one Store. A running
 /// sum is a Let of a declared variable and an Assign of that plus a term; but for those, the iterations are
 /// independent. A Prefetch with an `end` is made at each step of the Store's innermost Op::Loop, so many bytes further
-/// on.
+/// on. It takes all those bytes if they are a constant, and otherwise those of the vector's lanes.
 struct VectorFacts {
     /// The lanes that the schedule asked for, or 0. Lanes are not observable, so this is advice.
     int lanes = 0;

@@ -66,7 +66,7 @@ public:
         if (options_.optional_rules && !pipeline_.is_on_device) {
             separate_cases(lowered.nest.body);
             if (!options_.in_place) bypass_caches(lowered.nest, pipeline_, plan_, arguments, options_.cache_bytes);
-            prefetch_streams(lowered.nest);
+            prefetch_streams(lowered.nest, options_.cache_bytes);
             prefetch_panels(lowered.nest);
         }
         return lowered;

@@ -15,7 +15,7 @@ using ir::Stmt;
 constexpr size_t kMostStreams = 8, kMostCompared = 64;
 // With more bytes than this from one step to the next, a loop is not going along a row.
 constexpr int64_t kLongestStep = 32;
-constexpr int64_t kShortestRow = 128;
+constexpr int64_t kShortestRow = 128, kMostGroupRows = 64;
 // A lone loop with fewer operations than this runs far enough ahead by itself.
 constexpr int64_t kLeastOperations = 8;
 
@@ -96,6 +96,38 @@ std::vector<Stream> coming_addresses(const Row& row, const std::vector<ir::Buffe
     return coming;
 }
 
+// A loop that folds a group of rows goes down their columns, which no CPU foresees. So each step fetches its own place
+// in the next group, unless the buffer is small enough to be in a cache.
+void fetch_next_group(const Row& row, const std::vector<ir::BufferInfo>& buffers, int64_t cache_bytes) {
+    std::vector<Expr> loops, loads;
+    visit(roots_of(row.loop->body.back().writes), [&](Expr e) {
+        if (e->op == Op::Loop) loops.push_back(e);
+        if (e->op == Op::Load && buffers[e->value].is_whole && buffers[e->value].last && !e[1]->reads_memory)
+            loads.push_back(e);
+        return e->reads_memory;
+    });
+    if (loops.size() != 1 || loads.size() > kMostStreams) return;
+    const ir::LoopView fold{loops[0]};
+    const Expr x = row.loop->variable, counter = fold.counter();
+    if (!is_const(fold.begin(), 0) || !is_const(fold.condition(), 1) || fold.end()->range.hi > kMostGroupRows) return;
+    WithoutBorders plain(x, row.y);
+    std::vector<Expr> known;
+    for (const Expr load : loads) {
+        const Expr address = load[0] + (plain(load[1]) - constant_part(plain(load[1]))) * load->type.bytes();
+        const Expr first = substitute(address, counter, like(counter, 0));
+        const Expr stride = substitute(address, counter, like(counter, 1)) - first;
+        const Expr next = substitute(first, row.y, row.y + 1);
+        if (is_const(stride) || depends_on(stride, x) ||
+            next - first != stride * static_cast<int64_t>(fold.end()->range.hi) ||
+            std::abs(ir::Linear(next).weight_of(x)) > kLongestStep || std::count(known.begin(), known.end(), next) > 0)
+            continue;
+        known.push_back(next);
+        Stmt& prefetch = *row.loop->body.emplace(row.loop->body.begin(), Stmt::Prefetch, Expr(), next);
+        prefetch.begin = less(buffers[load->value].last, cache_bytes / 2 / load->type.bytes());
+        prefetch.end = stride;
+    }
+}
+
 bool is_row(const Stmt& stmt) {
     return stmt.kind == Stmt::Vector && !stmt.facts.is_margin &&
            (stmt.facts.most == 0 || stmt.facts.most >= kShortestRow);
@@ -120,7 +152,8 @@ Row describe(Stmt& loop, Expr y) {
 
 class Prefetcher {
 public:
-    explicit Prefetcher(const std::vector<ir::BufferInfo>& buffers) : buffers_(buffers) {}
+    Prefetcher(const std::vector<ir::BufferInfo>& buffers, int64_t cache_bytes)
+        : buffers_(buffers), cache_bytes_(cache_bytes) {}
 
     // `y` is null outside any serial loop.
     void run(Block& block, Expr y) {
@@ -166,6 +199,7 @@ private:
         Block cursors;
         for (Row& row : rows) {
             row.loop->facts.row = row.y;
+            if (cache_bytes_ >= 0) fetch_next_group(row, buffers_, cache_bytes_);
             if (rows.size() == 1 && row.operations < kLeastOperations) break;
             for (const Stream& stream : coming_addresses(row, buffers_, fetched_))
                 share(stream, row, may_share ? &rows : nullptr, cursors);
@@ -216,12 +250,15 @@ private:
     }
 
     const std::vector<ir::BufferInfo>& buffers_;
+    const int64_t cache_bytes_;
     std::vector<int64_t> fetched_;
 };
 
 }  // namespace
 
-void prefetch_streams(ir::LoopNest& nest) { Prefetcher(nest.buffers).run(nest.body, {}); }
+void prefetch_streams(ir::LoopNest& nest, int64_t cache_bytes) {
+    Prefetcher(nest.buffers, cache_bytes).run(nest.body, {});
+}
 
 void bypass_caches(ir::LoopNest& nest, const ir::Pipeline& pipeline, const Plan& plan, const ir::Arguments& arguments,
                    int64_t cache_bytes) {

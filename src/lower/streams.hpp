@@ -8,7 +8,7 @@
 
 namespace mh::lower {
 
-void prefetch_streams(ir::LoopNest& nest);
+void prefetch_streams(ir::LoopNest& nest, int64_t cache_bytes);
 
 /// Lets the outputs that are written once and not read skip the caches, in calls whose arguments fill half of the
 /// largest. That saves reading each line before it is written.

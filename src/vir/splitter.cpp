@@ -320,12 +320,15 @@ void Splitter::iterate(Expr loop) {
             reg, code_.info(reg).bank == Bank::Vector && parts[&reg - carried.data()].second >= 0 ? size_ : 0);
     const bool fetches = !cursors_.empty() && view.next(0)->op != Op::Result;
     std::vector<Reg> changing = carried;
-    for (size_t i = 0; fetches && i < cursors_.size(); ++i) changing.push_back(cursors_[i].first);
+    for (size_t i = 0; fetches && i < cursors_.size(); ++i) changing.push_back(cursors_[i].address);
     const auto step = [&] {
         for (size_t i = 0; fetches && i < cursors_.size(); ++i) {
-            const auto [cursor, bytes] = cursors_[i];
+            const auto [cursor, stride, unless, bytes] = cursors_[i];
+            if (unless) code_.begin_if({Condition::Equal, unless, code_.immediate(0)});
             for (int64_t at = 0; at < bytes; at += 64) code_.prefetch({cursor, 0, 1, at}, true);
-            code_.assign(cursor, code_.scalar(Code::Add, cursor, bytes));
+            code_.assign(cursor,
+                         stride ? code_.scalar(Code::Add, cursor, stride) : code_.scalar(Code::Add, cursor, bytes));
+            if (unless) code_.end_if();
         }
         for (size_t i = 0; i < parts.size(); ++i) {
             const auto [value, reg] = parts[i];

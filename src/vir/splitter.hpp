@@ -13,8 +13,11 @@ public:
     Splitter(Builder& code, Isa& isa, Scalars& scalars, const VectorBody& body, const LaneOrder& order, bool is_tail)
         : code_(code), isa_(isa), scalars_(scalars), body_(body), order_(order), size_(body.size), is_tail_(is_tail) {}
 
-    /// Has the innermost loops fetch from this address on, so many bytes at each step.
-    void fetch_meanwhile(Reg address, int64_t bytes) { cursors_.emplace_back(code_.variable(address), bytes); }
+    /// Has the innermost loops fetch so many bytes at each step, from this address on. They follow each other if there
+    /// is no stride. Nothing is fetched where `unless` is set and holds.
+    void fetch_meanwhile(Reg address, int64_t bytes, Reg stride = 0, Reg unless = 0) {
+        cursors_.push_back({code_.variable(address), stride, unless, bytes});
+    }
     /// With `loads_first`, nothing is stored until all is computed.
     void emit(bool loads_first);
     /// A scalar that is 0 just if no lane of the mask is set.
@@ -86,7 +89,11 @@ private:
     Reg look_up(ir::Expr e, int reg);
     Reg gather(ir::Expr e, int reg);
 
-    std::vector<std::pair<Reg, int64_t>> cursors_;
+    struct Cursor {
+        Reg address, stride, unless;
+        int64_t bytes;
+    };
+    std::vector<Cursor> cursors_;
     Builder& code_;
     Isa& isa_;
     Scalars& scalars_;

@@ -154,13 +154,18 @@ private:
         if (lanes_ % period_ != 0) period_ = 1;
     }
 
+    // An address at a vector's first lane, and how far the lanes take it; 0 if that is not known.
+    std::pair<Expr, int64_t> span_of(Expr address) const {
+        const Expr first = substitute(address, loop_.variable, step_ * period_);
+        const Expr span = substitute(address, loop_.variable, step_ * period_ + lanes_) - first;
+        return {first, is_const(span) ? std::abs(span->value) : 0};
+    }
+
     void plan_prefetches() {
         for (const ir::Stmt& stmt : loop_.body) {
             if (stmt.kind != ir::Stmt::Prefetch || stmt.end) continue;
-            const Expr first = substitute(stmt.value, loop_.variable, step_ * period_);
-            const Expr span = substitute(stmt.value, loop_.variable, step_ * period_ + lanes_) - first;
-            for (int64_t at = 0; is_const(span) && at < std::abs(span->value); at += kCacheLine)
-                prefetches_.emplace_back(first + at, stmt.begin);
+            const auto [first, bytes] = span_of(stmt.value);
+            for (int64_t at = 0; at < bytes; at += kCacheLine) prefetches_.emplace_back(first + at, stmt.begin);
         }
     }
 
@@ -210,8 +215,12 @@ private:
         }
         Splitter splitter(code_, context_.isa, scalars, general.body, general.order, !is_whole);
         for (const ir::Stmt& stmt : loop_.body) {
-            if (stmt.kind == ir::Stmt::Prefetch && stmt.end)
+            if (stmt.kind != ir::Stmt::Prefetch || !stmt.end) continue;
+            if (is_const(stmt.end)) {
                 splitter.fetch_meanwhile(scalars(stmt.value), stmt.end->value);
+            } else if (const auto [first, bytes] = span_of(stmt.value); is_whole && bytes > 0) {
+                splitter.fetch_meanwhile(scalars(first), bytes, scalars(stmt.end), scalars(stmt.begin));
+            }
         }
         for (size_t i = 0; i < sums_.size(); ++i) {
             const Expr gain = builder_.variable(totals_[i]->type, totals_[i]->range, "gain");

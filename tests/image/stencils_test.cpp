@@ -150,6 +150,21 @@ TEST(Stencils, ComputeSeveralRowsAtOnceAtAnyHeight) {
     }
 }
 
+TEST(Stencils, ThatFoldGroupsOfRowsFetchTheNextGroup) {
+    const Kernel kernel([](const Image& src) {
+        return per_pixel({src.cols(), (src.rows() + 7) / 8}, [&](const Expr& x, const Expr& group) {
+            Local<int> total;
+            MH_FOR (y, 0, min(src.rows() - 8 * group, 8)) total += src(x, 8 * group + y);
+            return Pixel(total);
+        });
+    });
+    const Call call{{random_picture(UInt(8), 300, 21)}, {blank_picture(Int(32), 300, 3)}};
+    EXPECT_TRUE(targets_match_oracle(kernel, call));
+    if (targets().back().rfind("avx", 0) == 0) {
+        EXPECT_THAT(call.explain(kernel, targets().back() + "-listing"), testing::HasSubstr("prefetcht1"));
+    }
+}
+
 // This is too large for the oracle, so one thread is the reference.
 TEST(Stencils, ComputeSeveralRowsAtOnceInEachStrip) {
     for (const bool is_of_stored : {false, true}) {
