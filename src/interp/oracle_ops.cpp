@@ -6,7 +6,7 @@
 
 #include "support/bits.hpp"
 #include "support/error.hpp"
-#include "support/fused.hpp"
+#include "support/rounded.hpp"
 
 namespace mh::interp {
 namespace {
@@ -63,7 +63,7 @@ int64_t float_op(Op op, Real a, Real b, Real c) {
         case Op::Min: return word_of(a < b ? a : b);
         case Op::Max: return word_of(a > b ? a : b);
         case Op::Abs: return word_of(std::fabs(a));
-        case Op::Sqrt: return word_of(std::sqrt(a));
+        case Op::Sqrt: return word_of(square_root(a));
         case Op::Floor: return word_of(std::floor(a));
         case Op::Ceil: return word_of(std::ceil(a));
         case Op::Trunc: return word_of(std::trunc(a));

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "support/error.hpp"
-#include "support/fused.hpp"
+#include "support/rounded.hpp"
 
 namespace mh::ir {
 namespace {
@@ -40,7 +40,7 @@ int64_t evaluate_real(Op op, const int64_t* words) {
         case Op::Min: return word(a < b ? a : b);
         case Op::Max: return word(a > b ? a : b);
         case Op::Abs: return word(std::fabs(a));
-        case Op::Sqrt: return word(std::sqrt(a));
+        case Op::Sqrt: return word(square_root(a));
         case Op::Floor: return word(std::floor(a));
         case Op::Ceil: return word(std::ceil(a));
         case Op::Trunc: return word(std::trunc(a));

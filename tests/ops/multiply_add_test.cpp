@@ -4,7 +4,7 @@
 
 #include "ops/elementwise.hpp"
 #include "runtime/cpu.hpp"
-#include "support/fused.hpp"
+#include "support/rounded.hpp"
 
 namespace mh::test {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "arith/factors.hpp"
 #include "ops/elementwise.hpp"
-#include "support/fused.hpp"
+#include "support/rounded.hpp"
 
 namespace mh::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "support/error.hpp"
-#include "support/fused.hpp"
+#include "support/rounded.hpp"
 
 namespace mh::test {
 namespace {
@@ -99,7 +99,7 @@ std::vector<Operation> list_operations() {
         // A float32 result of these is exact when computed as a double and rounded again.
         MH_REAL(multiply_floats, a * b, a * b),
         MH_REAL(divide_floats, a / b, a / b),
-        MH_REAL(sqrt, sqrt(a), std::sqrt(a)),
+        MH_REAL(sqrt, sqrt(a), square_root(a)),
         MH_REAL(abs_of_float, abs(a), std::fabs(a)),
         MH_REAL(floor, floor(a), std::floor(a)),
         MH_REAL(ceil, ceil(a), std::ceil(a)),

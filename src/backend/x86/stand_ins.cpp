@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "backend/x86/isa.hpp"
-#include "support/fused.hpp"
+#include "support/rounded.hpp"
 
 namespace mh::backend::x86 {
 namespace {

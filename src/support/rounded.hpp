@@ -1,4 +1,4 @@
-// A multiply-add that rounds once. The one in MinGW's C library does not.
+// A multiply-add and a square root that round once. Those in MinGW's C library do not.
 #pragma once
 
 #include <cmath>
@@ -30,6 +30,18 @@ Real fused_multiply_add(Real a, Real b, Real c) {
     return fused_in_wider_type(a, b, c);
 #else
     return std::fma(a, b, c);
+#endif
+}
+
+/// For floats or doubles.
+template <typename Real>
+Real square_root(Real a) {
+#if defined(__MINGW32__) && defined(__x86_64__)
+    // A float's root may be rounded by way of a double.
+    using Pair [[gnu::vector_size(16)]] = double;
+    return static_cast<Real>(__builtin_ia32_sqrtsd(Pair{a, a})[0]);
+#else
+    return std::sqrt(a);
 #endif
 }
 
