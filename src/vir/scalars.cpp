@@ -134,7 +134,7 @@ Reg Scalars::compute(Expr e) {
 
 Reg Scalars::convert(Expr e) {
     const Type from = e[0]->type, to = e->type;
-    const bool saturates = from.is_float() && !to.is_float() && isa_.converts_with_saturation();
+    const bool saturates = e->op == Op::Cast && from.is_float() && !to.is_float() && isa_.converts_with_saturation();
     const Reg x = (*this)(saturates ? arith::within_reach(e) : e[0]);
     if (from.is_float() && to.is_float()) return isa_.convert(Op::Cast, to, from, kSmallest, x);
     if (to.is_float()) return isa_.to_real(e->op, to, x);

@@ -19,6 +19,7 @@ using ir::Expr;
 constexpr int kMostLanes = 256;
 // In operations, and in elements.
 constexpr int kLightBody = 60, kShortRow = 32;
+constexpr int kFewCopies = 3, kMostCopiedOperations = 2000;
 // Enough independent sums to hide the latency of an add.
 constexpr int kAccumulators = 4;
 
@@ -148,7 +149,10 @@ private:
         if (!context_.options.optional_rules && facts.lanes > 0) lanes_ = facts.lanes;
         if (!sums_.empty()) lanes_ = register_bits / sums_[0].term->type.bits();
         lanes_ = std::min(lanes_, kMostLanes);
-        period_ = std::lcm(lanes_, interior_.period) <= kMostLanes ? interior_.period : 1;
+        // Lanes for a whole number of periods take so many copies of the body.
+        const int copies = std::lcm(lanes_, interior_.period) / lanes_;
+        const bool is_affordable = copies <= kFewCopies || copies * operations <= kMostCopiedOperations;
+        period_ = is_affordable && copies * lanes_ <= kMostLanes ? interior_.period : 1;
         lanes_ = std::lcm(lanes_, period_);
         if (facts.most > 0 && facts.most < lanes_) lanes_ = static_cast<int>(facts.most);
         if (lanes_ % period_ != 0) period_ = 1;

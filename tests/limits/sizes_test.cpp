@@ -160,6 +160,21 @@ TEST_F(Sizes, ThousandsOfSelectsMayNest) {
     }));
 }
 
+TEST_F(Sizes, AHeavyLoopIsNotWidenedToTheLongPeriodOfItsRemainders) {
+    if (runtime::best_target().backend <= runtime::Backend::Interpreter) GTEST_SKIP() << "no code is generated here";
+    const auto is_widened = [&](int steps) {
+        Expr value = x % 5;
+        for (int step = 0; step < steps; ++step) value = value * value + x;
+        Func f;
+        f(x, y) = value;
+        f.vectorize(x, 16);
+        const std::string text = f.explain();
+        return std::stoi(text.substr(text.rfind(": ", text.find(" lanes of")) + 2)) % 5 == 0;
+    };
+    EXPECT_TRUE(is_widened(3));
+    EXPECT_FALSE(is_widened(1000));
+}
+
 TEST_F(Sizes, AnIndexMayHaveThousandsOfDivisions) {
     EXPECT_TRUE(passes_within(384, [&] {
         const auto shrunk = [](auto value, const auto& row) {

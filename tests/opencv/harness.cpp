@@ -56,6 +56,54 @@ bool is_left_out() {
     return every != nullptr && rng.below(std::stoi(every)) != 0;
 }
 
+cv::Mat_<double> as_doubles(const cv::Mat& image) {
+    cv::Mat_<double> values;
+    // On Arm, OpenCV would round int32 values to floats.
+    if (image.depth() == CV_32S) {
+        const cv::Mat_<int> whole = image.reshape(1);
+        values.create(whole.size());
+        std::copy(whole.begin(), whole.end(), values.begin());
+    } else {
+        image.reshape(1).convertTo(values, CV_64F);
+    }
+    return values;
+}
+
+testing::AssertionResult within(const cv::Mat& actual, const cv::Mat& expected, double tolerance) {
+    if (actual.size() != expected.size() || actual.type() != expected.type()) {
+        return testing::AssertionFailure()
+               << "got " << actual.size() << " " << cv::typeToString(actual.type()) << ", expected " << expected.size()
+               << " " << cv::typeToString(expected.type());
+    }
+    const cv::Mat_<double> got = as_doubles(actual), wanted = as_doubles(expected);
+    for (int y = 0; y < got.rows; ++y) {
+        for (int i = 0; i < got.cols; ++i) {
+            const double a = got(y, i), b = wanted(y, i);
+            if (a == b || std::abs(a - b) <= tolerance || (std::isnan(a) && std::isnan(b))) continue;
+            return testing::AssertionFailure()
+                   << "got " << a << ", expected " << b << " (" << a - b << " apart) at x " << i / actual.channels()
+                   << ", y " << y << ", channel " << i % actual.channels() << " of " << actual.size();
+        }
+    }
+    return testing::AssertionSuccess();
+}
+
+// OpenCV's build for Arm does not give its own x86 numbers everywhere: it fuses multiplications with additions, and
+// takes an int32 to a double by way of a float. This is how far it strays in the running test, as a part of the largest
+// value; or 0.
+double opencvs_own_error() {
+#if defined(__aarch64__)
+    const std::string_view suite = testing::UnitTest::GetInstance()->current_test_info()->test_suite_name();
+    // There the operands of a product are already scaled so.
+    if (suite == "MultiplyAndDivide") return 0x1p-12;
+    for (const char* name : {"AddAndSubtract", "BlendLinear", "Clahe", "ConvertTo", "Integral", "MatchTemplate",
+                             "MeanAndDeviation", "Resize", "Sum", "Warp", "WeightedSums"}) {
+        if (suite == name) return 0x1p-19;
+    }
+#endif
+    return 0;
+}
+
 testing::AssertionResult compare(const Differential& operation, const DynamicKernel& kernel, const Placement& place,
                                  bool& both_refuse) {
     Mats inputs;
@@ -81,6 +129,12 @@ testing::AssertionResult compare(const Differential& operation, const DynamicKer
     if (!refusal.empty()) return testing::AssertionFailure() << "accepted, but OpenCV refuses: " << refusal;
     const bool is_roi = place.region.size() != place.parent;
     const double tolerance = std::max(operation.tolerance, is_roi ? operation.roi_tolerance : 0);
+    if (opencvs_own_error() > 0 && !place.in_place) {
+        cv::Mat interpreted;
+        run(kernel.on(Target("interpreter")), inputs, interpreted);
+        if (testing::AssertionResult same = within(actual, interpreted, 0); !same)
+            return same << ", against the interpreter";
+    }
     if (!place.is_large) return same_pixels(actual, expected, tolerance);
     // The worst rounding grows with the number of pixels, but none of it may be the device's own.
     cv::Mat on_cpu;
@@ -105,24 +159,13 @@ cv::Mat noise(cv::Size size, int type, int seed) {
 }
 
 testing::AssertionResult same_pixels(const cv::Mat& actual, const cv::Mat& expected, double tolerance) {
-    if (actual.size() != expected.size() || actual.type() != expected.type()) {
-        return testing::AssertionFailure()
-               << "got " << actual.size() << " " << cv::typeToString(actual.type()) << ", expected " << expected.size()
-               << " " << cv::typeToString(expected.type());
+    if (const double part = opencvs_own_error(); part > 0 && !expected.empty()) {
+        double largest = 0;
+        for (const double value : as_doubles(expected))
+            largest = std::max(largest, std::isfinite(value) ? std::abs(value) : 0);
+        tolerance += expected.depth() < CV_32S ? 1 : part * largest + (expected.depth() == CV_32S ? 1 : 0);
     }
-    cv::Mat_<double> got, wanted;
-    actual.reshape(1).convertTo(got, CV_64F);
-    expected.reshape(1).convertTo(wanted, CV_64F);
-    for (int y = 0; y < got.rows; ++y) {
-        for (int i = 0; i < got.cols; ++i) {
-            const double a = got(y, i), b = wanted(y, i);
-            if (a == b || std::abs(a - b) <= tolerance || (std::isnan(a) && std::isnan(b))) continue;
-            return testing::AssertionFailure()
-                   << "got " << a << ", expected " << b << " (" << a - b << " apart) at x " << i / actual.channels()
-                   << ", y " << y << ", channel " << i % actual.channels() << " of " << actual.size();
-        }
-    }
-    return testing::AssertionSuccess();
+    return within(actual, expected, tolerance);
 }
 
 testing::AssertionResult matches_opencv(const Differential& operation) {

@@ -87,6 +87,14 @@ TEST(Casts, ReinterpretKeepsTheBits) {
             if (to == from || to.bits() != from.bits()) continue;
             EXPECT_TRUE(is_right(concat(from, " as ", to), reinterpret(to, in[0]), in, Widths::Several,
                                  [&](const int64_t* a) { return extend(*a, to.bits(), to.is_int()); }));
+            if (!from.is_float()) continue;
+            // A scalar has code of its own, and these do not fit the integer.
+            for (const double value : {3e19, -3e19}) {
+                const int64_t word = word_from_real(from, value);
+                EXPECT_TRUE(is_right(concat("the scalar ", value, " as ", to), reinterpret(to, scalar(from, word)),
+                                     Columns(from, Words(19)), Widths::One,
+                                     [&](const int64_t*) { return extend(word, to.bits(), to.is_int()); }));
+            }
         }
     }
 }

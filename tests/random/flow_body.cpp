@@ -93,7 +93,8 @@ public:
         std::vector<int> weights;
         for (const Rule& rule : rules) weights.push_back(rule.use == Rule::Read ? 0 : 1);
         if (std::count(weights.begin(), weights.end(), 1) == 0) return steps.declaration();
-        Place place = random_place(choices_.weighted(weights), !choices_.percent(30));
+        const int image = choices_.weighted(weights);
+        Place place = random_place(image, !choices_.percent(30));
         const Rule& rule = rules[place.image];
         if (rule.use == Rule::Accumulate) {
             const Formula value = steps.formulas.make(place.type, choices_.below(2));
