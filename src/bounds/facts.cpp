@@ -36,8 +36,10 @@ void Facts::assume_interior(Expr variable, const std::vector<Expr>& indices, con
         for (size_t i = 0; i < loop.carried(); ++i) inner_.add(loop.variable(i));
         // A long search would leave no interior, and is better tested as it goes.
         const Expr span = loop.end() - loop.begin();
-        if (span->reads_memory || depends_on(span, variable) || depends_on(loop.begin(), variable) ||
-            !is_const(loop.condition())) {
+        // A copy, which forgets its answers, since more variables are to come.
+        ir::Dependence varies = inner_;
+        varies.add(variable);
+        if (span->reads_memory || varies(span) || varies(loop.begin()) || !is_const(loop.condition())) {
             if (!is_const(span) || span->value > 64 || loop.begin()->variables != 0 || loop.begin()->reads_memory)
                 inner_.add(loop.counter());
         }

@@ -154,6 +154,30 @@ TEST(Values, ALoopReturnsSeveralChannels) {
     expect_result<uint8_t>({5, 6, 5, 6, 0, 0}, kernel, row_of<uint8_t>({1, 2, 5, 6, 3, 4}, 2));
 }
 
+TEST(Values, ALoopMayEndAtWhatAnOuterOneCarries) {
+    const Kernel kernel([](const Image& input) {
+        const Image src = input.border(BORDER_REPLICATE);
+        return per_pixel(src.size(), [&](const Expr& x, const Expr& y) {
+            Local<int> total = 1;
+            MH_FOR (outer, 0, 2) {
+                MH_FOR (middle, 0, 2) {
+                    MH_FOR (i, 0, total % 3) total += src(x + i, y);
+                }
+            }
+            return total;
+        });
+    });
+    const Buffer<uint8_t> src = noise();
+    const auto plain = [&](int x, int y) {
+        int total = 1;
+        for (int pass = 0; pass < 4; ++pass) {
+            for (int i = 0, end = total % 3; i < end; ++i) total += src(std::min(x + i, kWidth - 1), y, 0);
+        }
+        return total;
+    };
+    expect_result(tabulate<int>(plain), kernel, src);
+}
+
 TEST(Values, AFuncGivesTheFloatsOfPlainCppUnderAnySchedule) {
     const auto plain = [](int x, int y) {
         float a = 0;
