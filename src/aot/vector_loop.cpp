@@ -1,6 +1,4 @@
 // A vector loop in C: whole vectors over the interior, the last shifted inwards if it may be, and scalars at the ends.
-#include <numeric>
-
 #include "aot/lanes.hpp"
 #include "ir/index.hpp"
 #include "support/bits.hpp"
@@ -26,13 +24,10 @@ public:
           interior_(vir::find_interior(loop.body.back().writes, loop.variable)) {}
 
     bool print() {
-        choose_lanes();
+        const vir::Cover cover = choose_lanes();
+        const Expr start = cover.start, last = cover.last;
         // HVX's floats do not round as IEEE says, so a C compiler would take such vectors apart.
         if (lanes_ < kFewestLanes || (has_floats_ && function_.unit.ops.is_hexagon)) return false;
-        const Expr first = min(round_up(interior_.begin ? max(interior_.begin, loop_.begin) : loop_.begin, period_),
-                               max(loop_.end, loop_.begin));
-        const Expr last = interior_.end ? max(min(interior_.end, loop_.end), first) : loop_.end;
-        const Expr start = !interior_.begin && is_const(loop_.begin % period_, 0) ? loop_.begin : first;
         const Expr count = max(last - start, 0);
         const bool is_exact = is_const((last - start) % lanes_, 0), shifts = !is_exact && loop_.facts.repeatable;
         const Expr stop = is_exact ? last
@@ -46,7 +41,7 @@ public:
 
 private:
     // The narrowest elements in memory fill a vector. A short loop has smaller vectors.
-    void choose_lanes() {
+    vir::Cover choose_lanes() {
         int narrowest = 64, widest = 8, carried_bits = 0;
         ir::Dependence moves(loop_.variable);
         std::vector<Expr> values;
@@ -70,13 +65,13 @@ private:
         if (loop_.facts.lanes > 0 && carried_bits > 0)
             lanes_ = std::min(lanes_, std::max(loop_.facts.lanes, vector_bits / 32));
         lanes_ = 1 << floor_log2(std::min(lanes_, kMostLanes));
-        period_ = std::lcm(lanes_, interior_.period) <= kMostLanes ? interior_.period : 1;
-        lanes_ = std::lcm(lanes_, period_);
-        if (loop_.facts.most > 0 && loop_.facts.most < lanes_) lanes_ = static_cast<int>(loop_.facts.most);
-        if (lanes_ % period_ != 0) period_ = 1;
+        const vir::Cover cover = vir::cover(loop_, interior_, lanes_, kMostLanes);
+        lanes_ = cover.lanes;
+        period_ = cover.period;
         size_ = std::clamp(1 << floor_log2(std::max(lanes_ * std::max(narrowest, widest / 2) / 8, 1)), kSmallestVector,
                            vector_bits / 8);
         if (lanes_ * narrowest * 2 >= vector_bits) size_ = vector_bits / 8;
+        return cover;
     }
 
     static int bits_carried(ir::LoopView loop) {

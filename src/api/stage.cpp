@@ -70,6 +70,7 @@ void StageBase::fuse_loops(const VarOrRVar& inner, const VarOrRVar& outer, const
     Edit edit(*this, inner.where);
     if (!fused.is_rvar) require_same_sort(inner.is_rvar ? inner : outer, fused);
     schedule::fuse(edit.stage, inner.name(), outer.name(), fused.name());
+    schedule::require_no_parallel_blend(edit.stage);
     edit.keep();
 }
 
@@ -134,6 +135,7 @@ void StageBase::assign_loops(const Loops& loops, Role role, DeviceAPI device) {
     for (const VarOrRVar& loop : loops) {
         Edit edit(*this, loop.where);
         schedule::set_device(edit.stage, loop.name(), {static_cast<graph::DeviceUse::Role>(role), device});
+        schedule::require_no_parallel_blend(edit.stage);
         edit.keep();
     }
 }

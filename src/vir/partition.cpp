@@ -11,6 +11,7 @@ namespace {
 using ir::Expr;
 
 constexpr int64_t kLongestPeriod = 24;
+constexpr int kFewCopies = 3, kMostCopiedOperations = 1500;
 
 // 0 if the index is not made of the variable, constants and divisions by constants alone.
 int64_t period_of(Expr e, Expr variable) {
@@ -51,6 +52,22 @@ Interior find_interior(const std::vector<ir::Write>& writes, Expr variable) {
         return (e->variables & variable->variables) != 0;
     });
     return interior;
+}
+
+Cover cover(const ir::Stmt& loop, const Interior& interior, int lanes, int most_lanes) {
+    // Lanes for a whole number of periods take so many copies of the body.
+    const int copies = std::lcm(lanes, interior.period) / lanes;
+    int64_t operations = 0;
+    if (copies > kFewCopies) visit(roots_of(interior.writes), [&](Expr e) { return ++operations, e->variables != 0; });
+    int period = copies * lanes <= most_lanes && copies * operations <= kMostCopiedOperations ? interior.period : 1;
+    lanes = std::lcm(lanes, period);
+    if (loop.facts.most > 0 && loop.facts.most < lanes) lanes = static_cast<int>(loop.facts.most);
+    if (lanes % period != 0) period = 1;
+
+    const Expr first =
+        min(round_up(interior.begin ? max(interior.begin, loop.begin) : loop.begin, period), max(loop.end, loop.begin));
+    return {lanes, period, !interior.begin && is_const(loop.begin % period, 0) ? loop.begin : first,
+            interior.end ? max(min(interior.end, loop.end), first) : loop.end};
 }
 
 }  // namespace mh::vir

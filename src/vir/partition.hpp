@@ -16,4 +16,15 @@ struct Interior {
 
 Interior find_interior(const std::vector<ir::Write>& writes, ir::Expr variable);
 
+/// How vectors cover an interior.
+struct Cover {
+    /// The lanes are a whole number of periods. The period is 1 if the interior's would take too much code.
+    int lanes, period;
+    /// The iterations that vectors may take. The first is in step with the period, unless there is none.
+    ir::Expr start, last;
+};
+
+/// With about so many lanes, and at most `most_lanes`.
+Cover cover(const ir::Stmt& loop, const Interior& interior, int lanes, int most_lanes);
+
 }  // namespace mh::vir

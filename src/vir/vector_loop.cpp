@@ -1,6 +1,5 @@
 #include "vir/vector_loop.hpp"
 
-#include <numeric>
 #include <optional>
 
 #include "arith/guards.hpp"
@@ -19,7 +18,6 @@ using ir::Expr;
 constexpr int kMostLanes = 256;
 // In operations, and in elements.
 constexpr int kLightBody = 60, kShortRow = 32;
-constexpr int kFewCopies = 3, kMostCopiedOperations = 2000;
 // Enough independent sums to hide the latency of an add.
 constexpr int kAccumulators = 4;
 
@@ -48,6 +46,9 @@ public:
 
     std::string generate() {
         choose_lanes();
+        const auto [lanes, period, start, last] = cover(loop_, interior_, lanes_, kMostLanes);
+        lanes_ = lanes;
+        period_ = period;
         spread_over_lanes();
         Speculation hoped;
         const int word_lanes = context_.isa.vector_bytes() / 4;
@@ -60,15 +61,10 @@ public:
         const Version general(*this, interior_.writes, nullptr);
         if (hoped.fails) hoped_.emplace(*this, hoped.writes, &hoped);
 
-        const Expr first = min(round_up(interior_.begin ? max(interior_.begin, loop_.begin) : loop_.begin, period_),
-                               max(loop_.end, loop_.begin));
-        const Expr last = interior_.end ? max(min(interior_.end, loop_.end), first) : loop_.end;
-        const bool aligned = !interior_.begin && is_const(loop_.begin % period_, 0);
-        const Expr start = aligned ? loop_.begin : first;
         const Tail tail = choose_tail(general.body, last - start);
         const Expr done = hoped_ && tail == Tail::Masked ? masked_unless_hoped(general, start, last)
                                                          : vectors(general, tail, start, last);
-        if (!aligned || done != loop_.end) scalar_ends(start, done);
+        if (start != loop_.begin || done != loop_.end) scalar_ends(start, done);
         return context_.options.wants_report ? report(general.body, tail) : std::string();
     }
 
@@ -149,13 +145,6 @@ private:
         if (!context_.options.optional_rules && facts.lanes > 0) lanes_ = facts.lanes;
         if (!sums_.empty()) lanes_ = register_bits / sums_[0].term->type.bits();
         lanes_ = std::min(lanes_, kMostLanes);
-        // Lanes for a whole number of periods take so many copies of the body.
-        const int copies = std::lcm(lanes_, interior_.period) / lanes_;
-        const bool is_affordable = copies <= kFewCopies || copies * operations <= kMostCopiedOperations;
-        period_ = is_affordable && copies * lanes_ <= kMostLanes ? interior_.period : 1;
-        lanes_ = std::lcm(lanes_, period_);
-        if (facts.most > 0 && facts.most < lanes_) lanes_ = static_cast<int>(facts.most);
-        if (lanes_ % period_ != 0) period_ = 1;
     }
 
     // An address at a vector's first lane, and how far the lanes take it; 0 if that is not known.

@@ -48,6 +48,12 @@ TEST(Tails, AreRefusedWhereHalideRefusesThem) {
     EXPECT_ERROR_HERE("the inner loop of a split with", f.unroll(xi, 2));
     EXPECT_ERROR_HERE("a tail that blends", f.parallel(yo));
     EXPECT_ERROR_HERE("a tail that blends", f.unroll(xo, 2, Tail::ShiftInwardsAndBlend));
+
+    Func g;
+    g(x, y) = x + y;
+    g.split(y, yo, yi, 4).parallel(yo).split(x, xo, xi, 8, Tail::RoundUpAndBlend);
+    EXPECT_ERROR_HERE("a tail that blends", g.fuse(xo, yi, xo));
+    EXPECT_ERROR_HERE("a tail that blends", g.gpu_blocks(xo));
     EXPECT_ERROR_HERE("a TailStrategy for each", f.tile({yi}, {yi}, {t}, {2}, std::vector<Tail>()));
 }
 

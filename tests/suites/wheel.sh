@@ -18,7 +18,7 @@ install from_wheel "$MH_WHEEL"
 check from_wheel
 
 echo "wheel: with cv2 4"
-install from_wheel 'opencv-python-headless==4.14.0.94' "$(pinned pytest)"
+install from_wheel 'opencv-python-headless==4.14.0.94' "$(pinned pytest)" "$(pinned onnx)"
 run_examples from_wheel
 
 echo "wheel: from the last commit's git URL, with cv2 5"
@@ -31,6 +31,6 @@ END
 chmod +x launcher
 CMAKE_CXX_COMPILER_LAUNCHER=$clean/launcher install from_git -C build-dir=build/wheel \
     "git+file://$root@$(git -C "$root" rev-parse HEAD)"
-install from_git 'minihalide[cv2]' "$(pinned pytest)"
+install from_git 'minihalide[cv2]' "$(pinned pytest)" "$(pinned onnx)"
 check from_git
 run_examples from_git
