@@ -52,14 +52,18 @@ public:
     }
 
 private:
-    /// Runs one of the directives. Some are refused because of their own tail strategy, or an earlier one.
-    std::string unless_a_tail_objects(const std::vector<Choices::Option<std::string>>& directives) {
+    /// Some directives are refused because of their own tail strategy, or an earlier one.
+    static std::string unless_a_tail_objects(const std::function<std::string()>& directive) {
         try {
-            return choices_.one_of<std::string>(directives);
+            return directive();
         } catch (const Error& error) {
             if (std::string(error.what()).find("TailStrategy::GuardWithIf") == std::string::npos) throw;
             return "";
         }
+    }
+
+    std::string unless_a_tail_objects(const std::vector<Choices::Option<std::string>>& directives) {
+        return unless_a_tail_objects([&] { return choices_.one_of<std::string>(directives); });
     }
 
     /// The places of the serial loops that pass a test, innermost first.
@@ -199,11 +203,16 @@ private:
             if (choices_.percent(15)) continue;
             if (threads-- > 0 && (outermost(DeviceUse::Block) < 0 || place < outermost(DeviceUse::Thread))) {
                 const bool is_lane = text.empty() && choices_.percent(20);
-                is_lane ? stage_.gpu_lanes(handle(loop)) : stage_.gpu_threads(handle(loop));
-                text += concat(is_lane ? ".gpu_lanes(" : ".gpu_threads(", loop.name, ")");
+                const auto take = [&] {
+                    is_lane ? stage_.gpu_lanes(handle(loop)) : stage_.gpu_threads(handle(loop));
+                    return concat(is_lane ? ".gpu_lanes(" : ".gpu_threads(", loop.name, ")");
+                };
+                text += unless_a_tail_objects(take);
             } else if (place > outermost(DeviceUse::Thread) && blocks-- > 0) {
-                stage_.gpu_blocks(handle(loop));
-                text += concat(".gpu_blocks(", loop.name, ")");
+                text += unless_a_tail_objects([&] {
+                    stage_.gpu_blocks(handle(loop));
+                    return concat(".gpu_blocks(", loop.name, ")");
+                });
             }
         }
         return text;
