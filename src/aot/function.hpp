@@ -21,6 +21,8 @@ struct Unit {
     IdMap<const graph::Node*> callbacks = {};
     /// The texts among their operands, by their addresses.
     IdMap<const char*> texts = {};
+    /// Adds up the sizes of the vector variables.
+    int64_t declared_bytes = 0;
 
     /// Throws for one that cannot go into C.
     void find_callbacks(const graph::Pipeline& pipeline);

@@ -42,6 +42,7 @@ Lanes::Piece Lanes::whole(int source) const {
 
 Lanes::Piece Lanes::define(Type lane, const std::string& formula, bool is_constant) {
     sources_.push_back({concat("x", sources_.size()), lane});
+    function_.unit.declared_bytes += size_;
     function_.line(concat(is_constant ? "const " : "", type(lane), " ", sources_.back().name, " = ", formula, ";"));
     return whole(static_cast<int>(sources_.size()) - 1);
 }

@@ -1,5 +1,6 @@
 // What a generated function does with unusual and with bad arguments, and what is refused when generating one.
 #include <gmock/gmock.h>
+#include <pthread.h>
 
 #include <cmath>
 #include <filesystem>
@@ -279,6 +280,43 @@ TEST(Names, OfOutsideFunctionsMayBeThoseOfOurs) {
     lambda(x, none + one).compile_to_c(path, {}, "f");
     EXPECT_THAT(take_file(path),
                 testing::AllOf(HasSubstr("MH_SYMBOL(\"require\")"), HasSubstr("MH_SYMBOL(\"print\")")));
+}
+
+void run_on_stack(size_t bytes, std::function<void()> work) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, bytes);
+    // So that a large frame cannot step over it.
+    pthread_attr_setguardsize(&attributes, size_t{64} << 20);
+    const auto start = [](void* job) -> void* {
+        (*static_cast<std::function<void()>*>(job))();
+        return nullptr;
+    };
+    pthread_t thread;
+    ASSERT_EQ(pthread_create(&thread, &attributes, start, &work), 0);
+    pthread_join(thread, nullptr);
+    pthread_attr_destroy(&attributes);
+}
+
+TEST(Unoptimized, LargeKernelsRunOnASmallStack) {
+    ImageParam in(UInt(8), 2, "in");
+    Var x, y;
+    Expr sum = cast<double>(0);
+    for (int tap = 0; tap < 25; ++tap) {
+        const Expr value = cast<double>(in(x + tap % 5, y + tap / 5));
+        sum += pow(value, cast<double>(in(x, y)) / 400) + sin(value);
+    }
+    Func f = lambda(x, y, cast<uint8_t>(sum));
+    f.vectorize(x, 64);
+    Buffer<uint8_t> bytes(204, 6);
+    bytes.for_each_element([&](int i, int j) { bytes(i, j) = static_cast<uint8_t>(7 * i + 31 * j); });
+    in.set(bytes);
+    const Buffer<uint8_t> expected = f.realize({200, 2}), output(200, 2);
+    const CCall call = c_call(Pipeline(f), {output});
+    const CFunction function(call, "c-quick");
+    // That of a thread on iOS.
+    run_on_stack(size_t{512} * 1024, [&] { EXPECT_EQ(function(call), 0); });
+    output.for_each_element([&](int i, int j) { ASSERT_EQ(output(i, j), expected(i, j)); });
 }
 
 TEST(Checks, HoldOnADevice) {

@@ -36,7 +36,12 @@
 #include <immintrin.h>
 #endif
 
+/* Without optimisation, each inlined call would keep its own copy of its operands in the caller's frame. */
+#ifdef __OPTIMIZE__
 #define MH_INLINE static inline __attribute__((always_inline))
+#else
+#define MH_INLINE static inline
+#endif
 /* What a sanitizer must not see cannot be forced into a function that it does. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__clang__)
 #define MH_UNCHECKED static inline __attribute__((no_sanitize_address))
