@@ -80,6 +80,19 @@ mh::Image brighten(const mh::Image& src) {
     });
 }
 
+// Two readers of one image, which meet again: a walk that forgets where it has been doubles with each.
+mh::Image diamond(const mh::Image& src) { return absdiff(brighten(src), ~src); }
+
+auto make_deep_expression(int depth) {
+    return mh::Kernel([=](mh::Image src) {
+        return per_pixel(src.size(), [&](const mh::Expr& x, const mh::Expr& y) {
+            mh::Expr value = src(x, y);
+            for (int level = 0; level < depth; level += 2) value = (value ^ src(x, y)) + level;
+            return saturate_cast(CV_8U, value & 255);
+        });
+    });
+}
+
 auto make_chain(mh::Image (*stage)(const mh::Image&), int stages) {
     return mh::Kernel([=](mh::Image image) {
         for (int i = 0; i < stages; ++i) image = stage(image);
@@ -94,12 +107,17 @@ void time_compiling() {
     std::printf("%-46s%10s%10s\n", "The first call of a new kernel, in ms", "all", "a stage");
     const double edges = bench::median_seconds({[&] { make_edges().into(result)(bgr, kLevel); }}, kFew)[0];
     std::printf("  %-44s%10.3f\n", "edges", 1e3 * edges);
-    for (const auto& [kind, stage] : {std::pair("pointwise", &brighten), std::pair("stencil", &cross_blur)}) {
+    for (const auto& [kind, stage] :
+         {std::pair("pointwise", &brighten), std::pair("stencil", &cross_blur), std::pair("diamond", &diamond)}) {
         for (const int stages : {10, 100, 1000}) {
             const bench::Work first_call = [&, stage = stage] { make_chain(stage, stages).into(result)(gray); };
             const double time = 1e3 * bench::median_seconds({first_call}, kFew)[0];
             std::printf("  %-44s%10.3f%10.3f\n", cv::format("%d %s stages", stages, kind).c_str(), time, time / stages);
         }
+    }
+    for (const int depth : {1000, 10000, 100000}) {
+        const double time = bench::median_seconds({[&] { make_deep_expression(depth).into(result)(gray); }}, kFew)[0];
+        std::printf("  %-44s%10.3f\n", cv::format("an expression %d deep", depth).c_str(), 1e3 * time);
     }
 }
 
